@@ -1,0 +1,1 @@
+"""Windows, jobs, workers, the result store, scoring and ranking."""

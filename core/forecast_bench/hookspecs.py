@@ -1,0 +1,36 @@
+"""The four hooks. A plugin module that needs a newer API sets `REQUIRES_API`."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from forecast_bench.records import DatasetRecord, MetricRecord, ModelRecord, UncertaintyRecord
+
+PROJECT = "forecast_bench"
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def register_datasets() -> Iterable[DatasetRecord]:
+    """The datasets that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_models() -> Iterable[ModelRecord]:
+    """The models that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_metrics() -> Iterable[MetricRecord]:
+    """The metrics that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_uncertainty() -> Iterable[UncertaintyRecord]:
+    """The uncertainty estimators that the plugin offers."""
+    return ()

@@ -1,0 +1,79 @@
+"""A metric is a pure function whose sums add up across chunks and windows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from forecast_bench.arrays import Floats, Ints
+from forecast_bench.model import FitInfo, Spec
+from forecast_bench.panel import Panel
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What happened to some series after each origin, and the history before it."""
+
+    panel: Panel
+    origins: Ints  # [series, window], how many values precede each origin
+    spec: Spec
+
+    @cached_property
+    def actual(self) -> Floats:
+        """[series, window, horizon]; NaN at gaps, and wherever a series has no history yet."""
+        actual = self.panel.window(self.origins, self.spec.horizon)
+        actual[self.origins == 0] = np.nan
+        return actual
+
+    @cached_property
+    def scale(self) -> Floats:
+        """[series, window, 1], the history's mean absolute seasonal difference; NaN if zero."""
+        return self._history_mean(np.abs)
+
+    @cached_property
+    def squared_scale(self) -> Floats:
+        """[series, window, 1], the history's mean squared seasonal difference; NaN if zero."""
+        return self._history_mean(np.square)
+
+    def _history_mean(self, loss: Callable[[Floats], Floats]) -> Floats:
+        means = self.panel.means(loss(self.panel.differences(self.spec.season)), self.origins)
+        return np.where(means > 0, means, np.nan)[..., None]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Forecasts beside the truth, for a metric to score."""
+
+    truth: Truth
+    mean: Floats  # [series, window, horizon]
+    median: Floats  # the model's own median, or its point forecast if it has no quantiles
+    quantiles: Floats  # [series, window, horizon, level]
+
+    @property
+    def actual(self) -> Floats:
+        return self.truth.actual
+
+    def quantile(self, level: float) -> Floats:
+        return self.quantiles[..., self.truth.spec.levels.index(level)]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """score = finish(sum of loss / sum of weight), over the points where the loss is a number.
+
+    `loss` and `weight` give [series, window, horizon]. The default weight is 1.
+    """
+
+    loss: Callable[[Outcome], Floats]
+    weight: Callable[[Outcome], Floats] | None = None
+    finish: Callable[[Floats], Floats] = np.asarray
+
+
+@dataclass(frozen=True)
+class FitMetric:
+    """A figure of the first fit, such as AIC: the mean over series of `value`, if there is one."""
+
+    value: Callable[[FitInfo], Floats | None]

@@ -1,0 +1,170 @@
+"""Finds the plugins and collects their records, so that one bad plugin harms no other."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import TypeVar
+
+import pluggy
+
+from forecast_bench import hookspecs
+from forecast_bench.errors import InputError
+from forecast_bench.records import (
+    API_VERSION,
+    DatasetRecord,
+    MetricRecord,
+    ModelRecord,
+    Record,
+    UncertaintyRecord,
+)
+
+R = TypeVar("R", bound=Record)
+
+DISTRIBUTION = "forecast-bench"
+
+
+@dataclass
+class Plugin:
+    name: str
+    package: str
+    version: str
+    offers: list[Record] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"plugin '{self.name}' of package '{self.package}'"
+
+
+class Shelf(Mapping[str, R]):
+    """The records of one kind, by name."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.owners: dict[str, Plugin] = {}
+        self._records: dict[str, R] = {}
+        self._disputes: dict[str, str] = {}
+
+    def add(self, record: R, plugin: Plugin) -> None:
+        owner = self.owners.get(record.name)
+        if owner is None:
+            self.owners[record.name] = plugin
+            self._records[record.name] = record
+            plugin.offers.append(record)
+            return
+        dispute = f"the {self.kind} '{record.name}' is claimed by both {owner} and {plugin}"
+        # A built-in keeps its name, or one stray plugin could take the baseline off every board.
+        if owner.package == DISTRIBUTION:
+            plugin.problems.append(f"{dispute}; the built-in one is used")
+        else:
+            plugin.problems.append(f"{dispute}; neither is used")
+            self._records.pop(record.name, None)
+            self._disputes[record.name] = dispute
+
+    def find(self, name: str) -> R:
+        """The record of that name, ready to load, or an `InputError` that says why not."""
+        if name in self._disputes:
+            raise InputError(f"{self._disputes[name]}; uninstall or rename one.")
+        if name not in self._records:
+            close = difflib.get_close_matches(name.lower(), self._records, n=1)
+            hint = f"did you mean '{close[0]}'?" if close else f"there are: {', '.join(self)}."
+            raise InputError(f"There is no {self.kind} named '{name}'; {hint}")
+        if command := self.install_command(name):
+            raise InputError(f"The {self.kind} '{name}' is not installed; run: {command}")
+        return self._records[name]
+
+    def install_command(self, name: str) -> str | None:
+        """What would make a record available, or None if it is."""
+        record = self._records[name]
+        if not (missing := record.missing):
+            return None
+        if record.extra:
+            return f"pip install '{self.owners[name].package}[{record.extra}]'"
+        return f"pip install {' '.join(missing)}"
+
+    def __getitem__(self, name: str) -> R:
+        return self._records[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+
+class Registry:
+    """Everything on offer. Each hook is called when its kind is first wanted."""
+
+    def __init__(self, points: Iterable[EntryPoint] | None = None) -> None:
+        self._manager = pluggy.PluginManager(hookspecs.PROJECT)
+        self._manager.add_hookspecs(hookspecs)
+        self.plugins: list[Plugin] = []
+        self._loaded: dict[str, Plugin] = {}
+        found = entry_points(group=hookspecs.PROJECT) if points is None else points
+        for point in sorted(found, key=lambda p: not (p.dist and p.dist.name == DISTRIBUTION)):
+            self._load(point)
+
+    def _load(self, point: EntryPoint) -> None:
+        package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+        plugin = Plugin(point.name, package, version)
+        self.plugins.append(plugin)
+        try:
+            module = point.load()
+            if (needed := getattr(module, "REQUIRES_API", API_VERSION)) > API_VERSION:
+                plugin.problems.append(
+                    f"it needs plugin API {needed} and this is {API_VERSION}; "
+                    f"upgrade {DISTRIBUTION}"
+                )
+                return
+            self._manager.register(module, name=str(plugin))
+            self._loaded[str(plugin)] = plugin
+            self._check_hook_names(module)
+        except (Exception, SystemExit) as error:
+            plugin.problems.append(f"it failed to load ({type(error).__name__}: {error})")
+
+    def _check_hook_names(self, module: object) -> None:
+        hooks = self._manager.get_hookcallers(module) or []
+        if unknown := [hook.name for hook in hooks if not hook.has_spec()]:
+            raise ValueError(f"there is no hook named {unknown[0]}")
+
+    def _collect(self, hook: str, kind: str, record_type: type[R]) -> Shelf[R]:
+        shelf: Shelf[R] = Shelf(kind)
+        # Called one by one: in pluggy's own call, one exception would lose every plugin's answer.
+        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
+            if (plugin := self._loaded.get(implementation.plugin_name)) is None:
+                continue
+            try:
+                for record in implementation.function() or ():
+                    if not isinstance(record, record_type):
+                        raise TypeError(f"it gave {record!r:.60}, not a {record_type.__name__}")
+                    record.validate()
+                    shelf.add(record, plugin)
+            except (Exception, SystemExit) as error:
+                if isinstance(error, InputError) and plugin.package == DISTRIBUTION:
+                    raise  # the user's own mistake, such as one in their datasets.yaml
+                plugin.problems.append(f"{hook} failed ({type(error).__name__}: {error})")
+        return shelf
+
+    @cached_property
+    def models(self) -> Shelf[ModelRecord]:
+        return self._collect("register_models", "model", ModelRecord)
+
+    @cached_property
+    def datasets(self) -> Shelf[DatasetRecord]:
+        return self._collect("register_datasets", "dataset", DatasetRecord)
+
+    @cached_property
+    def metrics(self) -> Shelf[MetricRecord]:
+        return self._collect("register_metrics", "metric", MetricRecord)
+
+    @cached_property
+    def uncertainty(self) -> Shelf[UncertaintyRecord]:
+        return self._collect("register_uncertainty", "uncertainty estimator", UncertaintyRecord)
+
+    @property
+    def problems(self) -> list[str]:
+        """What has gone wrong with plugins so far, a sentence each."""
+        return [f"The {plugin}: {text}." for plugin in self.plugins for text in plugin.problems]

@@ -1,0 +1,1 @@
+"""Results for people: terminal tables, charts, files and the HTML page."""

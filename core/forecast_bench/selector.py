@@ -1,0 +1,50 @@
+"""How a user names a model or dataset: `name`, a glob, or `name(parameter=literal, ...)`."""
+
+from __future__ import annotations
+
+import ast
+import fnmatch
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from forecast_bench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Selector:
+    name: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str) -> Selector:
+        """Parameters are Python literals, parsed and never evaluated."""
+        name, bracket, rest = text.strip().partition("(")
+        if not bracket:
+            return cls(name)
+        try:
+            call = ast.parse(f"f({rest}", mode="eval").body
+            if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+                raise ValueError
+            parameters = {kw.arg: ast.literal_eval(kw.value) for kw in call.keywords if kw.arg}
+            if call.args or len(parameters) != len(call.keywords):
+                raise ValueError
+        except (SyntaxError, ValueError, TypeError):
+            raise InputError(
+                f"Cannot read '{text}': write each parameter once, as name=value, with a plain "
+                "value such as 3, 'text', True or (1, 1, 0)."
+            ) from None
+        return cls(name.strip(), parameters)
+
+    @property
+    def is_glob(self) -> bool:
+        return any(mark in self.name for mark in "*?[")
+
+    def matches(self, name: str) -> bool:
+        return fnmatch.fnmatchcase(name, self.name)
+
+    def __str__(self) -> str:
+        if not self.parameters:
+            return self.name
+        listed = ", ".join(f"{key}={value!r}" for key, value in sorted(self.parameters.items()))
+        return f"{self.name}({listed})"

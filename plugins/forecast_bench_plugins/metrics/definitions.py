@@ -1,0 +1,73 @@
+"""Absolute errors score the median; squared errors and bias score the expected value."""
+
+from functools import partial
+
+import numpy as np
+
+from forecast_bench import FitInfo, FitMetric, Floats, Metric, Outcome
+
+DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+def absolute_error(outcome: Outcome) -> Floats:
+    return np.abs(outcome.median - outcome.actual)
+
+
+def squared_error(outcome: Outcome) -> Floats:
+    return np.square(outcome.mean - outcome.actual)
+
+
+def magnitude(outcome: Outcome) -> Floats:
+    return np.abs(outcome.actual)
+
+
+def quantile_loss(outcome: Outcome) -> Floats:
+    """Twice the pinball loss, averaged over the deciles."""
+    total = np.zeros_like(outcome.actual)
+    for level in DECILES:
+        shortfall = outcome.actual - outcome.quantile(level)
+        total += np.abs(shortfall) + (2 * level - 1) * shortfall
+    return total / len(DECILES)
+
+
+def percentage_error(outcome: Outcome) -> Floats:
+    return 100 * absolute_error(outcome) / np.where(outcome.actual == 0, np.nan, magnitude(outcome))
+
+
+def symmetric_percentage_error(outcome: Outcome) -> Floats:
+    size = magnitude(outcome) + np.abs(outcome.median)
+    return 200 * absolute_error(outcome) / np.where(size == 0, np.nan, size)
+
+
+def inside(low: float, high: float, outcome: Outcome) -> Floats:
+    held = (outcome.quantile(low) <= outcome.actual) & (outcome.actual <= outcome.quantile(high))
+    return held.astype(np.float64)
+
+
+def akaike(fit: FitInfo) -> Floats | None:
+    if fit.log_likelihood is None or fit.parameters is None:
+        return None
+    return 2 * fit.parameters - 2 * fit.log_likelihood
+
+
+def schwarz(fit: FitInfo) -> Floats | None:
+    if fit.log_likelihood is None or fit.parameters is None or fit.observations is None:
+        return None
+    return np.log(fit.observations) * fit.parameters - 2 * fit.log_likelihood
+
+
+mase = Metric(lambda outcome: absolute_error(outcome) / outcome.truth.scale)
+rmsse = Metric(lambda outcome: squared_error(outcome) / outcome.truth.squared_scale, finish=np.sqrt)
+sql = Metric(lambda outcome: quantile_loss(outcome) / outcome.truth.scale)
+wql = Metric(quantile_loss, weight=magnitude)
+mae = Metric(absolute_error)
+mse = Metric(squared_error)
+rmse = Metric(squared_error, finish=np.sqrt)
+wape = Metric(absolute_error, weight=magnitude)
+mape = Metric(percentage_error)
+smape = Metric(symmetric_percentage_error)
+bias = Metric(lambda outcome: outcome.mean - outcome.actual)
+coverage_80 = Metric(partial(inside, 0.1, 0.9))
+coverage_95 = Metric(partial(inside, 0.025, 0.975))
+aic = FitMetric(akaike)
+bic = FitMetric(schwarz)
