@@ -1,0 +1,1 @@
+"""Compiled pieces that the statistical models share. This package registers nothing."""
