@@ -1,0 +1,65 @@
+"""What a user may say about a file. Whatever is left out is inferred."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from forecast_bench.errors import InputError
+
+Names: TypeAlias = str | Sequence[str] | None
+Missing = Literal["gap", "zero"]
+Aggregate = Literal["sum", "mean", "last"]
+Layout = Literal["long", "columns", "rows"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Decimal = Literal[".", ","]
+
+_CHOICES = {
+    "missing": Missing,
+    "aggregate": Aggregate,
+    "layout": Layout,
+    "date_order": DateOrder,
+    "decimal": Decimal,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Column names match in any letter case, and may be globs such as `sales_*`."""
+
+    time: Names = None  # one column, a date and a time of day, or year, month and day
+    target: Names = None  # several make one series a column
+    id: Names = None  # "none" pools all rows into one series
+    freq: str | None = None  # such as "D", "15min" or "monthly"; "observed" leaves no gaps
+    season: int | Sequence[int] | None = None
+    known: Names = None
+    past: Names = None
+    static: Names = None
+    missing: Missing | None = None
+    aggregate: Aggregate | None = None
+    layout: Layout | None = None
+    date_order: DateOrder | None = None
+    decimal: Decimal | None = None
+    timezone: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, kind in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *get_args(kind)):
+                choices = ", ".join(map(repr, get_args(kind)))
+                raise InputError(f"--{name.replace('_', '-')} is {value!r}; use one of {choices}.")
+        if not all(hasattr(season, "__index__") and season >= 1 for season in self.seasons):
+            raise InputError(f"--season is {self.season!r}; give whole numbers of steps, from 1.")
+
+    @property
+    def seasons(self) -> tuple[int, ...]:
+        if isinstance(self.season, Sequence):
+            return tuple(dict.fromkeys(self.season))
+        return () if self.season is None else (self.season,)
+
+
+def as_names(names: Names) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    return (str(names),) if isinstance(names, str | int) else tuple(map(str, names))
