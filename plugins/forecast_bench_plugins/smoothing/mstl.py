@@ -1,0 +1,100 @@
+"""Take every season out by loess, smooth what is left, and put the last seasons back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from statsmodels.tsa.seasonal import STL
+
+from forecast_bench import Floats, InputError, Panel, Spec
+from forecast_bench_plugins.smoothing import classical
+from forecast_bench_plugins.smoothing.ets import ETS, Smoother
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, recent_start
+
+
+def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
+    """[season, time], the components of ascending `seasons`.
+
+    This is statsmodels' MSTL loop. That class gives all seasons one loess stride, and a long
+    season needs a long one to take linear time.
+    """
+    components = np.zeros((len(seasons), len(y)))
+    for _ in range(2 if len(seasons) > 1 else 1):
+        for index, season in enumerate(seasons):
+            rest = y - components.sum(axis=0) + components[index]
+            stride = season // 8 + 1
+            stl = STL(
+                rest,
+                period=season,
+                seasonal=11 + 4 * index,
+                seasonal_deg=0,
+                trend_jump=stride,
+                low_pass_jump=stride,
+            )
+            components[index] = stl.fit(inner_iter=2).seasonal
+    return components
+
+
+@dataclass(frozen=True, eq=False)
+class _Decomposed:
+    seasons: tuple[int, ...]
+    floor: float | None  # if logarithms are decomposed, what later zeros are raised to
+    start: int
+    smoother: Smoother
+    log_likelihood: float  # of the values, given their seasonal components
+
+    @property
+    def summary(self) -> Summary:
+        logs = "" if self.floor is None else " of logarithms"
+        return Summary(f"MSTL{list(self.seasons)}{logs} + {self.smoother.summary.form}")
+
+    def forecast(self, y: Floats, horizon: int) -> Normal | None:
+        y = y[self.start :]
+        if len(y) < 2 * max(self.seasons, default=0):
+            return None
+        if self.floor is not None:
+            y = np.log(np.maximum(y, self.floor))
+        components = decompose(y, self.seasons)
+        rest = self.smoother.forecast(y - components.sum(axis=0), horizon)
+        if rest is None:
+            return None
+        mean = rest.mean.copy()
+        for season, component in zip(self.seasons, components, strict=True):
+            mean += classical.repeat(component[-season:], horizon)
+        return Normal(mean, rest.deviation, logarithm=self.floor is not None)
+
+
+def _fit(y: Floats, seasons: tuple[int, ...], start: int, logarithm: bool) -> _Decomposed | None:
+    values = np.log(y[start:]) if logarithm else y[start:]
+    smoother = ETS("AZN").fit_series(values - decompose(values, seasons).sum(axis=0), 1)
+    if smoother is None:
+        return None
+    jacobian = values[smoother.start :].sum() if logarithm else 0.0
+    floor = y[start:].min() / 2 if logarithm else None
+    return _Decomposed(seasons, floor, start, smoother, smoother.summary.log_likelihood - jacobian)
+
+
+@dataclass(frozen=True)
+class MSTL:
+    log: bool | None = None  # None lets the likelihood decide; only positive series are logged
+
+    def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
+        if self.log not in (True, False, None):
+            raise InputError(f"'log' must be True, False or None, not {self.log!r}.")
+        return LocalForecaster.fit(history, spec, lambda y: self._fit_series(y, spec.seasons))
+
+    def _fit_series(self, y: Floats, seasons: Sequence[int]) -> _Decomposed | None:
+        usable = tuple(sorted({season for season in seasons if 1 < season <= len(y) // 2}))
+        start = recent_start(len(y), max(usable, default=1))
+        choices = [bool(self.log) and y[start:].min() > 0]
+        if self.log is None and usable and _suits_logarithms(y[start:]):
+            choices.append(True)
+        fits = [fit for choice in choices if (fit := _fit(y, usable, start, choice))]
+        return max(fits, key=lambda fit: fit.log_likelihood, default=None)
+
+
+def _suits_logarithms(y: Floats) -> bool:
+    """Values next to zero would dominate the logarithms, and blow their forecast up."""
+    return bool(y.min() > 0.02 * np.median(y) > 0 and np.ptp(y) > 0)
