@@ -1,4 +1,8 @@
 from .adapter import PerSeries as PerSeries
+from .api.describe import describe as describe
+from .api.forecast import forecast as forecast
+from .api.run import leaderboard as leaderboard
+from .api.run import run as run
 from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
@@ -7,11 +11,15 @@ from .backtest import Calibrator as Calibrator
 from .backtest import Combination as Combination
 from .backtest import Ensemble as Ensemble
 from .backtest import Prober as Prober
+from .data.catalogue import read_catalogue as read_catalogue
+from .data.options import ReadOptions as ReadOptions
+from .data.read import read_data as read_data
 from .dataset import Dataset as Dataset
 from .dataset import Windows as Windows
 from .errors import InputError as InputError
 from .errors import Refusal as Refusal
 from .errors import notices as notices
+from .harness.predict import ModelFailed as ModelFailed
 from .hookspecs import hookimpl as hookimpl
 from .metric import FitMetric as FitMetric
 from .metric import Metric as Metric
@@ -32,3 +40,4 @@ from .records import Download as Download
 from .records import MetricRecord as MetricRecord
 from .records import ModelRecord as ModelRecord
 from .records import UncertaintyRecord as UncertaintyRecord
+from .report.result import Result as Result

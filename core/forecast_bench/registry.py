@@ -32,7 +32,6 @@ class Plugin:
     name: str
     package: str
     version: str
-    offers: list[Record] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -53,7 +52,6 @@ class Shelf(Mapping[str, R]):
         if owner is None:
             self.owners[record.name] = plugin
             self._records[record.name] = record
-            plugin.offers.append(record)
             return
         dispute = f"the {self.kind} '{record.name}' is claimed by both {owner} and {plugin}"
         # A built-in keeps its name, or one stray plugin could take the baseline off every board.

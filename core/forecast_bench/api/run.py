@@ -1,0 +1,121 @@
+"""`run` and `leaderboard`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError, notices
+from forecast_bench.harness.evaluation import DEFAULT_BASELINE, Contest, evaluate, recall
+from forecast_bench.harness.execution import Execution
+from forecast_bench.harness.scoring import Scorer
+from forecast_bench.harness.selection import Selection
+from forecast_bench.harness.store import Store
+from forecast_bench.harness.task import Task
+from forecast_bench.report.progress import RunDisplay
+from forecast_bench.report.result import Result
+
+
+def run(
+    models: Any = None,
+    datasets: str | Sequence[str] | None = None,
+    *,
+    data: Any = None,
+    horizon: int | None = None,
+    windows: int | None = None,
+    step: int | None = None,
+    refit: int | None = None,
+    test_size: float | None = None,
+    test_start: object = None,
+    end: object = None,
+    metric: str | None = None,
+    baseline: Any = DEFAULT_BASELINE,
+    uncertainty: str | None = None,
+    seed: int | Sequence[int] = 0,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    memory: float | None = None,
+    scheduler: Any = None,
+    device: str = "auto",
+    store: str | os.PathLike[str] | None = None,
+    cache: bool = True,
+    **reading: Any,
+) -> Result:
+    """Backtest models on registered datasets or on your own `data`, and rank them.
+
+    `models` holds names, selectors such as "sarima(d=1)", globs, classes or plain functions; all
+    registered ones by default. `data` is a frame, a path, several paths or a `Dataset`, read with
+    the options of `ReadOptions`. The other arguments are the flags of `forecast-bench run`.
+    """
+    execution = Execution(jobs, timeout, memory, scheduler, device)
+    pinned = [None if date is None else str(date) for date in (test_start, end)]
+    asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit)
+    options = ReadOptions(**reading)
+    selection = Selection()
+    try:
+        entrants, reference = selection.models(_several(models)), selection.model(baseline)
+        if uncertainty:
+            selection.estimator(uncertainty)
+        kept = Store(store) if cache else Store.temporary()
+        scorer = Scorer(selection.registry.metrics, kept, metric)
+        tasks = _tasks(selection, _several(datasets), data, options, asked)
+    finally:
+        selection.report_problems()
+    seeds = list(dict.fromkeys(_several(seed))) or [0]
+    contest = Contest(selection, tasks, entrants, reference, seeds, uncertainty)
+    with RunDisplay() as display:
+        evaluation = evaluate(contest, kept, scorer, execution, display, display.cell_ended)
+    return Result(evaluation)
+
+
+def leaderboard(
+    models: str | Sequence[str] | None = None,
+    datasets: str | Sequence[str] | None = None,
+    *,
+    metric: str | None = None,
+    baseline: str = DEFAULT_BASELINE,
+    seed: int | Sequence[int] | None = None,
+    store: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Rank stored forecasts again, with no fitting: each dataset's most recent task."""
+    kept = Store(store, create=False)
+    scorer = Scorer(Selection().registry.metrics, kept, metric)
+    return Result(
+        recall(kept, scorer, _several(models), _several(datasets), _several(seed), baseline)
+    )
+
+
+def _several(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _tasks(
+    selection: Selection, datasets: list[str], data: Any, options: ReadOptions, asked: Windows
+) -> list[Task]:
+    if data is None and options != ReadOptions(season=options.season):
+        raise InputError("The options for reading a file need --data.")
+    registered = data is None or datasets
+    tasks = selection.tasks(datasets, asked, options.seasons) if registered else []
+    if data is not None:
+        tasks.append(own := _own_task(data, options, asked))
+        if any(task.name == own.name for task in tasks[:-1]):
+            raise InputError(f"Your data and a registered dataset are both named '{own.name}'.")
+    return tasks
+
+
+def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
+    if isinstance(data, Dataset):
+        return Task.of("data", data, asked, options.seasons)
+    from forecast_bench.data.read import read_data
+
+    reading = read_data(data, options)
+    task = Task.of(reading.name, reading.dataset, asked)
+    spacing = "" if task.step == task.horizon else f", {task.step} steps apart"
+    placed = f"horizon {task.horizon}, {task.windows} window{'s' * (task.windows > 1)}{spacing}"
+    notices.info("%s; %s.", reading.summary.rstrip("."), placed)
+    return task

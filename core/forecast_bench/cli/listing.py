@@ -1,0 +1,67 @@
+"""`forecast-bench list`"""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from forecast_bench.errors import notices, printable
+from forecast_bench.registry import Registry, Shelf
+
+
+class Kind(StrEnum):
+    models = "models"
+    datasets = "datasets"
+    metrics = "metrics"
+    uncertainty = "uncertainty"
+    plugins = "plugins"
+
+
+def command(kind: Annotated[Kind, typer.Argument(metavar="|".join(Kind))]) -> None:
+    """Show what is on offer."""
+    registry = Registry()
+    if kind is Kind.plugins:
+        _print(("Plugin", "Package", "Offers", "Status"), _plugin_rows(registry))
+    else:
+        shelf: Shelf[Any] = getattr(registry, kind)
+        rows = [(name, _status(shelf, name), record.summary) for name, record in shelf.items()]
+        _print(("Name", "Status", "Summary"), rows)
+        for hint in dict.fromkeys(filter(None, map(shelf.install_command, shelf))):
+            names = [name for name in shelf if shelf.install_command(name) == hint]
+            print(printable(f"For {', '.join(names)}: {hint}"))
+    for problem in registry.problems:
+        notices.warning("%s", problem)
+
+
+def _status(shelf: Shelf[Any], name: str) -> str:
+    record = shelf[name]
+    if record.missing:
+        return "unavailable"
+    if getattr(record, "downloads", None):
+        from forecast_bench.data.downloads import is_downloaded
+
+        if not is_downloaded(record):
+            return "not downloaded"
+    return "when named" if getattr(record, "only_when_named", False) else "ready"
+
+
+def _plugin_rows(registry: Registry) -> Iterable[Sequence[str]]:
+    shelves = (registry.models, registry.datasets, registry.metrics, registry.uncertainty)
+    for plugin in registry.plugins:
+        counts = {shelf.kind: sum(o is plugin for o in shelf.owners.values()) for shelf in shelves}
+        offers = ", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
+        status = "; ".join(plugin.problems) or "ok"
+        yield plugin.name, f"{plugin.package} {plugin.version}", offers, status
+
+
+def _print(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    first, *others = headings
+    columns = (Column(first, no_wrap=True), *(Column(text, overflow="fold") for text in others))
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(markup=False, highlight=False, emoji=False).print(table)

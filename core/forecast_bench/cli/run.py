@@ -1,0 +1,59 @@
+"""`forecast-bench run`"""
+
+from typing import Annotated
+
+from forecast_bench.cli.file_options import FileFlags
+from forecast_bench.cli.options import (
+    Datasets,
+    ExecutionFlags,
+    Models,
+    RankingFlags,
+    StoreFolder,
+    TaskFlags,
+    Uncertainty,
+    flag,
+    with_groups,
+)
+from forecast_bench.cli.results import OutputFlags
+from forecast_bench.errors import InputError
+
+
+@with_groups
+def command(
+    *,
+    everything: Annotated[
+        bool, flag(None, "--all", None, "Every available model on every available dataset.")
+    ] = False,
+    model: Models = None,
+    dataset: Datasets = None,
+    data: Annotated[
+        list[str] | None,
+        flag(None, "--data", "FILE", "Your own file, or - for standard input. Repeatable."),
+    ] = None,
+    uncertainty: Uncertainty = None,
+    store: StoreFolder = None,
+    no_cache: Annotated[
+        bool, flag(None, "--no-cache", None, "Neither read nor write the store.")
+    ] = False,
+    task: TaskFlags,
+    ranking: RankingFlags,
+    outputs: OutputFlags,
+    execution: ExecutionFlags,
+    file: FileFlags,
+) -> None:
+    """Backtest models and rank them."""
+    if not (everything or model or dataset or data):
+        raise InputError("Say what to run: --all, or any of --model, --dataset and --data.")
+    outputs.check(data or ())
+    from forecast_bench.api.run import run
+
+    result = run(
+        model,
+        dataset,
+        data=data or None,
+        uncertainty=uncertainty,
+        store=store,
+        cache=not no_cache,
+        **vars(task) | vars(ranking) | vars(execution) | vars(file.options()),
+    )
+    outputs.deliver(result)

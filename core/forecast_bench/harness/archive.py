@@ -1,0 +1,83 @@
+"""One file of the store: JSON with arrays, in a zip whose checksums reveal any damage."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from forecast_bench.errors import InputError
+
+ARRAY = "$array"
+UNFINISHED = ".unfinished"
+
+
+class Damaged(Exception):
+    """An entry is missing or unreadable."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all, so runs may be killed and may share a store."""
+    temporary = path.with_name(uuid.uuid4().hex + UNFINISHED)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with temporary.open("wb") as file:
+            yield file
+        temporary.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the store at {path.parent} ({error.strerror or error}). Finished "
+            "work is kept: mend that, or choose another --store, and run the command again."
+        ) from None
+    finally:
+        if os.path.lexists(temporary):
+            temporary.unlink()
+
+
+def write_archive(path: Path, content: object) -> None:
+    """Dataclasses become objects, ranges become [start, stop], arrays become .npy members."""
+    arrays: dict[str, Any] = {}
+
+    def encode(value: Any) -> object:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {ARRAY: name}
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, range):
+            return [value.start, value.stop]
+        return value.item() if isinstance(value, np.generic) else dict(value)
+
+    text = json.dumps(content, default=encode)
+    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("entry.json", text)
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_archive(path: Path) -> Any:
+    try:
+        with zipfile.ZipFile(path) as archive:
+
+            def decode(value: dict[str, Any]) -> Any:
+                if ARRAY not in value:
+                    return value
+                with archive.open(f"{value[ARRAY]}.npy") as member:
+                    array = np.lib.format.read_array(member, allow_pickle=False)
+                    if member.read():  # the checksum is compared only at the member's end
+                        raise ValueError("an array is longer than its header says")
+                    return array
+
+            return json.loads(archive.read("entry.json"), object_hook=decode)
+    except Exception as error:  # damage can surface as nearly anything in zipfile and NumPy
+        raise Damaged(f"{path} is missing or damaged") from error

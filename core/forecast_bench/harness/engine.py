@@ -1,0 +1,134 @@
+"""Runs each job once, stores it at once, and finishes each cell as soon as its jobs are in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from queue import SimpleQueue
+
+from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.execution import Execution, Executor
+from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.jobs import Job
+from forecast_bench.harness.recipe import Making, Recipe
+from forecast_bench.harness.store import Store
+
+
+class Watcher:
+    """Told how a run goes, on the calling thread. This one ignores it all."""
+
+    def jobs_added(self, jobs: Sequence[Job]) -> None: ...
+
+    def job_ended(self, job: Job) -> None: ...
+
+
+@dataclass(eq=False)
+class _Waiting:
+    recipe: Recipe
+    making: Making
+    keys: set[str] = field(default_factory=set)
+    started: bool = False
+
+
+class Engine:
+    def __init__(self, store: Store, execution: Execution, watcher: Watcher) -> None:
+        self._store, self._execution, self._watcher = store, execution, watcher
+        self._failures: dict[str, Failure] = {}  # by batch
+        self._settled: set[str] = set()
+        self._waiting: defaultdict[str, list[_Waiting]] = defaultdict(list)  # by job key
+        self._unsent: list[Job] = []
+        self._ended: SimpleQueue[tuple[Job, Future[None]]] = SimpleQueue()
+        self._cleanup = ExitStack()
+
+    def run(self, recipes: Sequence[Recipe]) -> Generator[Cell]:
+        """Cells in the order that they finish. Close the iterator to stop the workers."""
+        with self._cleanup:
+            for recipe in recipes:
+                yield from self._advance(_Waiting(recipe, recipe.make()))
+            while self._waiting:
+                self._send()
+                job, future = self._ended.get()
+                future.result()
+                self._settled.add(job.part.key)
+                self._watcher.job_ended(job)
+                for waiting in self._waiting.pop(job.part.key):
+                    waiting.keys.remove(job.part.key)
+                    yield from self._advance(waiting)
+
+    def _advance(self, waiting: _Waiting) -> Iterator[Cell]:
+        while not waiting.keys:
+            try:
+                making = waiting.making
+                jobs = making.send(self._failures) if waiting.started else next(making)
+            except StopIteration as made:
+                self._store.write_cell(waiting.recipe.task.key, made.value)
+                yield made.value
+                return
+            waiting.started = True
+            for job in jobs:
+                if job.part.key not in waiting.keys and self._is_outstanding(job):
+                    waiting.keys.add(job.part.key)
+                    self._waiting[job.part.key].append(waiting)
+
+    def _is_outstanding(self, job: Job) -> bool:
+        key = job.part.key
+        if key in self._waiting:
+            return True
+        if key in self._settled or self._store.intact("forecasts", key):
+            self._settled.add(key)
+            return False
+        self._unsent.append(job)
+        return True
+
+    @cached_property
+    def _executor(self) -> Executor:
+        return self._execution.start()
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        threads = ThreadPoolExecutor(self._executor.slots)
+        self._cleanup.callback(threads.shutdown)
+        self._cleanup.callback(self._executor.close)
+        self._cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
+        return threads
+
+    def _send(self) -> None:
+        jobs, self._unsent = _in_running_order(self._unsent), []
+        self._watcher.jobs_added(jobs)
+        for job in jobs:
+            self._threads.submit(self._work, job).add_done_callback(partial(self._announce, job))
+
+    def _announce(self, job: Job, future: Future[None]) -> None:
+        self._ended.put((job, future))
+
+    def _work(self, job: Job) -> None:
+        # Another run that shares the store may have done it meanwhile.
+        if job.batch in self._failures or self._store.intact("forecasts", job.part.key):
+            return
+        result = self._executor.run(job)
+        if isinstance(result, Failure):
+            self._failures.setdefault(job.batch, result)
+        else:
+            self._store.write("forecasts", job.part.key, result)
+
+
+def _in_running_order(jobs: list[Job]) -> list[Job]:
+    """Frameworks last, so that the first rows come quickly, and each together, to load it once.
+
+    A model's largest tasks go first, which leaves small jobs to fill the cores at the end.
+    """
+    groups = {group: at for at, group in enumerate({j.entrant.process_group: 0 for j in jobs})}
+    models = {label: at for at, label in enumerate({j.entrant.label: 0 for j in jobs})}
+    return sorted(
+        jobs,
+        key=lambda job: (
+            job.entrant.record.framework is not None,
+            groups[job.entrant.process_group],
+            models[job.entrant.label],
+            -len(job.task.panel.values),
+        ),
+    )

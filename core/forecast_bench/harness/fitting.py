@@ -1,0 +1,77 @@
+"""One model, one chunk and one fit, with all the origins that it predicts. Runs in a worker."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from forecast_bench.arrays import Ints
+from forecast_bench.harness.entrant import Entrant, construct
+from forecast_bench.harness.forecasts import Forecasts, merge_fits
+from forecast_bench.harness.rolling import Roller, Stopwatch
+from forecast_bench.harness.tuning import candidates, tune
+from forecast_bench.model import FitInfo, Spec, describe_fit
+from forecast_bench.panel import Covariates, Panel
+from forecast_bench.records import UncertaintyRecord
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """Arrays only: no fitted model is ever stored."""
+
+    forecasts: Forecasts
+    fit: FitInfo
+    seconds: float = 0.0
+    wall_seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fitting:
+    entrant: Entrant
+    origins: Ints  # [series, window]
+    spec: Spec
+    prober: UncertaintyRecord | None = None
+
+    def prepare(self) -> None:
+        """Imports and compilation, which count towards neither the time nor its limit."""
+        self.entrant.build(**candidates(self.entrant)[0])
+        if self.prober:
+            self.prober.load()
+
+    def __call__(self, panel: Panel) -> Fitted:
+        record, timed = self.entrant.record, Stopwatch()
+        roller = Roller(self._declared(panel), self.origins, self.spec, record.gaps)
+        if not len(roller.fitted):
+            return Fitted(roller.roll(None, timed), FitInfo())
+        # For models that draw from the global generators: no job may depend on the one before it.
+        random.seed(self.spec.seed)
+        np.random.seed(self.spec.seed)  # noqa: NPY002
+        parameters, report = {}, {}
+        if self.entrant.grid:
+            choice = timed(tune, self.entrant, roller.raw_history(), self.spec)
+            parameters, report = choice.parameters, choice.report
+        forecaster = timed(self.entrant.build(**parameters).fit, roller.history(), self.spec)
+        if not hasattr(forecaster, "predict"):
+            raise ValueError(f"its fit returned {type(forecaster).__name__}, which has no predict")
+        probe = None
+        if self.prober:
+            estimator = construct(self.prober, self.prober.parameters)
+            probe = timed(
+                estimator.attach, forecaster, roller.history(), self.spec, record.any_rows
+            )
+        forecasts = roller.roll(forecaster, timed, probe)
+        fit = merge_fits([(roller.fitted, describe_fit(forecaster))], len(panel))
+        fit = replace(fit, details={**fit.details, **report})
+        return Fitted(forecasts, fit, timed.seconds, timed.wall_seconds)
+
+    def _declared(self, panel: Panel) -> Panel:
+        """The panel without the covariates that the model does not use."""
+        used, observations = self.entrant.record.covariates, len(panel.values)
+        return replace(
+            panel,
+            past=panel.past if "past" in used else Covariates.none(observations),
+            known=panel.known if "known" in used else Covariates.none(observations),
+            static=panel.static if "static" in used else Covariates.none(len(panel)),
+        )

@@ -1,0 +1,63 @@
+"""Splits a model's work on a task into jobs, each with the key that it is stored under."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from forecast_bench.harness.entrant import Entrant
+from forecast_bench.harness.fingerprint import core_fingerprint, fingerprint
+from forecast_bench.harness.fitting import Fitting
+from forecast_bench.harness.keys import key_of
+from forecast_bench.harness.task import Task
+from forecast_bench.model import Spec
+from forecast_bench.records import Record, UncertaintyRecord
+
+FITTING_CODE = (
+    *("adapter.py", "model.py", "naive.py", "panel.py"),
+    *("harness/fitting.py", "harness/rolling.py", "harness/tuning.py"),
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Which of a task's forecasts a store entry holds."""
+
+    key: str
+    rows: range
+    windows: range
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    part: Part
+    batch: str  # jobs of one batch are of no use once one of them has failed
+    task: Task
+    entrant: Entrant
+    spec: Spec
+    prober: UncertaintyRecord | None
+
+    def fitting(self) -> Fitting:
+        rows, windows = self.part.rows, self.part.windows
+        origins = self.task.origins[rows.start : rows.stop, windows.start : windows.stop]
+        return Fitting(self.entrant, origins, self.spec, self.prober)
+
+
+def key_of_record(record: Record | None) -> str:
+    return key_of(fingerprint(record), sorted(record.parameters.items())) if record else ""
+
+
+def plan_jobs(
+    task: Task, entrant: Entrant, spec: Spec, prober: UncertaintyRecord | None = None
+) -> list[Job]:
+    """Chunks depend on the data alone, so the number of workers never changes a result."""
+    if not (entrant.record.seeded or prober):
+        spec = replace(spec, seed=0, device="auto")
+    code = core_fingerprint(*FITTING_CODE)
+    batch = key_of(code, task.question_key, entrant.key, spec, key_of_record(prober))
+    whole = [range(len(task.panel))]
+    chunks = task.chunks(entrant.record.chunk_size) if entrant.is_chunked else whole
+    return [
+        Job(Part(key_of(batch, rows, windows), rows, windows), batch, task, entrant, spec, prober)
+        for windows in task.fits()
+        for rows in chunks
+    ]

@@ -1,0 +1,172 @@
+"""What one cell needs, and how it is made once its jobs have run."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+from forecast_bench.backtest import Ensemble
+from forecast_bench.errors import InputError
+from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.entrant import BadParameter, Entrant, construct
+from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.fingerprint import core_fingerprint
+from forecast_bench.harness.finishing import Finisher, Member, NoQuantiles
+from forecast_bench.harness.jobs import Job, key_of_record, plan_jobs
+from forecast_bench.harness.keys import key_of
+from forecast_bench.harness.reader import ForecastReader
+from forecast_bench.harness.selection import Selection
+from forecast_bench.harness.store import Store
+from forecast_bench.harness.task import Task
+from forecast_bench.model import Spec
+from forecast_bench.records import UncertaintyRecord
+from forecast_bench.selector import Selector
+
+FINISHING_CODE = ("backtest.py", "metric.py", "harness/finishing.py")
+FOR_POINT_FORECASTS = "conformal"
+
+# Yields the jobs that it waits for, is told the failures by batch, and returns the cell.
+Making: TypeAlias = Generator[Sequence[Job], Mapping[str, Failure], Cell]
+
+
+@dataclass(frozen=True)
+class _Jobs:
+    scored: list[Job]
+    earlier: list[Job]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    task: Task
+    entrant: Entrant
+    spec: Spec
+    uncertainty: str | None  # None for the model's own choice
+    selection: Selection
+    store: Store
+
+    def make(self) -> Making:
+        try:
+            cell = self._reused() or (yield from self._compute())
+        except NoQuantiles:
+            calibrated = yield from replace(self, uncertainty=FOR_POINT_FORECASTS).make()
+            cell = replace(calibrated, recipe=calibrated.recipe and self._key)
+        except InputError:
+            raise
+        except Exception as error:  # in an ensemble or an estimator, which run in this process
+            cell = self._failed(Failure.of(error))
+        return cell
+
+    @cached_property
+    def _ensemble(self) -> Ensemble | None:
+        return self.entrant.build() if self.entrant.record.scope == "ensemble" else None
+
+    @cached_property
+    def _estimator(self) -> UncertaintyRecord:
+        own = self.entrant.record.uncertainty
+        estimator = self.selection.estimator(self.uncertainty or own)
+        if estimator.needs == "forecaster" and self._ensemble:
+            return self.selection.estimator(own)  # an ensemble has no live forecaster to probe
+        return estimator
+
+    @cached_property
+    def _jobs(self) -> dict[str, _Jobs]:
+        members = [self.entrant]
+        if self._ensemble:
+            origins = self.task.origins[:, 0]
+            begun = origins.nonzero()[0]
+            history = self.task.panel.take(begun, origins[begun])
+            names = self._ensemble.choose_members(history, self.spec, self.selection.available)
+            members = [self.selection.member(name) for name in names]
+            if not members:
+                raise BadParameter(f"'{self.entrant.label}' needs at least one member.")
+        else:
+            names = [self.entrant.label]
+        prober = self._estimator if self._estimator.needs == "forecaster" else None
+        backtest = bool(self._ensemble) or self._estimator.needs == "backtest"
+        return {
+            name: _Jobs(
+                plan_jobs(self.task, member, self.spec, prober),
+                plan_jobs(self.task.earlier, member, self.spec) if backtest else [],
+            )
+            for name, member in zip(names, members, strict=True)
+        }
+
+    @property
+    def _all_jobs(self) -> list[Job]:
+        return [job for jobs in self._jobs.values() for job in (*jobs.scored, *jobs.earlier)]
+
+    @cached_property
+    def _key(self) -> str:
+        code = (core_fingerprint(*FINISHING_CODE), key_of_record(self._estimator))
+        return key_of(code, self.entrant.key, [job.part.key for job in self._all_jobs])
+
+    def _reused(self) -> Cell | None:
+        cell = self.store.read_cell(self.task.key, self.entrant.label, self.spec.seed)
+        if cell is None or cell.recipe != self._key or not self.store.intact("fits", cell.fit):
+            return None
+        return cell if all(self.store.intact("forecasts", p.key) for p in cell.parts) else None
+
+    def _compute(self) -> Making:
+        failures = yield self._all_jobs
+        members, notes, first_failure, lasting = {}, [], None, True
+        for name, jobs in self._jobs.items():
+            scored, earlier = _failure(jobs.scored, failures), _failure(jobs.earlier, failures)
+            failure = scored or earlier
+            if failure and failure.kind == "misnamed":
+                raise BadParameter(f"{name}: {failure.cause}.")
+            lasting &= failure is None or failure.kind == "refused"
+            # A model may well be unable to use a shorter history; a crash is never excused.
+            excused = not scored and earlier and earlier.kind in ("refused", "raised")
+            if failure and (not excused or len(self._jobs) > 1):
+                first_failure = first_failure or failure
+                notes.append(f"left out {name}: {failure.cause}")
+                continue
+            if earlier:
+                notes.append(f"its intervals are not calibrated: {earlier.cause}")
+            members[name] = Member(
+                self._reader(self.task, jobs.scored),
+                self._reader(self.task.earlier, [] if earlier else jobs.earlier)
+                if jobs.earlier or self._ensemble or self._estimator.needs == "backtest"
+                else self._reader(self.task, []),
+            )
+        if not members:
+            assert first_failure is not None
+            return self._failed(first_failure)
+        return replace(self._finish(members), notes=tuple(notes), recipe=self._key * lasting)
+
+    def _reader(self, task: Task, jobs: list[Job]) -> ForecastReader:
+        return ForecastReader(self.store, task, [job.part for job in jobs])
+
+    def _finish(self, members: Mapping[str, Member]) -> Cell:
+        estimator, calibrator = self._estimator, None
+        if estimator.needs == "backtest":
+            calibrator = construct(estimator, estimator.parameters)
+        key = key_of(self._key, [(name, len(one.earlier.parts)) for name, one in members.items()])
+        done = Finisher(self.task, members, self._ensemble, calibrator).finish(self.store, key)
+        self.store.write("fits", key, done.fit)
+        dataset = Selector.parse(self.task.name).name if self.task.about.summary else ""
+        records = [self.entrant.record, *(self._jobs[n].scored[0].entrant.record for n in members)]
+        seen = [pattern for record in records for pattern in record.may_have_seen]
+        return Cell(
+            *(self.task.name, self.entrant.label, self.spec.seed, "ok"),
+            uncertainty=estimator.name,
+            seconds=done.seconds,
+            wall_seconds=done.wall_seconds,
+            fallbacks=done.fallbacks,
+            may_have_seen=any(fnmatch.fnmatchcase(dataset, pattern) for pattern in seen),
+            parts=done.parts,
+            fit=key,
+            sources=tuple(job.part.key for job in self._all_jobs),
+        )
+
+    def _failed(self, failure: Failure) -> Cell:
+        log = self.store.write_log(failure.log) if failure.log else ""
+        label, seed = self.entrant.label, self.spec.seed
+        return Cell(self.task.name, label, seed, failure.status, failure.cause, log)
+
+
+def _failure(jobs: list[Job], failures: Mapping[str, Failure]) -> Failure | None:
+    return failures.get(jobs[0].batch) if jobs else None

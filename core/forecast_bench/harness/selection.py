@@ -1,0 +1,142 @@
+"""From what the user named to the models, datasets and estimators that it means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from forecast_bench.data.downloads import is_downloaded
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError, notices
+from forecast_bench.harness.adhoc import adhoc_entrant
+from forecast_bench.harness.entrant import BadParameter, Entrant, check_parameters
+from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.task import About, Task
+from forecast_bench.records import DatasetRecord, ModelRecord, UncertaintyRecord
+from forecast_bench.registry import Registry, Shelf
+from forecast_bench.selector import Selector
+
+R = TypeVar("R", ModelRecord, DatasetRecord)
+
+EVERYTHING = "*"
+
+
+class Selection:
+    def __init__(self, registry: Registry | None = None) -> None:
+        self.registry = registry or Registry()
+        self.broken_datasets: list[str] = []
+        self._entrants: dict[str, Entrant] = {}
+
+    @cached_property
+    def available(self) -> list[str]:
+        """The models that an ensemble may take as members."""
+        shelf = self.registry.models
+        return [n for n, one in shelf.items() if not one.missing and one.scope != "ensemble"]
+
+    def report_problems(self) -> None:
+        _ = self.registry.metrics, self.registry.uncertainty  # a hook fails only once it is called
+        for problem in self.registry.problems:
+            notices.warning("%s", problem)
+
+    def estimator(self, name: str) -> UncertaintyRecord:
+        return self.registry.uncertainty.find(name)
+
+    def model(self, named: Any) -> Entrant:
+        """One model: a selector, a `file.py:Name`, or a class, function or instance."""
+        if isinstance(named, str) and named in self._entrants:
+            return self._entrants[named]
+        if entrant := adhoc_entrant(named):
+            return entrant
+        selector, shelf = Selector.parse(named), self.registry.models
+        record = shelf.find(selector.name)
+        entrant = Entrant.of(record, selector.parameters, shelf.owners[record.name].package)
+        return self._entrants.setdefault(named, entrant)
+
+    def member(self, named: str) -> Entrant:
+        if (entrant := self.model(named)).record.scope == "ensemble":
+            raise BadParameter(f"'{named}' is an ensemble, and cannot be a member of one.")
+        return entrant
+
+    def models(self, named: Sequence[Any]) -> list[Entrant]:
+        """Naming none means all."""
+        shelf = self.registry.models
+        entrants: dict[str, Entrant] = {}
+        for one in named or [EVERYTHING]:
+            is_glob = isinstance(one, str) and ".py:" not in one and Selector.parse(one).is_glob
+            for each in _expand(shelf, Selector.parse(one), lambda _: True) if is_glob else [one]:
+                entrant = self.model(each)
+                if entrants.setdefault(entrant.label, entrant).key != entrant.key:
+                    raise InputError(f"Two different models are named '{entrant.label}'.")
+        return list(entrants.values())
+
+    def tasks(self, named: Sequence[str], asked: Windows, seasons: tuple[int, ...]) -> list[Task]:
+        """Naming none means all. Of those that a glob matches, one at fault stops no other."""
+        tasks: dict[str, Task] = {}
+        for selector in map(Selector.parse, named or [EVERYTHING]):
+            if not selector.is_glob:
+                tasks[str(selector)] = self._task(selector, asked, seasons)
+                continue
+            errors = []
+            for one in _expand(self.registry.datasets, selector, is_downloaded):
+                try:
+                    tasks[one] = self._task(Selector.parse(one), asked, seasons)
+                except InputError as error:
+                    errors.append(error)
+            if errors and not tasks:
+                raise errors[0]
+            for left_out in errors:
+                notices.warning("Left out %s", left_out)
+        return list(tasks.values())
+
+    def dataset(self, selector: Selector) -> Dataset:
+        record = self.registry.datasets.find(selector.name)
+        if not is_downloaded(record):
+            raise InputError(f"It is not downloaded; run: forecast-bench download {record.name}")
+        try:
+            check_parameters(record.name, loader := record.load(), selector.parameters)
+            dataset = loader(**{**record.parameters, **selector.parameters})
+            if not isinstance(dataset, Dataset):
+                raise TypeError(f"its loader gave {type(dataset).__name__}, not a Dataset")
+        except Exception as error:
+            self.broken_datasets.append(record.name)
+            if isinstance(error, InputError):
+                raise
+            owner = self.registry.datasets.owners[record.name]
+            raise InputError(
+                f"The {owner} failed to load it ({Failure.of(error).cause})."
+            ) from error
+        return dataset
+
+    def _task(self, selector: Selector, asked: Windows, seasons: tuple[int, ...]) -> Task:
+        record = self.registry.datasets.find(selector.name)
+        family = record.family or record.name
+        about = About(record.summary, record.source, record.credit, record.licence, family)
+        try:
+            return Task.of(str(selector), self.dataset(selector), asked, seasons, about)
+        except InputError as error:
+            raise InputError(f"{selector}: {error}") from error
+
+
+def _expand(shelf: Shelf[R], glob: Selector, is_ready: Callable[[R], bool]) -> Iterable[str]:
+    matches = [record for name, record in shelf.items() if glob.matches(name)]
+    # A glob that matches only such records, as "m4-*" does, names them.
+    if glob.name == EVERYTHING or not all(record.only_when_named for record in matches):
+        matches = [record for record in matches if not record.only_when_named]
+    absent: dict[str, list[str]] = {}
+    for record in matches:
+        if command := shelf.install_command(record.name):
+            absent.setdefault(f"Not installed: %s. Run: {command}", []).append(record.name)
+        elif not is_ready(record):
+            absent.setdefault("Not downloaded: %s. Run: forecast-bench download", []).append(
+                record.name
+            )
+    for message, names in absent.items():
+        notices.info(message, ", ".join(names))
+    left_out = {name for names in absent.values() for name in names}
+    found = [
+        str(Selector(one.name, glob.parameters)) for one in matches if one.name not in left_out
+    ]
+    if not found:
+        raise InputError(f"No available {shelf.kind} matches '{glob.name}'.")
+    return found

@@ -1,0 +1,74 @@
+"""A grid search for any model, cross-validated in time order inside the history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from forecast_bench.errors import Refusal
+from forecast_bench.harness.entrant import Entrant
+from forecast_bench.harness.rolling import Roller, Stopwatch
+from forecast_bench.harness.windows import place_folds
+from forecast_bench.metric import Truth
+from forecast_bench.model import Forecaster, Spec
+from forecast_bench.panel import Panel
+
+
+@dataclass(frozen=True)
+class Choice:
+    parameters: dict[str, Any]
+    report: dict[str, Any]  # joins the fit's description
+
+
+def candidates(entrant: Entrant) -> list[dict[str, Any]]:
+    grid = entrant.grid
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def tune(entrant: Entrant, history: Panel, spec: Spec) -> Choice:
+    """The candidate with the lowest MASE over expanding folds. Ties go to the earlier one."""
+    folds = [
+        Roller(history, origins, spec, entrant.record.gaps)
+        for origins in place_folds(history, spec.horizon, entrant.folds)
+    ]
+    truths = [Truth(history, fold.origins, spec) for fold in folds]
+    settings = candidates(entrant)
+    losses = []
+    for fitted in _fit_all([entrant.build(**one) for one in settings], folds, spec):
+        try:
+            errors = [
+                np.abs(fold.roll(forecaster, Stopwatch()).median - truth.actual) / truth.scale
+                for forecaster, fold, truth in zip(fitted, folds, truths, strict=True)
+            ]
+        except Refusal:
+            losses.append(np.inf)
+            continue
+        pooled = np.concatenate(errors, axis=None)
+        losses.append(float(np.nansum(pooled) / max(np.count_nonzero(~np.isnan(pooled)), 1)))
+    if np.isinf(losses).all():
+        shortest = int(folds[0].origins.max())
+        raise Refusal(f"no candidate can be fitted on the first fold's {shortest} values")
+    best = settings[int(np.argmin(losses))]
+    tried = [
+        {"parameters": one, "mase": loss if np.isfinite(loss) else None}
+        for one, loss in zip(settings, losses, strict=True)
+    ]
+    return Choice(best, {"tuned": best, "folds": len(folds), "candidates": tried})
+
+
+def _fit_all(models: list[Any], folds: list[Roller], spec: Spec) -> Iterable[Iterable[Forecaster]]:
+    """[model][fold]. One at a time and as needed, unless the model fits many at once."""
+    if hasattr(models[0], "fit_many"):
+        batch: list[list[Forecaster]] = models[0].fit_many(
+            models, [fold.history() for fold in folds], spec
+        )
+        return batch
+
+    def one_by_one(model: Any) -> Iterator[Forecaster]:
+        return (model.fit(fold.history(), spec) for fold in folds)
+
+    return map(one_by_one, models)
