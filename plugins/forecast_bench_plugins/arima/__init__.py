@@ -1,0 +1,21 @@
+"""ARIMA, with or without seasons, on a compiled exact likelihood."""
+
+from collections.abc import Iterator
+
+from forecast_bench import ModelRecord, hookimpl
+
+
+@hookimpl
+def register_models() -> Iterator[ModelRecord]:
+    for name, summary, attribute in (
+        ("arima", "ARIMA with automatic orders, and no seasons", "Arima"),
+        ("sarima", "Seasonal ARIMA with automatic orders", "Sarima"),
+    ):
+        yield ModelRecord(
+            name,
+            summary,
+            f"{__name__}.model:{attribute}",
+            covariates=("known",),
+            any_rows=True,
+            seeded=False,
+        )

@@ -1,0 +1,47 @@
+"""The models `arima` and `sarima`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from forecast_bench import Panel, Spec
+from forecast_bench_plugins.arima import kernels
+from forecast_bench_plugins.arima.estimation import Engine
+from forecast_bench_plugins.arima.fitting import Fitter
+from forecast_bench_plugins.arima.forecaster import ArimaForecaster, SeriesFit, fill_covariates
+from forecast_bench_plugins.arima.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sarima(Settings):
+    """Seasonal ARIMA, fitted to each series alone, with regression on known covariates."""
+
+    def fit(self, history: Panel, spec: Spec) -> ArimaForecaster:
+        self.validate(spec)
+        fitter, fits = Fitter(self, spec, self._engine()), {}
+        for index, row in enumerate(history.rows.tolist()):
+            known = history.known.values[history.span(index)][-self.window :]
+            usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
+            branches = fitter.fit(history.series(index), fill_covariates(known, usual))
+            fits[row] = SeriesFit(branches, usual)
+        return ArimaForecaster(fits, spec, self.window)
+
+    def _engine(self) -> Engine:
+        if self.engine == "numba":
+            return kernels.maximise_likelihood
+        from forecast_bench_plugins.arima import sarimax  # statsmodels takes seconds to import
+
+        return sarimax.maximise_likelihood
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arima(Sarima):
+    """The same with no regard for seasons."""
+
+    seasonal_order: None = field(default=None, init=False)
+    max_seasonal_order: tuple[int, ...] = field(default=(0, 0, 0), init=False)
+
+    def fit(self, history: Panel, spec: Spec) -> ArimaForecaster:
+        return super().fit(history, replace(spec, seasons=(1,)))

@@ -1,0 +1,67 @@
+"""Seasons that get no polynomial: a repeating profile made of shrunken Fourier terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from forecast_bench import Floats
+
+_LEAST_CYCLES = 1.25  # telling a pattern from noise needs part of the cycle to be seen twice
+_MOST_CYCLES = 8
+_NEIGHBOURS = 7  # harmonics over which the noise is averaged
+_SHRINK = 2.0
+_SKIP = True
+
+
+class Profile(NamedTuple):
+    values: Floats  # [phase], counted from the series' first value; their mean is zero
+    terms: int  # sines and cosines
+
+
+def fit_profiles(series: Floats, seasons: Sequence[int], covered: int) -> tuple[Profile, ...]:
+    """One profile for each season seen often enough, leaving the season `covered` alone."""
+    profiles: list[Profile] = []
+    for season in seasons:
+        if len(series) > _LEAST_CYCLES * season + 2:
+            first = max(len(series) - _MOST_CYCLES * season - 1, 0)
+            rest = series[first:] - repeat_profiles(profiles, first, len(series))
+            values, terms = _fit_profile(rest, season, covered)
+            if terms:
+                profiles.append(Profile(np.roll(values, first), terms))
+    return tuple(profiles)
+
+
+def repeat_profiles(profiles: Sequence[Profile], start: int, stop: int) -> Floats:
+    """The sum of the profiles over a range of a series' positions."""
+    positions, total = np.arange(start, stop), np.zeros(stop - start)
+    for profile in profiles:
+        total += profile.values[positions % len(profile.values)]
+    return total
+
+
+def _fit_profile(series: Floats, season: int, covered: int) -> Profile:
+    """Average the differences by phase, where a trend or a shift in level does little harm.
+
+    Each harmonic is then shrunk by the share of its power that is noise, and a weak one dropped.
+    """
+    size = np.abs(series).max() or 1.0
+    steps = np.full((-(-len(series) // season), season), np.nan)  # [cycle, phase]
+    steps.flat[1 : len(series)] = np.diff(series / size)
+    counts = np.isfinite(steps).sum(axis=0)
+    pattern = np.nansum(steps, axis=0) / counts
+    spectra = np.abs(np.fft.rfft(np.nan_to_num(steps - pattern))) ** 2  # [cycle, harmonic]
+    noise = _smooth(spectra.sum(axis=0)) / (counts.sum() - season) * (1 / counts).sum()
+    harmonics = np.fft.rfft(pattern)
+    power = np.maximum(np.abs(harmonics) ** 2, 1e-100)
+    kept = np.maximum(1 - _SHRINK * (noise + 1e-24) / power, 0.0)
+    kept[np.arange(len(kept)) * (covered if _SKIP else 1) % season == 0] = (
+        0.0  # the drift, and `covered`'s own
+    )
+    values = np.fft.irfft(harmonics * kept, season).cumsum() * size
+    return Profile(values - values.mean(), min(2 * int(np.count_nonzero(kept)), season - 1))
+
+
+def _smooth(power: Floats) -> Floats:
+    padded = np.pad(power, _NEIGHBOURS // 2, mode="reflect")
+    return np.convolve(padded, np.full(_NEIGHBOURS, 1 / _NEIGHBOURS), "valid")
