@@ -1,0 +1,61 @@
+"""The colours and type that all charts share."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+Chart: TypeAlias = Any  # any of Altair's top-level charts
+
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+
+
+@dataclass(frozen=True)
+class Palette:
+    paper: str
+    ink: str
+    muted: str
+    rule: str
+    accent: str
+    others: tuple[str, ...]  # with the accent, they stay distinct under colour blindness
+
+
+LIGHT = Palette(
+    "#ffffff", "#1b2330", "#5c6778", "#e4e8ee", "#1f66d0", ("#d9650d", "#12876b", "#b2499b")
+)
+DARK = Palette(
+    "#161b23", "#e6eaf0", "#9aa5b5", "#2b333f", "#6aa6ff", ("#f5a04f", "#45c4a0", "#e28ccd")
+)
+
+
+def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
+    """A Vega-Lite `config`. Marks take its colours by `style`: "ink", "muted" or "accent"."""
+    labels = {"labelColor": palette.muted, "titleColor": palette.muted, "labelFontSize": 11}
+    titles = labels | {"titleFontSize": 12, "titleFontWeight": "normal"}
+    lines = dict.fromkeys(("gridColor", "domainColor", "tickColor"), palette.rule)
+    return {
+        "background": palette.paper,
+        "font": FONT,
+        "view": {"stroke": None},
+        "mark": {"color": palette.accent},
+        "axis": titles | lines | {"labelSeparation": 8},
+        "axisX": {"grid": False, "labelFlush": True},
+        "axisY": {"domain": False, "ticks": False, "labelPadding": 6},
+        "legend": titles | {"orient": "bottom", "title": None, "labelFontSize": 12},
+        "title": {
+            "anchor": "start",
+            "color": palette.ink,
+            "fontSize": 14,
+            "subtitleColor": palette.muted,
+        },
+        "range": {
+            "category": [palette.accent, *palette.others, palette.muted],
+            # History, actual values, the forecast and its two bands.
+            "ordinal": [palette.muted, palette.ink, palette.accent]
+            + [palette.accent + opacity for opacity in ("4d", "24")],
+        },
+        "style": {name: {"color": getattr(palette, name)} for name in ("ink", "muted", "accent")},
+    }
+
+
+def themed(chart: Chart) -> Chart:
+    """The chart in the shared theme. Altair's global theme stays the user's."""
+    return chart.configure(**configuration())
