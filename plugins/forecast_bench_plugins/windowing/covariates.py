@@ -1,0 +1,113 @@
+"""Past, known, static and calendar covariates as channels, context and guides."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecast_bench import Floats, Future, Ints, Panel
+from forecast_bench_plugins.windowing.guides import View
+from forecast_bench_plugins.windowing.inputs import Tensor, ratio
+
+_DAY = 86_400.0
+_YEAR = 365.2425 * _DAY
+
+
+@dataclass(frozen=True, eq=False)
+class CovariateEncoder:
+    past_units: Floats  # [series, column]
+    known_units: Floats  # [series, column]
+    static_centre: Floats  # [column]
+    static_unit: Floats  # [column]
+    periods: tuple[float, ...]  # of the calendar's waves, in seconds
+
+    @classmethod
+    def measure(cls, history: Panel, calendar: bool) -> CovariateEncoder:
+        static = history.static.values
+        centre = _mean(static, axis=0)
+        return cls(
+            _units(history, history.past.values),
+            _units(history, history.known.values),
+            centre,
+            np.sqrt(_mean(np.square(static - centre), axis=0)),
+            _calendar_periods(history) if calendar else (),
+        )
+
+    def add_observed(self, view: View, panel: Panel, fitted: Ints, cells: Ints) -> None:
+        """Both kinds over the lags. `cells` [window, lag] are places in the panel's arrays."""
+        for columns, units in ((panel.past, self.past_units), (panel.known, self.known_units)):
+            for column in range(len(columns)):
+                values = columns.values[cells, column]
+                # With one lag there is no window to centre on.
+                centre = _mean(values, axis=1)[:, None] if cells.shape[1] > 1 else 0
+                view.channels.append(_scaled(values - centre, units[fitted, column, None]))
+
+    def add_known(
+        self, view: View, panel: Panel, future: Future, fitted: Ints, cells: Ints, season: int
+    ) -> None:
+        """How each coming value, and the latest ones, differ from what is usual at their phase."""
+        count, horizon = view.level.shape
+        cycles = cells[:, cells.shape[1] % season :]
+        for column in range(len(panel.known)):
+            values = panel.known.values[cycles, column].reshape(count, -1, season)
+            usual = _mean(values, axis=1)  # [window, phase]
+            unusual = (values - usual[:, None]).reshape(count, -1)
+            coming = future.known.values[..., column] - usual[:, np.arange(horizon) % season]
+            lately = _mean(unusual[:, -max(season, 6) :], axis=1)[:, None]
+            unit = self.known_units[fitted, column, None]
+            view.ahead.extend(_scaled(part, unit) for part in (coming, unusual[:, -1:], lately))
+
+    def add_static(self, view: View, panel: Panel, series: Ints) -> None:
+        scaled = _scaled(panel.static.values[series] - self.static_centre, self.static_unit)
+        view.context.extend(scaled.T[..., None])
+
+    def add_calendar(self, view: View, last: Tensor, coming: Tensor) -> None:
+        """Waves at the `last` stamp [window, 1], and their change by each `coming` one."""
+        for period in self.periods:
+            now, then = (_angle(stamps, period) for stamps in (last, coming))
+            for wave in (np.sin, np.cos):
+                view.context.append(wave(now))
+                view.ahead.append(wave(then) - wave(now))
+
+
+def _mean(values: Floats, axis: int) -> Floats:
+    """Leaves NaN out, and is zero where nothing is left."""
+    present = ~np.isnan(values)
+    mean: Floats = np.where(present, values, 0).sum(axis) / np.maximum(present.sum(axis), 1)
+    return mean
+
+
+def _scaled(values: Floats, unit: Floats) -> Tensor:
+    return np.clip(np.nan_to_num(ratio(values, unit)), -1e4, 1e4).astype(np.float32)
+
+
+def _units(history: Panel, columns: Floats) -> Floats:
+    """Each series' standard deviation of each column. A flag means the same in every series."""
+    units = np.ones((len(history), columns.shape[1]))
+    for index, column in enumerate(columns.T):
+        if np.isin(column[~np.isnan(column)], (0, 1)).all():
+            continue
+        means = history.means(column)
+        own = np.sqrt(history.means(np.square(column - np.repeat(means, history.lengths))))
+        moves = own > 1e-9 * np.abs(means)
+        units[:, index] = np.where(moves, own, np.median(own[moves]) if moves.any() else 0)
+    return units
+
+
+def _calendar_periods(history: Panel) -> tuple[float, ...]:
+    """The waves that the clock resolves and that the history has seen at least twice."""
+    if history.clock.dtype.kind != "M" or history.lengths.max() < 2:
+        return ()
+    seconds = _seconds(history.clock[history.starts.min() : history.ends.max()])
+    step, span = np.median(np.diff(seconds)), seconds[-1] - seconds[0]
+    waves = ((_DAY, _DAY), (7 * _DAY, 7 * _DAY), (_YEAR, _YEAR), (_YEAR / 2, _YEAR))
+    return tuple(wave for wave, cycle in waves if 0 < 5 * step <= wave and span >= 2 * cycle)
+
+
+def _seconds(stamps: Tensor) -> Tensor:
+    return stamps.astype("datetime64[s]").astype(np.int64)
+
+
+def _angle(stamps: Tensor, period: float) -> Tensor:
+    return (_seconds(stamps) % period * (2 * np.pi / period)).astype(np.float32)

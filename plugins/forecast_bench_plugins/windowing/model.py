@@ -1,0 +1,146 @@
+"""From a history to a forecaster, around whichever learner a model brings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
+from forecast_bench_plugins.windowing.anchor import Anchor
+from forecast_bench_plugins.windowing.calibration import Calibration
+from forecast_bench_plugins.windowing.cutter import Cutter
+from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles, Standardiser
+from forecast_bench_plugins.windowing.sampling import draw_pool, refuse_if_short, shortest_length
+from forecast_bench_plugins.windowing.settings import WindowSettings
+
+_MOST_CHECKED_CELLS = 50_000
+
+
+class Corrector(Protocol):
+    def __call__(self, inputs: Inputs) -> Singles:
+        """[window, output, horizon], as in `objective.OUTPUTS`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """What a learner hands back."""
+
+    corrector: Corrector
+    unseen: Singles | None  # outputs on the validation windows, from before it trained on them
+    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Course:
+    """The examples of one fit: `training` stops where `validation` starts; `complete` has both."""
+
+    def __init__(self, history: Panel, spec: Spec, settings: WindowSettings, joint: bool = False):
+        settings.check()
+        refuse_if_short(history, spec.horizon)
+        self.spec = spec
+        self.rng = np.random.default_rng(spec.seed)
+        self.cutter = Cutter.plan(history, spec, settings)
+        self.floored = not (history.values < 0).any()
+        pool = draw_pool(history, self.cutter, joint, self.rng)
+        self.group = pool.group
+        self.standardiser = Standardiser.measure(pool.inputs) if self.cutter.guided else None
+        if self.standardiser:
+            self.standardiser.apply(pool.inputs)
+
+        def anchor_for(weights: Singles) -> Anchor:
+            usable = self.cutter.guided and weights.any()
+            return Anchor.fit(pool, weights) if usable else Anchor.none(pool)
+
+        self.anchor = anchor_for(pool.weights)
+        self.complete = self.training = self.anchor.examples(pool, pool.weights)
+        self.validation: Examples | None = None
+        earlier, later = pool.weights * ~pool.held, pool.weights * pool.held[:, :1]
+        if settings.early_stopping and earlier.any() and later.any():
+            anchor = anchor_for(earlier)
+            self.training = anchor.examples(pool, earlier)
+            self.validation = self._sample(anchor.examples(pool, later))
+
+    def groups(self, examples: Examples) -> Ints:
+        """[group, window], the rows of every group that has something to learn."""
+        rows = np.arange(examples.count).reshape(-1, self.group)
+        useful = examples.weights.reshape(len(rows), -1).any(axis=1)
+        return rows[useful] if useful.any() else rows
+
+    def _sample(self, examples: Examples) -> Examples:
+        groups = self.groups(examples)
+        most = max(min(_MOST_CHECKED_CELLS // self.spec.horizon, 4000) // self.group, 16)
+        if len(groups) > most:
+            groups = groups[self.rng.choice(len(groups), most, replace=False)]
+        return examples.take(groups.ravel())
+
+    def forecaster(self, learnt: Learnt) -> WindowForecaster:
+        examples, outputs = self.validation, learnt.unseen
+        if examples is None or outputs is None:
+            examples = self._sample(self.complete)
+            outputs = learnt.corrector(examples.inputs)
+        calibration = Calibration.measure(outputs, examples, self.spec.levels, self.cutter.guided)
+        details = {
+            **learnt.details,
+            "lags": self.cutter.lags,
+            "windows": self.complete.count,
+            "mixed_series": self.group,
+            "trust": calibration.trust[0],
+        }
+        return WindowForecaster(
+            self.cutter,
+            self.standardiser,
+            self.anchor,
+            learnt.corrector,
+            calibration,
+            self.group,
+            self.floored,
+            FitInfo(curves=learnt.curves, details=details),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class WindowForecaster:
+    cutter: Cutter
+    standardiser: Standardiser | None
+    anchor: Anchor
+    corrector: Corrector
+    calibration: Calibration
+    group: int
+    floored: bool  # the history was never negative, so neither is a forecast
+    info: FitInfo
+
+    def describe(self) -> FitInfo:
+        return self.info
+
+    def predict(self, history: Panel, future: Future) -> Forecast:
+        count, horizon = len(history), self.cutter.horizon
+        mean = np.empty((count, horizon))
+        quantiles = np.empty((count, horizon, len(self.calibration.multiples)))
+        empty = np.empty(count, np.bool_)
+        every, fitted = np.arange(count), self.cutter.places(history)
+        for chunk in self.cutter.chunks(count, self.group):
+            mean[chunk], quantiles[chunk], empty[chunk] = self._predict(
+                history, future, every[chunk], fitted[chunk]
+            )
+        return Forecast(mean, quantiles, empty | (history.lengths < shortest_length(horizon)))
+
+    def _predict(
+        self, history: Panel, future: Future, series: Ints, fitted: Ints
+    ) -> tuple[Floats, Floats, Bools]:
+        coming = Future(future.stamps[series], future.known.take(series))
+        windows = self.cutter.cut(history, series, history.lengths[series], fitted, coming)
+        if self.standardiser:
+            self.standardiser.apply(windows.inputs)
+        centres = self.anchor.forecast(windows.inputs.ahead) * windows.unit[..., None]
+        centres += windows.level[..., None]
+        band = windows.unit * self.anchor.band
+        mean, quantiles = self.calibration.apply(self.corrector(windows.inputs))
+        floor = np.where(self.floored & ~windows.signed, 0, -np.inf)[:, None]
+        return (
+            np.maximum(centres[..., 1] + band * mean, floor),
+            np.maximum(centres[..., :1] + band[..., None] * quantiles, floor[..., None]),
+            windows.empty,
+        )

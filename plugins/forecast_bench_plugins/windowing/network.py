@@ -1,0 +1,186 @@
+"""What the six networks share: their parameters, and how a fit is put together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from forecast_bench import InputError, Panel, Spec
+from forecast_bench_plugins.windowing.inputs import Inputs, Singles
+from forecast_bench_plugins.windowing.model import Course, Learnt, WindowForecaster
+from forecast_bench_plugins.windowing.objective import OUTPUTS
+from forecast_bench_plugins.windowing.schedule import Effort, Lesson, Progress, Schedule
+from forecast_bench_plugins.windowing.settings import WindowSettings, is_count
+
+ACTIVATIONS = ("relu", "tanh", "gelu", "elu", "silu", "sigmoid")
+_WIDEST = 2048
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that fixes a network's shape and first weights. Equal blueprints share compiled code."""
+
+    body: str
+    widths: tuple[int, ...]
+    activation: str
+    dropout: float
+    loss: str
+    lags: int
+    channels: int
+    context: int
+    horizon: int
+    guides: int
+    group: int  # series that go in together
+    anchored: bool  # the outputs correct an anchor, so they start at zero
+    seed: int
+    device: str
+    stride: int = 1  # lags in a patch, or the growth of the dilation
+    heads: int = 1
+
+    @property
+    def outputs(self) -> int:
+        return OUTPUTS[self.loss]
+
+    @property
+    def patches(self) -> int:
+        return -(-self.lags // self.stride)
+
+    @property
+    def head_width(self) -> int:
+        """Of the layer where a sequence's summary meets the context."""
+        return max(2 * self.widths[-1], 8)
+
+
+class Engine(Protocol):
+    """A network of one framework. It holds no fit's weights, so many fits can share it."""
+
+    def first_weights(self) -> Singles: ...
+
+    def outputs(self, weights: Singles, inputs: Inputs) -> Singles: ...
+
+    def teach(self, lessons: Sequence[Lesson]) -> list[Progress]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network(WindowSettings):
+    units: int | Sequence[int] | None = None
+    layers: int | None = None
+    activation: str = "relu"
+    dropout: float = 0.0
+    loss: str = "quantile"
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float = 0.003
+    weight_decay: float = 0.1
+    shuffle: bool = True
+
+    body: ClassVar[str]
+    default_units: ClassVar[int]
+    default_layers: ClassVar[int]
+
+    @staticmethod
+    def engine(blueprint: Blueprint) -> Engine:
+        raise NotImplementedError
+
+    def check(self) -> None:
+        super().check()
+        self.check_count("layers", most=16, optional=True)
+        self.check_count("epochs", most=100_000, optional=True)
+        self.check_count("batch_size", most=65_536, optional=True)
+        self.check_number("dropout", 0, 0.95)
+        self.check_number("learning_rate", 1e-8, 1)
+        self.check_number("weight_decay", 0, 1)
+        self.check_choice("activation", ACTIVATIONS)
+        self.check_choice("loss", OUTPUTS)
+        self.check_choice("shuffle", (True, False))
+        if not isinstance(self.units, list | tuple):
+            self.check_count("units", most=_WIDEST, optional=True)
+        elif not (0 < len(self.units) <= 16 and all(is_count(n, 1, _WIDEST) for n in self.units)):
+            raise InputError(f"'units' must list 1 to 16 whole numbers from 1 to {_WIDEST:,}.")
+        elif self.layers not in (None, len(self.units)):
+            raise InputError("'layers' disagrees with the list in 'units': leave it out.")
+
+    def mixes(self, history: Panel) -> bool:
+        return False
+
+    def widths(self, course: Course) -> tuple[int, ...]:
+        if isinstance(self.units, Sequence):
+            return tuple(self.units)
+        narrowing = 1 if course.complete.count > 5000 else 2
+        return (self.units or self.default_units // narrowing,) * (
+            self.layers or self.default_layers
+        )
+
+    def blueprint(self, course: Course) -> Blueprint:
+        sequence, context, ahead = course.complete.inputs
+        return Blueprint(
+            body=self.body,
+            widths=self.widths(course),
+            activation=self.activation,
+            dropout=self.dropout,
+            loss=self.loss,
+            lags=sequence.shape[1],
+            channels=sequence.shape[2],
+            context=context.shape[1],
+            horizon=ahead.shape[1],
+            guides=ahead.shape[2],
+            group=course.group,
+            anchored=course.cutter.guided,
+            seed=course.spec.seed % 2**31,
+            device=course.spec.device,
+        )
+
+    def effort(self, course: Course) -> Effort:
+        """Unless told otherwise, batches and steps grow with the root of the number of windows."""
+        root = course.complete.count**0.5
+        windows = min(max(2 * root, 32), 256, max(6144 / course.spec.horizon, 16))
+        batch = self.batch_size or max(round(windows / course.group), 8)
+        groups = len(course.groups(course.complete))
+        steps = self.epochs * -(-groups // batch) if self.epochs else round(max(6 * root, 96))
+        return Effort(
+            steps, min(batch, groups), self.learning_rate, self.weight_decay, self.shuffle
+        )
+
+    def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
+        return fit_together([(self, history)], spec)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """Plain numbers, so that it pickles; the framework's objects are made again where needed."""
+
+    kind: type[Network]
+    blueprint: Blueprint
+    weights: Singles
+
+    def __call__(self, inputs: Inputs) -> Singles:
+        return self.kind.engine(self.blueprint).outputs(self.weights, inputs)
+
+
+def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[WindowForecaster]:
+    """Fits of the same blueprint take their lessons side by side."""
+    classes: dict[Blueprint, list[tuple[int, Network, Course]]] = defaultdict(list)
+    for index, (model, history) in enumerate(fits):
+        course = Course(history, spec, model, model.mixes(history))
+        classes[model.blueprint(course)].append((index, model, course))
+    forecasters = {}
+    for blueprint, members in classes.items():
+        kind = type(members[0][1])
+        engine = kind.engine(blueprint)
+        schedules = [
+            Schedule(course, model.effort(course), engine.first_weights(), model.loss)
+            for _, model, course in members
+        ]
+        while not all(schedule.finished for schedule in schedules):
+            progress = engine.teach([schedule.next_lesson() for schedule in schedules])
+            for schedule, made in zip(schedules, progress, strict=True):
+                schedule.review(made, engine.outputs)
+        for (index, _, course), schedule in zip(members, schedules, strict=True):
+            weights = schedule.state.weights
+            details = {"parameters": len(weights), "steps": schedule.taken}
+            corrector = Trained(kind, blueprint, weights)
+            learnt = Learnt(corrector, schedule.unseen, schedule.curves, details)
+            forecasters[index] = course.forecaster(learnt)
+    return [forecasters[index] for index in range(len(fits))]

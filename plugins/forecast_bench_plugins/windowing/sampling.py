@@ -1,0 +1,124 @@
+"""A sample of a panel's windows, of bounded size, with the end of the history marked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecast_bench import Bools, Future, Ints, Panel, Refusal
+from forecast_bench_plugins.windowing.cutter import Cutter
+from forecast_bench_plugins.windowing.inputs import Inputs, Singles, ratio
+
+_MOST_WINDOWS = 60_000
+_MOST_NUMBERS = 24_000_000  # held in the pool, or read to make it
+_HELD_WINDOWS = 2_000  # enough to judge a fit by
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Windows in groups: one window each, or every series at one moment."""
+
+    inputs: Inputs
+    targets: Singles  # [window, horizon], scaled; zero where unknown
+    weights: Singles  # [window, horizon], zero where unknown
+    mase_weights: Singles  # [window, 1]
+    held: Bools  # [window, horizon], the step lies in the end that is held out
+    group: int
+
+
+def shortest_length(horizon: int) -> int:
+    """The fewest values that make a window to train on."""
+    return max(horizon + 1, 4)
+
+
+def refuse_if_short(history: Panel, horizon: int) -> None:
+    longest, needed = int(history.lengths.max()), shortest_length(horizon)
+    if longest < needed:
+        subject = "The series" if len(history) == 1 else "The longest series"
+        raise Refusal(
+            f"{subject} has {longest} values, and training for a horizon of {horizon} takes at "
+            f"least {needed}: shorten the horizon or choose a statistical model."
+        )
+
+
+def draw_pool(history: Panel, cutter: Cutter, joint: bool, rng: np.random.Generator) -> Pool:
+    group = len(history) if joint else 1
+    lengths = history.lengths.max(keepdims=True) if joint else history.lengths
+    budget = max(_budget(history, cutter) // group, 32)
+    counts = _usable_cuts(lengths, cutter, budget)
+    series, ages = _draw(counts, budget, rng)
+    holds = _held_steps(lengths, counts, cutter.horizon)[series]
+    importance = _importance(ages, counts[series], cutter)
+    if joint:
+        series = np.tile(np.arange(group), len(ages))
+        ages, holds, importance = (np.repeat(part, group) for part in (ages, holds, importance))
+
+    parts = [
+        _cut(history, cutter, series[chunk], ages[chunk]) for chunk in cutter.chunks(len(series))
+    ]
+    inputs, *rest = zip(*parts, strict=True)
+    targets, known, mase_weights = map(np.concatenate, rest)
+    held = ages[:, None] - np.arange(cutter.horizon) <= holds[:, None]
+    weights = known * importance[:, None]
+    return Pool(Inputs.join(inputs), targets, weights, mase_weights, held, group)
+
+
+def _budget(history: Panel, cutter: Cutter) -> int:
+    known, past = len(history.known), len(history.past)
+    kept = cutter.lags * (3 + known + past) + cutter.horizon * (20 + 3 * known)
+    read = cutter.reach * (2 + known)
+    return min(_MOST_WINDOWS, _MOST_NUMBERS // max(kept + len(history.static), read))
+
+
+def _usable_cuts(lengths: Ints, cutter: Cutter, budget: int) -> Ints:
+    """[series], how many of the latest places a window may end at."""
+    full = max(cutter.lags, 2 * max(cutter.seasons, default=0))
+    first = np.maximum(np.minimum(lengths // 3, full), 2 if cutter.guided else 1)
+    depth = max(4 * cutter.horizon, 24, 4 * budget // len(lengths))
+    return np.where(
+        lengths < shortest_length(cutter.horizon), 0, np.minimum(lengths - first, depth)
+    )
+
+
+def _draw(counts: Ints, budget: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Each window's series and how many values follow it, oldest first within a series."""
+    ends = np.cumsum(counts)
+    total = int(ends[-1])
+    if total <= budget:
+        chosen = np.arange(total)
+    else:
+        chosen = np.sort(rng.choice(total, budget, replace=False))
+    series = np.searchsorted(ends, chosen, side="right")
+    return series, ends[series] - chosen
+
+
+def _held_steps(lengths: Ints, counts: Ints, horizon: int) -> Ints:
+    """[series], the length of the end that is held out."""
+    share = np.minimum(counts // 5, 4 * _HELD_WINDOWS // len(lengths))
+    holds: Ints = np.minimum(np.maximum(share, horizon), counts // 3)
+    return holds
+
+
+def _importance(ages: Ints, counts: Ints, cutter: Cutter) -> Singles:
+    """Recent windows count more, and a long series not much more than a short one."""
+    if not cutter.guided:
+        return np.ones(len(ages), np.float32)
+    importance = np.exp(-ages / counts) / np.sqrt(counts)
+    scaled: Singles = (importance / importance.mean()).astype(np.float32)
+    return scaled
+
+
+def _cut(
+    history: Panel, cutter: Cutter, series: Ints, ages: Ints
+) -> tuple[Inputs, Singles, Bools, Singles]:
+    cuts = history.lengths[series] - ages
+    places = cuts[:, None] + np.arange(cutter.horizon)
+    cells = history.offsets[series, None] + np.clip(places, 0, history.lengths[series, None] - 1)
+    stamps = history.clock.take(history.starts[series, None] + places, mode="clip")
+    windows = cutter.cut(history, series, cuts, series, Future(stamps, history.known.take(cells)))
+    targets = ratio(history.values[cells] - windows.level, windows.unit)
+    known = (np.arange(cutter.horizon) < ages[:, None]) & ~np.isnan(targets)
+    known &= (windows.unit > 0) & ~windows.empty[:, None]
+    targets = np.where(known, np.clip(targets, -1e4, 1e4), 0).astype(np.float32)
+    return windows.inputs, targets, known, windows.weight

@@ -1,0 +1,124 @@
+"""Which windows a network sees, at what rate, and when it stops.
+
+It trains without the end of the history, and is checked on that end after each lesson. When the
+checks stop improving it returns to its best weights, and settles on all the windows at a falling
+rate, so that the latest values are learnt from too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from forecast_bench import InputError, Ints
+from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles
+from forecast_bench_plugins.windowing.model import Course
+from forecast_bench_plugins.windowing.objective import Adam, step_losses
+
+_CHECKS = 10
+_PATIENCE = 3  # checks without a new best
+_SETTLING = 0.4  # the share of the steps that is taken on all the windows
+
+
+@dataclass(frozen=True)
+class Effort:
+    steps: int
+    batch: int  # in groups of windows
+    rate: float
+    decay: float
+    shuffle: bool
+
+
+class Lesson(NamedTuple):
+    """A run of optimiser steps. It has none once its fit is finished."""
+
+    state: Adam
+    examples: Examples
+    rows: Ints  # [step, window]; -1 pads an epoch's last batch
+    rates: Singles  # [step]
+    decays: Singles  # [step]
+    taken: int  # steps before this lesson, to seed dropout with
+    most_steps: int  # in any lesson of this fit
+
+
+class Progress(NamedTuple):
+    state: Adam
+    average: Singles  # the weights' mean over the lesson, which is steadier than their last value
+    loss: float
+
+
+class Schedule:
+    def __init__(self, course: Course, effort: Effort, weights: Singles, loss: str) -> None:
+        self.course, self.effort, self.loss = course, effort, loss
+        self.state = self.best = Adam(weights, np.zeros_like(weights), np.zeros_like(weights))
+        self.curves: dict[str, list[float]] = {"training": [], "validation": []}
+        self.unseen: Singles | None = None
+        self.taken = 0
+        self.searching = course.validation is not None
+        steps = max(round(effort.steps * (1 - _SETTLING)), 1) if self.searching else effort.steps
+        self.lesson_steps = -(-steps // _CHECKS)
+        warming = np.arange(1, steps + 1) / (self.lesson_steps / 2 if self.searching else 1)
+        self._begin(course.training, np.minimum(warming, 1))
+
+    @property
+    def finished(self) -> bool:
+        return not len(self.paces)
+
+    def next_lesson(self) -> Lesson:
+        rates = self.effort.rate * self.paces[: self.lesson_steps]
+        count = np.arange(1, len(rates) + 1) + self.taken
+        corrected = rates * np.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+        return Lesson(
+            self.state,
+            self.examples,
+            self._batches(len(rates)),
+            corrected.astype(np.float32),
+            (self.effort.decay * rates).astype(np.float32),
+            self.taken,
+            self.lesson_steps,
+        )
+
+    def review(self, progress: Progress, outputs: Callable[[Singles, Inputs], Singles]) -> None:
+        if self.finished:
+            return
+        if not np.isfinite(progress.state.weights).all():
+            raise InputError("Training diverged: lower 'learning_rate'.")
+        self.taken += min(self.lesson_steps, len(self.paces))
+        self.paces = self.paces[self.lesson_steps :]
+        self.state = progress.state
+        self.curves["training"].append(float(progress.loss))
+        if self.searching and (validation := self.course.validation):
+            self._check(progress, outputs(progress.average, validation.inputs), validation)
+
+    def _check(self, progress: Progress, outputs: Singles, validation: Examples) -> None:
+        losses = step_losses(np, self.loss, outputs, validation.targets, validation.weights)
+        curve = self.curves["validation"]
+        curve.append(float(losses.sum() / validation.weights[..., 1].sum()))
+        best = int(np.argmin(curve)) + 1
+        if best == len(curve):
+            self.best, self.unseen = progress.state._replace(weights=progress.average), outputs
+        if self.finished or len(curve) - best >= _PATIENCE:
+            self.state, self.searching = self.best, False
+            steps = round(best * self.lesson_steps * _SETTLING / (1 - _SETTLING))
+            self._begin(self.course.complete, np.linspace(1, 0, steps, endpoint=False))
+
+    def _begin(self, examples: Examples, paces: np.ndarray) -> None:
+        self.examples, self.paces = examples, paces
+        self.groups = self.course.groups(examples)
+        self.queue = np.empty((0, self.effort.batch * self.course.group), np.int64)
+
+    def _batches(self, steps: int) -> Ints:
+        """The next batches of whole epochs."""
+        count, batch = len(self.groups), self.effort.batch
+        epochs = -(-max(steps - len(self.queue), 0) // -(-count // batch))
+        order = np.tile(np.arange(count), (epochs, 1))
+        if self.effort.shuffle:
+            order = self.course.rng.permuted(order, axis=1)
+        rows = np.full((epochs, count + -count % batch, self.course.group), -1)
+        rows[:, :count] = self.groups[order]
+        queue = np.vstack([self.queue, rows.reshape(-1, self.queue.shape[1])])
+        self.queue = queue[steps:]
+        return queue[:steps]
