@@ -1,0 +1,95 @@
+"""Covariate columns as numbers on the panel's grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.arrays import Floats, Ints
+from forecast_bench.data.grid import Grid
+from forecast_bench.data.observations import Observations
+from forecast_bench.data.table import Column
+from forecast_bench.data.wording import quoted
+from forecast_bench.errors import notices
+from forecast_bench.panel import Covariates
+
+MOST_CATEGORIES = 32
+_FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Ahead:
+    """Known covariates in the rows that follow each series' last value."""
+
+    series: Ints  # [row]
+    steps: Ints  # [row], 0 for the step after the last value
+    values: Floats  # [row, column]
+
+
+def numeric_columns(rows: Observations, role: str) -> dict[str, Floats]:
+    """[row] each."""
+    columns: dict[str, Floats] = {}
+    for name, covariate in rows.covariates.items():
+        if covariate.role == role:
+            columns |= _as_numbers(name, covariate.cells)
+    return columns
+
+
+def _as_numbers(name: str, cells: Column) -> dict[str, Floats]:
+    """Text becomes one column of 0 and 1 a category; an empty cell is in no category."""
+    if cells.dtype.kind == "f":
+        return {name: cells.to_numpy()}
+    codes, found = pd.factorize(cells)
+    labels = np.array(list(map(str, found)))
+    if all(label.casefold() in _FLAGS for label in labels):
+        return {name: np.array([*(_FLAGS[label.casefold()] for label in labels), np.nan])[codes]}
+    order = np.argsort(labels)
+    if len(labels) > MOST_CATEGORIES:
+        notices.warning(
+            f"{quoted(name)} has {len(labels):,} categories, more than {MOST_CATEGORIES}, "
+            "so models get one column that numbers them alphabetically."
+        )
+        return {name: np.append(np.argsort(order), np.nan)[codes]}
+    return {f"{name}={labels[code]}": (codes == code).astype(np.float64) for code in order}
+
+
+def on_grid(columns: dict[str, Floats], grid: Grid, aggregate: str | None) -> Covariates:
+    values = np.empty((grid.size, len(columns)))
+    for place, column in enumerate(columns.values()):
+        values[:, place] = grid.spread(column, "last" if aggregate == "last" else "mean")
+    return Covariates(tuple(columns), values)
+
+
+def by_series(rows: Observations, kept: Ints) -> Covariates:
+    """The static covariates of the `kept` series. One row of a series is enough to give one."""
+    columns: dict[str, Floats] = {}
+    for name, covariate in rows.covariates.items():
+        if covariate.role != "static":
+            continue
+        cells = covariate.cells.reset_index(drop=True)
+        firsts = cells.groupby(rows.series).first()
+        expected = firsts.iloc[rows.series].reset_index(drop=True)
+        if (differs := (cells.notna() & (cells != expected)).to_numpy()).any():
+            row = int(differs.argmax())
+            raise rows.fault(
+                row,
+                f"--static {quoted(name)} changes from {quoted(expected.iloc[row])} to "
+                f"{quoted(cells.iloc[row])} within a series; give it as --known or --past instead.",
+            )
+        columns |= _as_numbers(name, firsts.iloc[kept])
+    return Covariates(
+        tuple(columns), np.array(list(columns.values())).reshape(-1, len(kept)).T.copy()
+    )
+
+
+def rows_ahead(
+    rows: Observations, ticks: Ints, grid: Grid, known: dict[str, Floats]
+) -> Ahead | None:
+    if not known:
+        return None
+    ends = np.where(grid.lengths > 0, grid.starts + grid.lengths, np.iinfo(np.int32).max)
+    chosen = np.flatnonzero(ticks >= ends[rows.series])
+    series = rows.series[chosen]
+    numbers = np.cumsum(grid.lengths > 0) - 1
+    values = np.column_stack([column[chosen] for column in known.values()])
+    return Ahead(numbers[series], ticks[chosen] - ends[series], values)

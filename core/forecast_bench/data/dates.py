@@ -1,0 +1,193 @@
+"""Dates and times from text, in one format for the whole column."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forecast_bench.arrays import Ints, Stamps
+from forecast_bench.data.cells import MONTHS, date_words
+
+_TIME = (
+    r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?P<half>[ap]m)?\s*(?P<zone>z|utc|gmt)?\s*(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<rest>\d\d)?)?"
+)
+_STAMP = rf"(?s)^(?P<date>.*?)(?:(?:^|[t\s,_]+){_TIME})?$"
+_PERIODS = (
+    r"(?:fy ?)?(?P<year>\d{4})[-/ ]?(?P<unit>[qmw]) ?(?P<number>\d\d?)(?:-(?P<day>[1-7]))?",
+    r"(?P<unit>[qw])(?P<number>\d\d?)[-/ ']+(?P<year>\d{4}|\d\d)",
+    r"(?P<number>\d)(?P<unit>q) ?(?P<year>\d{4}|\d\d)",
+)
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class CellError(Exception):
+    """What is wrong with the cell at `place`, to follow its quoted text."""
+
+    def __init__(self, place: int | np.integer, cause: str) -> None:
+        self.place, self.cause = int(place), cause
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    stamps: Stamps  # as the clock on the wall showed them
+    offsets: Ints | None = None  # minutes east of UTC, if the text gives them
+    note: str | None = None
+
+
+def parse_stamps(cells: pa.Array, order: str | None) -> Parsed:
+    try:
+        return Parsed(cells.cast(pa.timestamp("us")).to_numpy())
+    except pa.ArrowInvalid:
+        pass  # not plain ISO 8601
+    parts = _split(cells)
+    dates = pc.dictionary_encode(parts.field("date"))
+    codes = dates.indices.to_numpy()
+    try:
+        days, note = _parse_days(dates.dictionary.to_pylist(), order)
+    except CellError as error:
+        raise CellError(np.argmax(codes == error.place), error.cause) from None
+    return Parsed(days[codes] + _time_of_day(parts), _offsets(parts), note)
+
+
+def parse_times_of_day(cells: pa.Array) -> Stamps:
+    parts = _split(cells)
+    if (place := pc.index(pc.equal(parts.field("date"), ""), False).as_py()) >= 0:
+        raise CellError(place, "is no time of day; write it like 14:30.")
+    return _time_of_day(parts)
+
+
+def _split(cells: pa.Array) -> pa.StructArray:
+    return pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), _STAMP)
+
+
+def _field(parts: pa.StructArray, name: str) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
+    text = pc.replace_substring(parts.field(name), ",", ".")
+    return np.asarray(pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()))
+
+
+def _has(parts: pa.StructArray, name: str, text: str) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    return np.asarray(pc.equal(parts.field(name), text))
+
+
+def _time_of_day(parts: pa.StructArray) -> Stamps:
+    hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
+    hour = np.where(_has(parts, "half", ""), hour, hour % 12 + 12 * _has(parts, "half", "pm"))
+    seconds = hour * 3600 + minute * 60 + second
+    if (wrong := (seconds > 86_400) | (minute >= 60) | (second >= 61)).any():
+        raise CellError(wrong.argmax(), "has no such time of day; correct it.")
+    return np.rint(seconds * 1e6).astype("timedelta64[us]")
+
+
+def _offsets(parts: pa.StructArray) -> Ints | None:
+    local = _has(parts, "zone", "") & _has(parts, "sign", "")
+    if local.all():
+        return None
+    if local.any():
+        odd = local if local.mean() <= 0.5 else ~local
+        raise CellError(
+            odd.argmax(), "differs from the others in giving a UTC offset; make them alike."
+        )
+    minutes = (_field(parts, "east") * 60 + _field(parts, "rest")).astype(np.int64)
+    if (wrong := minutes > 14 * 60).any():
+        raise CellError(wrong.argmax(), "has no such UTC offset; correct it.")
+    return np.where(_has(parts, "sign", "-"), -minutes, minutes)
+
+
+def _parse_days(texts: Sequence[str], order: str | None) -> tuple[Stamps, str | None]:
+    """Try each order of day, month and year on all the dates, and keep the one that fits."""
+    texts = [unicodedata.normalize("NFKC", text) for text in texts]
+    readings = {
+        name: np.array([_day(text, name) for text in texts], dtype="datetime64[D]")
+        for name in ([order] if order else ORDERS)
+    }
+    faults = {name: np.isnat(days) for name, days in readings.items()}
+    valid = {name: days for name, days in readings.items() if not faults[name].any()}
+    if not valid:
+        best = min(faults, key=lambda name: faults[name].sum())
+        like = texts[faults[best].argmin()]
+        mend = "write it like 2024-01-31" if faults[best].all() else f"write it like {like!r}"
+        raise CellError(faults[best].argmax(), f"is not a date; {mend}, or remove the row.")
+    first = next(iter(valid.values()))
+    if len(valid) == len(ORDERS) and all((days == first).all() for days in valid.values()):
+        _check_years(texts, first)
+        return first.astype("datetime64[us]"), None
+    chosen = _likeliest(valid, texts)
+    return valid[chosen].astype("datetime64[us]"), None if order else f"dates {ORDERS[chosen]}"
+
+
+def _likeliest(readings: dict[str, Stamps], texts: Sequence[str]) -> str:
+    """The order whose dates are by far the most evenly spaced."""
+    if "dmy" in readings and re.search(r"\d\. ?\d\d?\. ?\d{4}", texts[0]):
+        return "dmy"  # nobody writes the month first with dots
+    unevenness = {name: _unevenness(days) for name, days in readings.items()}
+    close = [name for name in readings if unevenness[name] <= 2.5 * min(unevenness.values())]
+    if close[:2] == ["dmy", "mdy"] and (differ := readings["dmy"] != readings["mdy"]).any():
+        raise CellError(
+            differ.argmax(),
+            "may have the day or the month first; give --date-order dmy or --date-order mdy.",
+        )
+    return close[0]
+
+
+def _unevenness(days: Stamps) -> float:
+    gaps = np.diff(np.unique(days).astype(np.int64))
+    return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
+
+
+def _check_years(texts: Sequence[str], days: Stamps) -> None:
+    """'Jan 20' is January 2020 among months, but a day with no year among days."""
+    yearless = all(re.fullmatch(r"\D+\d\d|\d\d\D+", text) and "q" not in text for text in texts)
+    months = days.astype("datetime64[M]").astype(np.int64) % 12
+    if yearless and len(days) > 2 and (np.diff(months) == 0).mean() > 0.5:
+        raise CellError(0, "has no year; write it like 2024-01-31.")
+
+
+def _day(text: str, order: str) -> datetime.date | None:
+    try:
+        for pattern in _PERIODS:
+            if match := re.fullmatch(pattern, text):
+                return _period_start(match)
+        return _calendar_day(text, order)
+    except (ValueError, KeyError, OverflowError):
+        return None
+
+
+def _period_start(match: re.Match[str]) -> datetime.date:
+    year, number = _year(match["year"]), int(match["number"])
+    if match["unit"] == "w":
+        return datetime.date.fromisocalendar(year, number, int(match.groupdict().get("day") or 1))
+    return datetime.date(year, number if match["unit"] == "m" else 3 * number - 2, 1)
+
+
+def _calendar_day(text: str, order: str) -> datetime.date:
+    numbers = re.findall(r"\d+", text)
+    words = [word for word in date_words(text) if word not in ("fy", *"年月日년월일")]
+    if words:
+        (word,) = words
+        if len(numbers) == 1:
+            return datetime.date(_year(numbers[0]), MONTHS[word], 1)
+        day, year = numbers
+        if len(day) == 4 or (order == "ymd" and len(year) == 2 and text[0].isdigit()):
+            day, year = year, day
+        return datetime.date(_year(year), MONTHS[word], int(day))
+    if len(numbers) == 1 and len(numbers[0]) in (4, 6, 8):
+        numbers = [numbers[0][:4], numbers[0][4:6] or "1", numbers[0][6:] or "1"]
+    if len(numbers) == 2:
+        month, year = sorted(numbers, key=len)
+        numbers = [year, month, "1"] if len(year) == 4 else []
+    fields = dict(zip("ymd" if numbers and len(numbers[0]) == 4 else order, numbers, strict=True))
+    return datetime.date(_year(fields["y"]), int(fields["m"]), int(fields["d"]))
+
+
+def _year(text: str) -> int:
+    """A year of two digits is the latest that lies at most ten years ahead."""
+    if len(text) not in (2, 4):
+        raise ValueError(text)
+    latest = datetime.date.today().year + 10
+    return int(text) if len(text) == 4 else latest - (latest - int(text)) % 100

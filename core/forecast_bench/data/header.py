@@ -1,0 +1,154 @@
+"""Where the table begins in a sheet of cells, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from forecast_bench.data import vocabulary
+from forecast_bench.data.cells import Kind, kind_of, main_kind
+from forecast_bench.data.table import distinct_names, plain
+from forecast_bench.data.wording import counted, quoted
+
+Row = Sequence[str]
+HEAD_ROWS = 400  # how far down the table may begin is half of this
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    named: int  # how many of the columns the header row covers
+    body: int  # the position of the first row of data
+    notes: tuple[str, ...]
+
+
+def find_header(head: Sequence[Row]) -> Header:
+    """Read a sheet's first rows, which may start with titles, group names or units."""
+    filled = [place for place, row in enumerate(head) if _count(row)]
+    rows = [[cell.strip() for cell in head[place]] for place in filled]
+    kinds = _column_kinds(rows)
+    first = _first_data_row(rows, kinds)
+    width = max(len(kinds), 1)
+    block: list[int] = []  # the rows just above the data that could name its columns
+    for place in reversed(range(first)):
+        if block and filled[block[0]] - filled[place] > 1 and _names_columns(rows, block, kinds):
+            break
+        block.insert(0, place)
+    if first < len(rows) and _is_label_row(rows[first], kinds, _names_columns(rows, block, kinds)):
+        block, first = [first], first + 1
+    body = filled[first] if first < len(rows) else len(head)
+    if not _names_columns(rows, block, kinds):
+        notes = (*_skipped(rows[:first]), "no header row")
+        return Header(distinct_names([""] * width), width, body, notes)
+    main = max(block, key=lambda place: (*_merit(rows[place]), place))
+    names = _names(rows[main], [rows[place] for place in block if place > main], width)
+    if len(set(names)) < len(names) and main > 0 and main - 1 in block:
+        names = _with_groups(names, rows[main - 1])
+    notes = _skipped(rows[:main] + rows[main + 1 : first])
+    return Header(distinct_names(names), len(rows[main]), body, notes)
+
+
+def _count(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _column_kinds(rows: Sequence[Row]) -> list[Kind]:
+    """Each column's kind, from the later rows, which are past any titles."""
+    figured = [row for row in rows if any(kind_of(cell).is_figure for cell in row[:20])]
+    later = (figured or rows)[len(figured) // 2 :][:30]
+    widths = Counter(map(len, later))
+    width = max(widths, key=lambda size: (widths[size], size), default=0)
+    return [main_kind(row[place] for row in later if place < len(row)) for place in range(width)]
+
+
+def _figures(row: Row, kinds: Sequence[Kind]) -> list[Kind]:
+    """The kinds of a row's cells in the columns that hold numbers or dates."""
+    return [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind.is_figure]
+
+
+def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
+    needed = min(2, sum(kind.is_figure for kind in kinds))
+    if not needed:
+        return min(1, len(rows))
+
+    def figures(place: int) -> int:
+        return sum(kind.is_figure for kind in _figures(rows[place], kinds))
+
+    clean = (
+        place
+        for place, row in enumerate(rows)
+        if figures(place) >= needed and Kind.TEXT not in _figures(row, kinds)
+    )
+    first = next(clean, None)
+    if first is None:
+        first = next(place for place in range(len(rows)) if figures(place))
+    # Faulty or half-empty rows belong to the data too, where they will be refused or be gaps.
+    while first and not _is_label_row(rows[first], kinds, False):
+        if not figures(first - 1) and Kind.TEXT in _figures(rows[first - 1], kinds):
+            break
+        if not figures(first - 1) and (first == 1 or _count(rows[first - 1]) == 1):
+            break
+        first -= 1
+    return first
+
+
+def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
+    """Whether a row with figures in it is a header: of dates, of years, or of numbered series."""
+    cells = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER and cell]
+    if len(cells) >= 2 and main_kind(cells) is Kind.DATE:
+        return True
+    if has_header:
+        return False
+    pairs = zip(row, kinds, strict=False)
+    texts = [cell for cell, kind in pairs if kind.is_figure and kind_of(cell) is Kind.TEXT]
+    if texts and (Kind.DATE not in kinds or Kind.DATE not in _figures(row, kinds)):
+        return Kind.DATE not in kinds or row[kinds.index(Kind.DATE)] in texts
+    if Kind.DATE in kinds:
+        return not row[kinds.index(Kind.DATE)] if len(row) > kinds.index(Kind.DATE) else False
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    rises = {later - earlier for earlier, later in pairwise(numbers)}
+    return len(numbers) >= 3 and (rises in ({1}, {1, 89}) or (len(rises) == 1 and numbers[0] > 999))
+
+
+def _names_columns(rows: Sequence[Row], block: Sequence[int], kinds: Sequence[Kind]) -> bool:
+    used = sum(kind is not Kind.EMPTY for kind in kinds)
+    titled = used == 2  # there, one cell is a title, unless the first column is a nameless index
+    return any(_count(rows[place]) * 2 > used or (titled and not rows[place][0]) for place in block)
+
+
+def _merit(row: Row) -> tuple[int, bool, int, int]:
+    """How much a row looks like column names rather than a title, units or a ticker."""
+    worded = [cell for cell in row if cell and not re.fullmatch(r"[(\[].*[)\]]|.*:", cell)]
+    timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in worded)
+    known = sum(plain(cell) in vocabulary.QUANTITY | vocabulary.TARGET for cell in set(worded))
+    return len(worded), timed, known, len(set(worded))
+
+
+def _names(main: Row, below: Sequence[Row], width: int) -> list[str]:
+    names = [*main, *[""] * (width - len(main))]
+    repeated = len(set(filter(None, names))) < _count(names)
+    for row in below:
+        if _count(row) == 1 and row[0]:  # pandas writes the index's name on a row of its own
+            names[0] = row[0]
+            continue
+        for place, cell in enumerate(row[: len(names)]):
+            if repeated or not names[place]:
+                names[place] = f"{names[place]} {cell}".strip()
+    return names
+
+
+def _with_groups(names: Sequence[str], groups: Row) -> list[str]:
+    """Tell repeated names apart by the row above, where a merged cell spans several columns."""
+    repeats, group, result = Counter(names), "", []
+    for place, name in enumerate(names):
+        group = (groups[place] if place < len(groups) else "") or group
+        result.append(f"{group} {name}".strip() if name and repeats[name] > 1 else name)
+    return result
+
+
+def _skipped(rows: Sequence[Row]) -> tuple[str, ...]:
+    if not rows:
+        return ()
+    example = quoted(" ".join(filter(None, rows[0])), 30)
+    return (f"skipped {counted(len(rows), 'row')} above the data ({example})",)

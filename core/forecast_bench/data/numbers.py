@@ -1,0 +1,135 @@
+"""Columns of numbers, as people and spreadsheets write them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forecast_bench.arrays import Floats
+from forecast_bench.data.cells import CURRENCY, MISSING, Kind, kind_of, main_kind
+from forecast_bench.data.table import Table, arrow_text
+from forecast_bench.data.wording import quoted
+
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
+
+
+def column_kind(table: Table, name: str) -> Kind:
+    dtype = table.columns[name].dtype
+    if dtype.kind in "iufb":
+        return Kind.NUMBER
+    if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype):
+        return Kind.DATE
+    return main_kind(table.sample(name))
+
+
+def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
+    """The columns laid end to end, with NaN where a cell is empty or marked as missing."""
+    typed = all(table.columns[name].dtype.kind in "iufb" for name in names)
+    if typed:
+        parts = [table.columns[name].to_numpy(np.float64, na_value=np.nan) for name in names]
+        values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    else:
+        values = _parse(table, names, decimal)
+    if (infinite := np.isinf(values)).any():
+        column, row = divmod(int(infinite.argmax()), len(table))
+        cell = quoted(table.columns[names[column]].iloc[row])
+        raise table.fault(
+            f"{cell} is infinite; give a number or leave it empty.", row, names[column]
+        )
+    return values
+
+
+def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
+    cells = pa.chunked_array([c for name in names for c in arrow_text(table.columns[name]).chunks])
+    if len(table) < 10_000:  # many short columns are quicker in one piece
+        cells = pa.chunked_array([cells.combine_chunks()])
+    mark = decimal or _decimal_mark(table, names, cells)
+    chunks, done = [], 0
+    for chunk in cells.chunks:
+        values, fault = _parse_chunk(chunk, mark)
+        if fault is not None:
+            column, row = divmod(done + fault, len(table))
+            cell = chunk[fault].as_py()
+            mend = "correct it or leave the cell empty"
+            if kind_of(cell) is Kind.NUMBER:
+                mend = f"the decimal mark was taken as {mark!r}, so correct it or give --decimal"
+            raise table.fault(f"{quoted(cell)} is not a number; {mend}.", row, names[column])
+        chunks.append(values.to_numpy(zero_copy_only=False))
+        done += len(chunk)
+    return np.concatenate(chunks)
+
+
+def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
+    """The numbers, or the place of the first cell that is none."""
+    if mark == ".":
+        try:
+            return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()), None
+        except pa.ArrowInvalid:
+            pass
+    encoded = pc.dictionary_encode(cells)
+    text = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFKC"))
+    text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
+    for pattern, replacement in (
+        (rf"\s*({CURRENCY}|%)\s*", ""),
+        (r"^-$", "0"),  # the accounting format's zero: a currency sign and a dash
+        (r"^\((.*)\)$", r"-\1"),
+        (r"^([^-]+)-$", r"-\1"),
+        (r"^[-−–]\s*", "-"),
+    ):
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    group = f"[{',' if mark == '.' else '.'}'’ ]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})"
+    number = rf"(?i)^[-+]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf(inity)?)$"
+    valid = pc.match_substring_regex(text, number).fill_null(True)
+    if not pc.all(valid, min_count=0).as_py():
+        return text, pc.index(valid.take(encoded.indices), False).as_py()
+    text = pc.replace_substring(pc.replace_substring_regex(text, group, ""), mark, ".")
+    return text.cast(pa.float64()).take(encoded.indices), None
+
+
+def _decimal_mark(table: Table, names: Sequence[str], cells: pa.ChunkedArray) -> str:
+    """The mark that these cells show, else the one that the table's other numbers show."""
+    own = [cell for name in names[:20] for cell in table.sample(name)]
+    if mark := _shown_mark(own):
+        return mark
+    marked = cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d"))
+    if not len(marked):
+        return "."
+    clear = marked.filter(
+        pc.invert(pc.match_substring_regex(marked, rf"(^|[^\d.,]){_EITHER.pattern}([^\d.,]|$)"))
+    )
+    others = [name for name in list(table.columns)[:20] if column_kind(table, name) is Kind.NUMBER]
+    mark = _shown_mark(clear[:200].to_pylist()) or _shown_mark(
+        [cell for name in others for cell in table.sample(name)]
+    )
+    if mark:
+        return mark
+    example = marked[0].as_py()
+    # Whole hundreds beside 1.234 suggest thousands, whatever the separator.
+    hundreds = any(re.fullmatch(r"\d{3}", cell) for cell in own)
+    if table.separator == "," or ("." in example and table.separator != ";" and not hundreds):
+        return "."
+    column, row = divmod(pc.index(cells, example).as_py(), len(table))
+    raise table.fault(
+        f"{quoted(example)} may be in thousands or have three decimals; "
+        "give --decimal . or --decimal , to say which mark is the decimal one.",
+        row,
+        names[column],
+    )
+
+
+def _shown_mark(cells: Sequence[str]) -> str | None:
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        digits = re.search(r"[\d.,'’\s]*\d", cell)
+        marks = re.findall(r"[.,]", digits.group()) if digits else []
+        if not digits or not marks or kind_of(cell) is not Kind.NUMBER:
+            continue
+        if len(marks) > 1 and len(set(marks)) == 1:
+            votes["," if marks[0] == "." else "."] += 1
+        elif not _EITHER.fullmatch(digits.group().strip()) or re.search(r"\de", cell, re.I):
+            votes[marks[-1]] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None

@@ -1,0 +1,181 @@
+"""The one reader: files, standard input and pandas objects to a dataset."""
+
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.arrays import Ints, Texts
+from forecast_bench.data import covariates
+from forecast_bench.data.clock import Clock, place
+from forecast_bench.data.grid import lay_out
+from forecast_bench.data.layouts import observe
+from forecast_bench.data.observations import Observations, merge
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.seasons import find_seasons
+from forecast_bench.data.sources import decode, file_table, frame_table, load_file
+from forecast_bench.data.table import Column
+from forecast_bench.data.tsf import read_tsf
+from forecast_bench.data.wording import counted, listed, quoted
+from forecast_bench.data.zones import in_zone
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError, notices
+from forecast_bench.panel import Panel
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = AnyPath | Sequence[AnyPath] | pd.DataFrame | Column
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    name: str
+    source: str  # how messages name it
+    dataset: Dataset
+    summary: str  # what was inferred, in one line
+    keys: Mapping[str, Column]  # [series] each, with their own types, under their output names
+    clock: Clock
+    shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
+    ahead: covariates.Ahead | None
+
+
+def read_data(source: Source, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
+    name, rows = _gather(source, options)
+    if options.timezone is not None:
+        rows = in_zone(rows, options.timezone)
+    observed = ~np.isnan(rows.values)
+    if not observed.any():
+        raise InputError(f"{rows.source}: the target has no values; name another with --target.")
+    placement = place(rows, observed, options)
+    grid, values = lay_out(rows, observed, placement, options)
+    kept = np.flatnonzero(grid.lengths)
+    if len(kept) < rows.count:
+        empty = [rows.name(series) for series in np.flatnonzero(grid.lengths == 0)[:6]]
+        count = counted(rows.count - len(kept), "series")
+        notices.warning(f"Left out {count} with no values, such as {listed(empty[:5])}.")
+    keys = _output_keys(rows, kept, name)
+    texts = {key: _texts(labels) for key, labels in keys.items()}
+    known, past = (covariates.numeric_columns(rows, role) for role in ("known", "past"))
+    starts, lengths, clock = grid.starts[kept], grid.lengths[kept], placement.clock
+    panel = Panel.from_flat(
+        values,
+        lengths,
+        ids=_ids(list(texts.values())),
+        clock=clock.stamps(),
+        starts=starts,
+        dated=rows.times.dated and not (rows.own_ends and np.ptp(starts + lengths) > 0),
+        known=covariates.on_grid(known, grid, options.aggregate),
+        past=covariates.on_grid(past, grid, options.aggregate),
+        static=covariates.by_series(rows, kept),
+    )
+    _tell_of_early_ends(panel, clock)
+    dataset = Dataset(
+        panel,
+        tuple(map(int, options.seasons)) or find_seasons(panel),
+        Windows(horizon=rows.horizon),
+        keys=texts if len(texts) > 1 else {},
+        timezone=clock.zone.name if clock.zone else None,
+    )
+    return Reading(
+        name,
+        rows.source,
+        dataset,
+        _summary(rows, dataset, clock, options),
+        keys,
+        clock,
+        None if placement.shifts is None else placement.shifts[kept],
+        covariates.rows_ahead(rows, placement.ticks, grid, known),
+    )
+
+
+def source_paths(source: Source) -> list[str]:
+    """The files to read. A pattern that the shell left alone is expanded."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return []
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    if not (
+        isinstance(given, Sequence)
+        and given
+        and all(isinstance(one, str | os.PathLike) for one in given)
+    ):
+        raise InputError("The data must be a path, a list of paths, or a pandas frame or Series.")
+    paths = []
+    for path in map(os.fspath, given):
+        matches = [] if os.path.exists(path) else sorted(glob.glob(path))  # noqa: PTH110, PTH207
+        paths += matches or [path]
+    return list(dict.fromkeys(paths))
+
+
+def _gather(source: Source, options: ReadOptions) -> tuple[str, Observations]:
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return "data", observe(frame_table(source), options)
+    paths = source_paths(source)
+    stems, parts = zip(*(_read_file(path, options) for path in paths), strict=True)
+    if len(parts) == 1:
+        return stems[0], parts[0]
+    return "data", merge(parts, stems if len(set(stems)) == len(stems) else paths)
+
+
+def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
+    file = load_file(path)
+    stem = Path(file.name).stem
+    if file.suffix == ".tsf" or b"\n@data" in file.content[:20_000]:
+        return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
+    table = file_table(file, options)
+    del file  # as large as the table
+    return stem, observe(table, options)
+
+
+def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]:
+    keys = {key: labels.iloc[kept].reset_index(drop=True) for key, labels in rows.keys.items()}
+    if len(keys) > 1:
+        reserved = ("ds", "forecast", "model")
+        return {f"{key}_id" if key in reserved else key: labels for key, labels in keys.items()}
+    return {"unique_id": next(iter(keys.values())) if keys else pd.Series([name])}
+
+
+def _texts(labels: Column) -> Texts:
+    return np.array(labels.tolist(), dtype=np.str_)
+
+
+def _ids(keys: Sequence[Texts]) -> Texts:
+    ids = keys[0]
+    for key in keys[1:]:
+        ids = np.strings.add(np.strings.add(ids, "/"), key)
+    return ids
+
+
+def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:
+    ends = panel.ends
+    early = np.flatnonzero(ends < ends.max())
+    if panel.dated and len(early):
+        named = ", ".join(
+            f"{quoted(panel.ids[one])} ({clock.text(ends[one] - 1)})" for one in early[:5]
+        )
+        more = f" and {len(early) - 5:,} more" if len(early) > 5 else ""
+        verb = "stops" if len(early) == 1 else "stop"
+        notices.warning(
+            f"{counted(len(early), 'series')} {verb} before {clock.text(ends.max() - 1)}: {named}{more}."
+        )
+
+
+def _summary(rows: Observations, dataset: Dataset, clock: Clock, options: ReadOptions) -> str:
+    panel = dataset.panel
+    gaps = int(np.count_nonzero(np.isnan(panel.values)))
+    size = f"{counted(len(panel), 'series')}, {counted(len(panel.values) - gaps, 'value')}"
+    if gaps:
+        size += f" and {counted(gaps, 'gap')}"
+    seasons = ", ".join(map(str, dataset.seasons))
+    parts = [
+        f"{size}, {clock.calendar}, {clock.text(0)} to {clock.text(len(clock.numbers) - 1)}",
+        "no season" if dataset.seasons == (1,) else f"season {seasons}",
+        *([f"zone {dataset.timezone}"] if dataset.timezone else []),
+        *([f"{options.aggregate} of each period's rows"] if options.aggregate else []),
+        *(["absent rows are zeros"] if options.missing == "zero" else []),
+        *rows.notes,
+    ]
+    return f"{rows.source}: {'; '.join(parts)}."

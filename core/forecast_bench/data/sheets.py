@@ -1,0 +1,198 @@
+"""Tables from delimited text and from workbooks. Every cell stays text until its role is known."""
+
+import csv
+import datetime
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from forecast_bench.data.cells import kind_of
+from forecast_bench.data.header import HEAD_ROWS, Header, Row, find_header
+from forecast_bench.data.table import TEXT, Table, is_empty
+from forecast_bench.data.wording import listed, quoted
+from forecast_bench.errors import InputError
+
+_SEPARATORS = "\t;|,"  # the comma last, since decimal commas are as regular as any separator
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
+    """`text` is in UTF-8."""
+    lines = [match.group() for match in islice(_LINE.finditer(text), HEAD_ROWS)]
+    decoded = [line.decode() for line in lines]
+    separator = _separator(separator, decoded)
+    reader = csv.reader(decoded, delimiter=separator, skipinitialspace=True)
+    head, ends = [], [0]
+    try:
+        for row in reader:
+            head.append(row)
+            ends.append(reader.line_num)
+    except csv.Error as error:
+        raise _open_quote(source, len(head) + 1) from error
+    header = find_header(head)
+    body = pa.py_buffer(text).slice(sum(map(len, lines[: ends[header.body]])))
+    # pyarrow takes a quote after a space as text, and stops at a header that ends the file.
+    if any(f'{separator} "' in line for line in decoded) or not body.size:
+        stream = io.StringIO(body.to_pybytes().decode(), newline="")
+        rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        cells = _from_rows(list(rows), header, source)
+    else:
+        cells = _parse(body, header, separator, source)
+    return replace(_table(cells, header, source), separator=separator)
+
+
+def _separator(given: str | None, lines: Sequence[str]) -> str:
+    if given is not None:
+        mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+        if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+            raise InputError(f"--separator is {quoted(given)}; give one mark, 'tab' or 'space'.")
+        return mark
+    filled = [line.rstrip("\r\n") for line in lines if line.strip()]
+    middle = filled[len(filled) // 2 :][: max(1, min(10, len(filled) // 4))]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        sample = re.sub(r"\"[^\"]*\"|['\"]", "x", "\n".join(middle))
+        return sniffer.sniff(sample, _SEPARATORS).delimiter
+    except csv.Error:  # one column, or rows of many lengths
+        return ","
+
+
+def _parse(body: pa.Buffer, header: Header, separator: str, source: str) -> pa.Table:
+    """The rows of data, with those of another length put back in their places."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            # Only a single thread knows the rows' numbers.
+            pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=2**24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(header.names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{source}: a row never ends; close its open quotation mark.") from error
+    if not ragged:
+        return cells
+    rows = []
+    for place, text in ragged.items():
+        try:
+            row = next(csv.reader([text], delimiter=separator, strict="\n" in text), [])
+        except csv.Error as error:
+            raise _open_quote(source, header.body + place + 1) from error
+        rows.append(_fitted(row, header, header.body + place + 1, source))
+    is_ragged = np.zeros(len(cells) + len(ragged), dtype=np.bool_)
+    is_ragged[list(ragged)] = True
+    order = np.where(is_ragged, len(cells) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
+    return pa.concat_tables([cells, _from_rows(rows, header, source)]).take(order)
+
+
+def _open_quote(source: str, row: int) -> InputError:
+    return InputError(f"{source}, row {row}: a quotation mark is never closed; close or remove it.")
+
+
+def _fitted(row: Row, header: Header, number: int, source: str) -> Row:
+    """A row of the header's length. A note with separators in it becomes one cell."""
+    width = len(header.names)
+    if any(cell.strip() for cell in row[width:]):
+        if any(kind_of(cell).is_figure for cell in row[:width]):
+            raise _too_long(source, number, header)
+        row = [" ".join(row)]
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _too_long(source: str, row: int, header: Header) -> InputError:
+    return InputError(
+        f"{source}, row {row}: there are more cells than the {header.named} in the header; "
+        "quote any value that holds the separator, or give --separator."
+    )
+
+
+def _from_rows(rows: Sequence[Row], header: Header, source: str) -> pa.Table:
+    fitted = [_fitted(row, header, n, source) for n, row in enumerate(rows, header.body + 1)]
+    columns = list(zip(*fitted, strict=True)) or [()] * len(header.names)
+    return pa.table([pa.array(column, pa.string()) for column in columns], names=header.names)
+
+
+def _table(cells: pa.Table, header: Header, source: str) -> Table:
+    """Drop the rows with nothing in them."""
+    columns = {
+        name: pd.Series(TEXT.__from_arrow__(column), copy=False)  # type: ignore[attr-defined]
+        for name, column in zip(header.names, cells.columns, strict=True)
+    }
+    rows = range(header.body + 1, header.body + 1 + len(cells))
+    table = Table(source, columns, rows, notes=header.notes)
+    for name in header.names[header.named :]:
+        if not (empty := is_empty(columns[name])).all():
+            raise _too_long(source, rows[int(empty.argmin())], header)
+    blank = np.ones(len(cells), dtype=np.bool_)
+    for column in columns.values():
+        blank &= is_empty(column)
+        if not blank.any():
+            return table
+    count = len(table) - int(blank.sum())
+    return table.head(count) if blank[count:].all() else table.where(~blank)
+
+
+def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
+    """The named sheet, or the only visible one that holds figures."""
+    import python_calamine
+
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [
+            one.name
+            for one in book.sheets_metadata
+            if (one.visible == python_calamine.SheetVisibleEnum.Visible and sheet is None)
+            or one.name.casefold() == str(sheet).casefold()
+        ]
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
+        }
+    except python_calamine.CalamineError as error:
+        raise InputError(f"{source} is no readable workbook ({error}); save it again.") from error
+    if len(names) > 1:
+        names = [name for name in names if _holds_figures(sheets[name])] or names[:1]
+    if len(names) != 1:
+        cause = "several sheets hold data" if names else f"there is no sheet {quoted(sheet)}"
+        choices = listed(names or book.sheet_names, 20)
+        raise InputError(f"{source}: {cause}; give --sheet with one of {choices}.")
+    rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
+    header = find_header(rows[:HEAD_ROWS])
+    table = _table(_from_rows(rows[header.body :], header, source), header, source)
+    if len(sheets) > 1:
+        return replace(table, notes=(f"sheet {quoted(names[0])}", *table.notes))
+    return table
+
+
+def _holds_figures(rows: Sequence[Sequence[object]]) -> bool:
+    cells = (cell for row in rows[:HEAD_ROWS] for cell in row)
+    return sum(kind_of(_cell_text(cell)).is_figure for cell in cells) >= 6
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+        return str(int(cell))
+    if isinstance(cell, datetime.datetime):
+        # A sheet keeps times as fractions of a day, which can fall just short of the second.
+        nearest = (cell + datetime.timedelta(milliseconds=2)).replace(microsecond=0)
+        return (nearest if abs(nearest - cell).total_seconds() <= 0.002 else cell).isoformat()
+    return str(cell)

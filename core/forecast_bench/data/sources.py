@@ -1,0 +1,189 @@
+"""From a path, standard input or a frame to a table."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+
+from forecast_bench.data import limits
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.sheets import read_delimited, read_workbook
+from forecast_bench.data.table import Column, Table, distinct_names
+from forecast_bench.data.wording import listed, quoted
+from forecast_bench.errors import InputError
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": pa.input_stream,
+}
+_BLOCK = 2**24
+_KEPT_UNCHECKED = 2**29
+
+
+@dataclass(frozen=True)
+class File:
+    source: str  # how messages name it
+    name: Path  # without the suffix of its compression
+    content: bytes
+
+    @property
+    def suffix(self) -> str:
+        return self.name.suffix.lower()
+
+
+def load_file(path: str) -> File:
+    if path == "-":
+        content = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        _check_size(len(content), "standard input")
+        return File("standard input", Path("data"), content)
+    location = Path(path).expanduser()
+    try:
+        suffix = location.suffix.lower()
+        if suffix == ".zip":
+            return _only_member(location, path)
+        if suffix in _UNPACKERS:
+            content = _unpack(lambda: _UNPACKERS[suffix](location), path)
+            return File(path, Path(location.stem), content)
+        _check_size(location.stat().st_size, path)
+        with location.open("rb") as file:
+            content = file.read() if location.is_file() else _read_blocks(file, limits.FILE_BYTES)
+        _check_size(len(content), path)
+        return File(path, Path(location.name), content)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {cause}; check the path and the file.") from error
+
+
+def _only_member(location: Path, source: str) -> File:
+    with zipfile.ZipFile(location) as archive:
+        members = [
+            one for one in archive.infolist() if not (one.is_dir() or "__MACOSX" in one.filename)
+        ]
+        if len(members) != 1:
+            held = listed([one.filename for one in members]) or "nothing"
+            raise InputError(f"{source} holds {held}; unpack it and name the files to read.")
+        _check_size(members[0].file_size, source)
+        try:
+            return File(source, Path(members[0].filename), archive.read(members[0]))
+        except RuntimeError as error:  # a password, or a rare kind of compression
+            raise InputError(f"Cannot open {source}: {error}; unpack it first.") from error
+
+
+def _unpack(opened: Callable[[], IO[bytes]], source: str) -> bytes:
+    """Measure a large file before holding it, so that one past the limit costs little memory."""
+    with opened() as stream:
+        content = _read_blocks(stream, min(_KEPT_UNCHECKED, limits.FILE_BYTES))
+        size = len(content)
+        while size <= limits.FILE_BYTES and (block := stream.read(_BLOCK)):
+            size += len(block)
+    _check_size(size, source)
+    if size == len(content):
+        return content
+    with opened() as stream:
+        return _read_blocks(stream, size)
+
+
+def _read_blocks(stream: IO[bytes], enough: int) -> bytes:
+    held = io.BytesIO()
+    while held.tell() <= enough and held.write(stream.read(_BLOCK)):
+        pass
+    return held.getvalue()
+
+
+def _check_size(size: int, source: str) -> None:
+    if size > limits.FILE_BYTES:
+        raise InputError(
+            f"{source} is larger than the limit of {limits.FILE_BYTES / 2**30:g} GiB once "
+            "decompressed; split it by series, or pass a data frame in Python."
+        )
+
+
+def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The file's text in UTF-8, and a note if it was in something else."""
+    matches = charset_normalizer.from_bytes(file.content, cp_isolation=encoding and [encoding])  # type: ignore[arg-type]
+    # Rows of figures say little about a language, so the common encodings win close calls.
+    best = min(
+        matches,
+        key=lambda match: (
+            "utf_8" not in match.could_be_from_charset,
+            match.chaos - 0.02 * ("cp1252" in match.could_be_from_charset),
+        ),
+        default=None,
+    )
+    if best is None:
+        raise InputError(
+            f"{file.source} is not text in {quoted(encoding) if encoding else 'a known encoding'}; "
+            "give its --encoding, or save it as CSV, Excel or Parquet."
+        )
+    if best.encoding in ("ascii", "utf_8"):
+        return file.content.removeprefix(b"\xef\xbb\xbf"), ()
+    return str(best).lstrip("\ufeff").encode(), (f"encoding {best.encoding}",)
+
+
+def file_table(file: File, options: ReadOptions) -> Table:
+    if file.content.startswith(b"PAR1"):
+        return _read_parquet(file)
+    if zipfile.is_zipfile(io.BytesIO(file.content)) and file.content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            _check_size(sum(one.file_size for one in archive.infolist()), file.source)
+        return read_workbook(file.content, file.source, options.sheet)
+    if file.suffix in _WORKBOOKS and b"\0" in file.content[:512].lstrip(b"\xff\xfe")[2::2]:
+        return read_workbook(file.content, file.source, options.sheet)
+    if file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
+        raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
+    text, notes = decode(file, options.encoding)
+    table = read_delimited(text, file.source, options.separator)
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _read_parquet(file: File) -> Table:
+    import pyarrow.parquet
+
+    try:
+        reader = pyarrow.parquet.ParquetFile(pa.BufferReader(file.content))
+        facts = reader.metadata
+        stored = sum(facts.row_group(n).total_byte_size for n in range(facts.num_row_groups))
+        _check_size(max(stored, 8 * facts.num_rows * facts.num_columns), file.source)
+        frame = reader.read().to_pandas(date_as_object=False, split_blocks=True)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{file.source} is damaged ({error}); write it again.") from error
+    table = frame_table(frame, file.source)
+    return replace(table, rows=range(1, len(table) + 1))
+
+
+def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> Table:
+    """A frame's columns, not copied, after any levels of its index that say something."""
+    frame = data.to_frame(data.name or "y") if isinstance(data, pd.Series) else data
+    index = frame.index
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
+        # Unless it holds years, this is only what filtering and sorting left of the row numbers.
+        years = len(index) > 0 and index.min() >= 1000 and index.max() <= 2200
+        levels = [index.rename("year")] if years and frame.shape[1] == 1 else []
+    levels = [level for level in levels if level.name is None or level.name not in frame.columns]
+    labels = [*(level.name or "index" for level in levels), *frame.columns]
+    arrays = [*(level.array for level in levels), *(column.array for _, column in frame.items())]
+    names = distinct_names(
+        " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels
+    )
+    columns = [pd.Series(array, dtype=_dtype(array), copy=False) for array in arrays]
+    return Table(source, dict(zip(names, columns, strict=True)), range(len(frame)))
+
+
+def _dtype(array: Any) -> Any:
+    """Objects stay objects: pandas 3 would copy them all into its own strings."""
+    return object if array.dtype == pd.Series(dtype=object).array.dtype else None

@@ -1,0 +1,176 @@
+"""Named columns as a source holds them, with the row numbers that the user sees."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from forecast_bench.arrays import Bools, Ints
+from forecast_bench.data.options import Names, as_names
+from forecast_bench.data.wording import listed, quoted
+from forecast_bench.errors import InputError
+
+if TYPE_CHECKING:
+    Column: TypeAlias = pd.Series[Any]
+else:
+    Column = pd.Series
+Codes: TypeAlias = NDArray[np.int32]  # places in a list of distinct values; -1 where empty
+
+TEXT = pd.ArrowDtype(pa.string())
+_SAMPLE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str  # how messages name it
+    columns: Mapping[str, Column]
+    rows: range | Ints  # as a spreadsheet numbers them; positions, for a frame
+    separator: str = ","
+    notes: tuple[str, ...] = ()  # choices made in reading it, for the summary
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def fault(self, text: str, row: int | None = None, column: str | None = None) -> InputError:
+        """An error about the table, or about the cell at position `row` of `column`."""
+        place = [self.source]
+        if row is not None:
+            place.append(f"row {self.rows[row]}")
+        if column is not None:
+            place.append(f"column {quoted(column)}")
+        return InputError(f"{', '.join(place)}: {text}")
+
+    def find(self, names: Names, flag: str) -> tuple[str, ...]:
+        """The columns that a flag names: exactly, else in any spelling, else as globs."""
+        found: list[str] = []
+        for name in as_names(names):
+            matches = (
+                [column for column in self.columns if column == name]
+                or [column for column in self.columns if plain(column) == plain(name) != ""]
+                or [c for c in self.columns if fnmatchcase(c.casefold(), name.casefold())]
+            )
+            if not matches:
+                raise self.fault(
+                    f"{flag} names {quoted(name)}, which is no column; "
+                    f"choose from {listed(list(self.columns), 20)}."
+                )
+            found += matches
+        return tuple(dict.fromkeys(found))
+
+    def head(self, count: int) -> Table:
+        columns = {name: column.iloc[:count] for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[:count])
+
+    def where(self, kept: Bools) -> Table:
+        columns = {name: column[kept] for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=np.asarray(self.rows)[kept])
+
+    def sample(self, name: str) -> list[str]:
+        """Some of a column's cells as text, from its whole length, without the empty ones."""
+        column = self.columns[name]
+        cells = _spread(column)
+        if len(cells) < _SAMPLE // 10 and len(column) > _SAMPLE:
+            cells = _spread(column[~is_empty(column)])
+        return cells
+
+
+def _spread(column: Column) -> list[str]:
+    places = np.linspace(0, len(column) - 1, min(len(column), _SAMPLE)).astype(np.int64)
+    cells = column.array.take(places)
+    return [text for cell in cells[~cells.isna()].tolist() if (text := str(cell).strip())]
+
+
+def is_empty(column: Column) -> Bools:
+    empty = column.isna()
+    if column.dtype.kind in "OU":
+        empty |= as_text(column).str.strip() == ""
+    return empty.to_numpy(dtype=np.bool_)
+
+
+def as_text(column: Column) -> Column:
+    return column if column.dtype == TEXT else column.astype("string").astype(TEXT)
+
+
+def arrow_text(column: Column) -> pa.ChunkedArray:
+    cells = pa.array(as_text(column))
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def plain(name: str) -> str:
+    """A name in lower case, as words with one space between them."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Give blank and repeated column names a place of their own."""
+    seen: Counter[str] = Counter()
+    result = []
+    for place, typed in enumerate(names, 1):
+        name = unicodedata.normalize("NFC", " ".join(typed.split())) or f"column {place}"
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} (column {place})")
+    return result
+
+
+def encode(column: Column) -> tuple[Codes, Column]:
+    """Each cell's code, and the distinct cells in order of appearance."""
+    cells = column.array
+    probe = cells[:1000]
+    if len(cells) > len(probe) and _changes(probe).mean() < 0.25:
+        # Sorted keys come in long runs, and comparing neighbours costs less than hashing.
+        heads = np.append(0, np.flatnonzero(_changes(cells)) + 1)
+        codes, distinct = pd.factorize(column.iloc[heads])
+        spread = np.repeat(codes.astype(np.int32), np.diff(heads, append=len(cells)))
+        return spread, pd.Series(distinct)
+    codes, distinct = pd.factorize(column)
+    return codes.astype(np.int32), pd.Series(distinct)
+
+
+def _changes(cells: Any) -> Bools:
+    if isinstance(cells, pd.arrays.NumpyExtensionArray):
+        try:
+            return np.asarray(np.asarray(cells)[1:] != np.asarray(cells)[:-1])
+        except TypeError:  # pandas' NA has no truth value
+            return np.ones(len(cells) - 1, dtype=np.bool_)
+    differs = cells[1:] != cells[:-1]
+    return differs if isinstance(differs, np.ndarray) else differs.to_numpy(bool, na_value=True)
+
+
+def encode_labels(column: Column) -> tuple[Codes, Column]:
+    """Like `encode`, but outer spaces and the way an accent is stored make no difference."""
+    codes, labels = encode(column)
+    if not pd.api.types.is_string_dtype(labels):
+        return codes, labels
+    typed = as_text(labels)
+    tidy = typed.str.strip().str.strip("\0")
+    if tidy.str.contains(r"[^\x00-\x7f]").any():
+        tidy = as_text(tidy.astype(object).str.normalize("NFC"))
+    if (tidy == typed).all() and (tidy != "").all():
+        return codes, labels
+    merged, distinct = pd.factorize(tidy.mask(tidy == ""))
+    return np.append(merged, -1).astype(np.int32)[codes], pd.Series(distinct)
+
+
+def combine(parts: Sequence[Codes]) -> Codes:
+    """One code for each distinct combination of codes, in order of appearance."""
+    joint = parts[0]
+    for part in parts[1:]:
+        pairs = joint.astype(np.int64) * (int(part.max()) + 2) + part
+        joint = encode(pd.Series(pairs, copy=False))[0]
+    return joint
+
+
+def first_places(codes: Codes) -> Ints:
+    """Where each code first occurs, for codes numbered in order of appearance."""
+    return np.searchsorted(np.maximum.accumulate(codes), np.arange(codes.max() + 1, dtype=np.int32))

@@ -1,0 +1,215 @@
+"""The time of each row, from one column or from several parts."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from forecast_bench.arrays import Floats, Ints, Stamps
+from forecast_bench.data import vocabulary
+from forecast_bench.data.cells import MONTHS, Kind, main_kind
+from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.table import (
+    Codes,
+    Column,
+    Table,
+    arrow_text,
+    as_text,
+    combine,
+    encode,
+    first_places,
+)
+from forecast_bench.data.vocabulary import suggests
+from forecast_bench.data.wording import listed, quoted
+
+_DATETIME = "datetime64[us]"
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    codes: Codes  # [row], places in `stamps`
+    stamps: Stamps  # as on the wall; in no order, and two may be equal
+    offsets: Ints | None = None  # [stamp], minutes east of UTC
+    zone: str | None = None  # the zone's name, if it is known
+    dated: bool = True  # False for step counters
+    note: str | None = None
+
+
+def counted_times(steps: Ints) -> Times:
+    """Step counters, from each row's place in its series."""
+    return Times(steps.astype(np.int32), np.arange(1, steps.max() + 2), dated=False)
+
+
+def read_times(table: Table, names: Sequence[str], options: ReadOptions) -> Times:
+    if len(names) == 1:
+        return _read_column(table, names[0], options)
+    parts = [_encoded(table, name) for name in names]
+    codes = combine([part[0] for part in parts])
+    rows = first_places(codes)
+    if suggests(names[0], vocabulary.YEAR):
+        base = Times(codes, _from_calendar_parts(table, names, rows))
+        names = [name for name in names if suggests(name, vocabulary.HOUR | vocabulary.MINUTE)]
+    else:
+        base = _read_column(table, names[0], options)
+        if base.stamps.dtype.kind != "M":
+            raise table.fault(f"cannot join {listed(names)}; give --time a date or a year first.")
+        offsets = None if base.offsets is None else base.offsets[base.codes[rows]]
+        base = replace(base, codes=codes, stamps=base.stamps[base.codes[rows]], offsets=offsets)
+        names = names[1:]
+    return replace(
+        base, stamps=sum((_clock_part(table, name, rows) for name in names), base.stamps)
+    )
+
+
+def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
+    column = table.columns[name]
+    if column.dtype.kind in "Mi" and column.is_monotonic_increasing and column.is_unique:
+        return np.arange(len(column), dtype=np.int32), column
+    codes, cells = encode(column)
+    empty = codes < 0
+    if cells.dtype.kind in "OU":
+        blank = (as_text(cells).str.strip() == "").to_numpy(np.bool_)
+        empty = empty | blank[codes] if blank.any() else empty
+    if empty.any():
+        raise table.fault(
+            "the time is empty; fill it in or remove the row.", int(empty.argmax()), name
+        )
+    return codes, cells
+
+
+def _read_column(table: Table, name: str, options: ReadOptions) -> Times:
+    column = table.columns[name]
+    if column.dtype.kind in "OU" and main_kind(table.sample(name)[:20]) is Kind.DATE:
+        if column.iloc[:1000].is_unique and (stamps := _iso_stamps(column)) is not None:
+            table = replace(table, columns={name: pd.Series(stamps, copy=False)})
+    codes, cells = _encoded(table, name)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.astype(cells.dtype.categories.dtype)
+    try:
+        return _read_cells(codes, cells, name, options)
+    except CellError as error:
+        row = int(np.argmax(codes == error.place))
+        raise table.fault(f"{quoted(cells.iloc[error.place])} {error.cause}", row, name) from None
+
+
+def _iso_stamps(column: Column) -> Stamps | None:
+    """Parsing a long series' stamps directly is faster than first finding the distinct ones."""
+    try:
+        return np.asarray(arrow_text(column).cast(pa.timestamp("us")))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) -> Times:
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
+    if cells.dtype.kind == "M":
+        index = pd.DatetimeIndex(cells)
+        wall = index.tz_localize(None).to_numpy().astype(_DATETIME, copy=False)
+        if index.tz is None:
+            return Times(codes, wall)
+        utc = index.tz_convert(None).to_numpy().astype(_DATETIME)
+        fixed = isinstance(index.tz, datetime.timezone) and index.tz != datetime.UTC
+        zone = None if fixed or "(" in str(index.tz) else str(index.tz)
+        return Times(codes, wall, (wall - utc) // np.timedelta64(1, "m"), zone)
+    if cells.dtype.kind in "iuf":
+        return _from_numbers(codes, cells.to_numpy(np.float64), name)
+    text = as_text(cells).str.strip()
+    if text.str.fullmatch(r"-?\d+(\.\d+)?(e\+?\d+)?").all():
+        return _from_numbers(codes, text.astype("float64[pyarrow]").to_numpy(np.float64), name)
+    if (whole := text.str.fullmatch(r"\d+").to_numpy(np.bool_)).mean() > 0.5 and any(
+        len(cell) not in (4, 6, 8) for cell in text[whole][:100]
+    ):
+        raise CellError(whole.argmin(), "is not a whole number like the others; correct it.")
+    return _from_parsed(codes, parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
+
+
+def _from_parsed(codes: Codes, parsed: Parsed) -> Times:
+    return Times(codes, parsed.stamps, parsed.offsets, note=parsed.note)
+
+
+def _from_numbers(codes: Codes, numbers: Floats, name: str) -> Times:
+    """Steps, years, 20240131, 202401, a spreadsheet's day numbers, or time since 1970."""
+    low, high = numbers.min(), numbers.max()
+    if not np.isfinite(high - low) or max(high, -low) > 9e18:
+        raise CellError(np.argmax(~(np.abs(numbers) <= 9e18)), "is not a time; correct it.")
+    whole = numbers.astype(np.int64)
+    exact = bool((whole == numbers).all())
+    counter = suggests(name, vocabulary.STEP) and high < 1e5
+    if exact and (packed := _packed_dates(whole, name)) is not None:
+        return _from_parsed(codes, parse_stamps(pa.array(packed), None))
+    if low >= 1e8:
+        per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], high)
+        stamps = np.rint(numbers * (1e6 / per_second)).astype(_DATETIME)
+        return Times(codes, stamps, note="times counted from 1970, in UTC")
+    if low >= 10_000 and high < 80_000 and not counter:
+        seconds = np.rint(numbers * 86_400).astype("timedelta64[s]")
+        stamps = np.datetime64("1899-12-30", "us") + seconds
+        return Times(codes, stamps, note="dates as a spreadsheet's day numbers")
+    years = (low >= 1000 and high <= 2200) or suggests(name, vocabulary.YEAR)
+    if exact:
+        return Times(codes, whole, dated=bool(years))
+    months = np.rint(numbers * 12)
+    if years and np.abs(numbers * 12 - months).max() < 0.1:
+        stamps = (months - 1970 * 12).astype("datetime64[M]").astype(_DATETIME)
+        return Times(codes, stamps, note="times as fractions of a year")
+    raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
+
+
+def _packed_dates(numbers: Ints, name: str) -> list[str] | None:
+    """Numbers such as 202401 and 2024013108 written out, if most of them are such."""
+    digits = len(str(int(np.median(numbers))))
+    if digits not in (6, 8, 10, 12, 14):
+        return None
+    years, periods = np.divmod(numbers // 10 ** (digits - 6), 100)
+    weeks = digits == 6 and (suggests(name, vocabulary.WEEK) or (periods > 12).mean() > 0.3)
+    fits = (years >= 1600) & (years <= 2200) & (periods >= 1) & (periods <= (53 if weeks else 12))
+    if digits == 10:  # as long as seconds since 1970
+        fits &= (years >= 1900) & (numbers % 100 <= 24) & (numbers // 100 % 100 <= 31)
+    if fits.mean() < 0.9:
+        return None
+    texts = list(map(str, numbers.tolist()))
+    if weeks:
+        return [f"{text[:4]}w{text[4:]}" for text in texts]
+    if digits <= 8:
+        return [f"{text[:4]}/{text[4:6]}/{text[6:] or 1}" for text in texts]
+    return [f"{t[:8]} {t[8:10]}:{t[10:12] or '00'}:{t[12:] or '00'}" for t in texts]
+
+
+def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stamps:
+    """Dates from a year and its quarter, week or month, and perhaps a day."""
+    parts = [name for name in names if not suggests(name, vocabulary.HOUR | vocabulary.MINUTE)]
+    year, *rest = (
+        as_text(table.columns[name].iloc[rows]).str.strip().str.lower().str.removesuffix(".0")
+        for name in parts
+    )
+    cells = year.tolist()
+    for name, part in zip(parts[1:], rest, strict=True):
+        letter = (
+            "q" if suggests(name, vocabulary.QUARTER) else "w" * suggests(name, vocabulary.WEEK)
+        )
+        numbers = (str(MONTHS.get(cell, cell)).lstrip("qwm") for cell in part)
+        cells = [f"{cell}-{letter}{number}" for cell, number in zip(cells, numbers, strict=True)]
+    try:
+        return parse_stamps(pa.array(cells), None).stamps
+    except CellError as error:
+        raise table.fault(
+            f"{listed(parts)} make {quoted(cells[error.place])}, which is not a date; correct it.",
+            int(rows[error.place]),
+        ) from None
+
+
+def _clock_part(table: Table, name: str, rows: Ints) -> Stamps:
+    cells = as_text(table.columns[name].iloc[rows]).str.strip()
+    if cells.str.fullmatch(r"\d\d?(\.0)?").all():
+        unit = "m" if suggests(name, vocabulary.MINUTE) else "h"
+        return np.array(cells.tolist(), dtype=np.float64).astype(f"timedelta64[{unit}]")
+    try:
+        return parse_times_of_day(arrow_text(cells).combine_chunks())
+    except CellError as error:
+        text = f"{quoted(cells.iloc[error.place])} {error.cause}"
+        raise table.fault(text, int(rows[error.place]), name) from None
