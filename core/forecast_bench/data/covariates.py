@@ -24,6 +24,8 @@ class Ahead:
     series: Ints  # [row]
     steps: Ints  # [row], 0 for the step after the last value
     values: Floats  # [row, column]
+    names: tuple[str, ...]  # [column], as the user has them
+    merge: str  # how rows of one period become one
 
 
 def numeric_columns(rows: Observations, role: str) -> dict[str, Floats]:
@@ -56,7 +58,7 @@ def _as_numbers(name: str, cells: Column) -> dict[str, Floats]:
 def on_grid(columns: dict[str, Floats], grid: Grid, aggregate: str | None) -> Covariates:
     values = np.empty((grid.size, len(columns)))
     for place, column in enumerate(columns.values()):
-        values[:, place] = grid.spread(column, "last" if aggregate == "last" else "mean")
+        values[:, place] = grid.spread(column, _merge(aggregate))
     return Covariates(tuple(columns), values)
 
 
@@ -83,7 +85,7 @@ def by_series(rows: Observations, kept: Ints) -> Covariates:
 
 
 def rows_ahead(
-    rows: Observations, ticks: Ints, grid: Grid, known: dict[str, Floats]
+    rows: Observations, ticks: Ints, grid: Grid, known: dict[str, Floats], aggregate: str | None
 ) -> Ahead | None:
     if not known:
         return None
@@ -92,4 +94,10 @@ def rows_ahead(
     series = rows.series[chosen]
     numbers = np.cumsum(grid.lengths > 0) - 1
     values = np.column_stack([column[chosen] for column in known.values()])
-    return Ahead(numbers[series], ticks[chosen] - ends[series], values)
+    names = tuple(name if name in rows.covariates else name.rpartition("=")[0] for name in known)
+    return Ahead(numbers[series], ticks[chosen] - ends[series], values, names, _merge(aggregate))
+
+
+def _merge(aggregate: str | None) -> str:
+    """Covariates such as prices are never summed."""
+    return "last" if aggregate == "last" else "mean"

@@ -96,7 +96,7 @@ def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
 def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
     """Whether a row with figures in it is a header: of dates, of years, or of numbered series."""
     cells = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER and cell]
-    if len(cells) >= 2 and main_kind(cells) is Kind.DATE:
+    if sum(kind_of(cell) is Kind.DATE for cell in cells) >= max(2, len(cells) / 2):
         return True
     if has_header:
         return False

@@ -43,7 +43,11 @@ class Reading:
     ahead: covariates.Ahead | None
 
 
-def read_data(source: Source, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
+def read_data(
+    source: Source, options: ReadOptions | None = None, *, held_out: float = 0.3
+) -> Reading:
+    """Seasons are sought without the last `held_out` of the data, which a backtest may score."""
+    options = options or ReadOptions()
     name, rows = _gather(source, options)
     if options.timezone is not None:
         rows = in_zone(rows, options.timezone)
@@ -75,7 +79,7 @@ def read_data(source: Source, options: ReadOptions = ReadOptions()) -> Reading: 
     _tell_of_early_ends(panel, clock)
     dataset = Dataset(
         panel,
-        tuple(map(int, options.seasons)) or find_seasons(panel),
+        tuple(map(int, options.seasons)) or find_seasons(panel, held_out),
         Windows(horizon=rows.horizon),
         keys=texts if len(texts) > 1 else {},
         timezone=clock.zone.name if clock.zone else None,
@@ -88,7 +92,7 @@ def read_data(source: Source, options: ReadOptions = ReadOptions()) -> Reading: 
         keys,
         clock,
         None if placement.shifts is None else placement.shifts[kept],
-        covariates.rows_ahead(rows, placement.ticks, grid, known),
+        covariates.rows_ahead(rows, placement.ticks, grid, known, options.aggregate),
     )
 
 
