@@ -17,23 +17,24 @@ from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summ
 def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
     """[season, time], the components of ascending `seasons`.
 
-    This is statsmodels' MSTL loop. That class gives all seasons one loess stride, and a long
-    season needs a long one to take linear time.
+    statsmodels' MSTL class gives all seasons one loess stride, where a long season needs a long
+    one to take linear time, and starts each pass with no trend, which doubles the work.
     """
-    components = np.zeros((len(seasons), len(y)))
-    for _ in range(2 if len(seasons) > 1 else 1):
+    components, trend = np.zeros((len(seasons), len(y))), np.zeros(len(y))
+    for _ in range(2):
         for index, season in enumerate(seasons):
-            rest = y - components.sum(axis=0) + components[index]
-            stride = season // 8 + 1
-            stl = STL(
-                rest,
+            stride = season // 5 + 1
+            found = STL(
+                y - trend - components.sum(axis=0) + components[index],
                 period=season,
                 seasonal=11 + 4 * index,
                 seasonal_deg=0,
                 trend_jump=stride,
                 low_pass_jump=stride,
-            )
-            components[index] = stl.fit(inner_iter=2).seasonal
+            ).fit(inner_iter=1)
+            components[index] = found.seasonal
+            if season == seasons[-1]:
+                trend += found.trend
     return components
 
 
