@@ -27,6 +27,8 @@ def register_models() -> Iterator[ModelRecord]:
         covariates=("known",), any_rows=True, seeded=False, chunk_size=5_000
     )
     yield _bridge("sktime", "ThetaForecaster", "Sktime")(any_rows=True, chunk_size=5_000)
-    yield _bridge("darts", "Theta", "Darts")(scope="global", any_rows=True)
+    yield _bridge("darts", "ExponentialSmoothing", "Darts")(scope="global", any_rows=True)
     yield _bridge("neuralforecast", "NHITS", "NeuralForecast")(scope="global", any_rows=True)
-    yield _bridge("sklearn", "RandomForestRegressor", "Sklearn")(scope="global", any_rows=True)
+    yield _bridge("sklearn", "RandomForestRegressor", "Sklearn")(
+        scope="global", covariates=("known",), any_rows=True, uncertainty="conformal"
+    )

@@ -1,0 +1,82 @@
+"""neuralforecast's networks, trained once on the whole panel."""
+
+from __future__ import annotations
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import neuralforecast
+import numpy as np
+import pandas as pd
+from neuralforecast import models
+from neuralforecast.losses import pytorch as losses
+
+from forecast_bench import Forecast, Future, InputError, Panel, Refusal, Spec
+from forecast_bench_plugins.bridges.choice import Choice, Library, input_window
+from forecast_bench_plugins.bridges.local import with_fallbacks
+
+_LIBRARY = Library.of_module("neuralforecast", models)
+_POINT_LOSSES = ("MAE", "MSE", "RMSE", "MAPE", "SMAPE", "HuberLoss")
+_QUIET = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
+
+
+class NeuralForecast:
+    """Trains on the quantile loss, unless `loss` names a point loss or a distribution."""
+
+    def __init__(self, model: str = "NHITS", loss: str | None = None, **parameters: Any) -> None:
+        self.choice, self.loss = _LIBRARY.choose(model, parameters), loss
+        if getattr(self.choice.kind, "MULTIVARIATE", False):
+            raise InputError(f"{model} mixes series, which this bridge does not; name another.")
+
+    def fit(self, history: Panel, spec: Spec) -> _Trained:
+        device = {"accelerator": "cpu"} if spec.device == "cpu" else {}
+        given = {"loss": self._loss(spec), **_QUIET, **device, **self.choice.given}
+        network = Choice(self.choice.kind, given | {"h": spec.horizon}).build(
+            input_size=input_window(history, spec), random_seed=spec.seed
+        )
+        if not network.start_padding_enabled and history.lengths.max() <= network.input_size:
+            raise Refusal(f"it needs a series of over {network.input_size} values")
+        held_out = spec.horizon if network.early_stop_patience_steps > 0 else 0
+        trained = neuralforecast.NeuralForecast([network], freq=1)
+        trained.fit(_frame(history), val_size=held_out)
+        return _Trained(trained, spec)
+
+    def _loss(self, spec: Spec) -> Any:
+        levels = list(spec.levels)
+        if self.loss is None:
+            own = inspect.signature(self.choice.kind).parameters["loss"].default
+            if getattr(own, "is_distribution_output", False):  # DeepAR trains on nothing else
+                return losses.DistributionLoss(own.distribution, quantiles=levels)
+            return losses.MQLoss(quantiles=levels)
+        if self.loss in _POINT_LOSSES:
+            return getattr(losses, self.loss)()
+        try:
+            return losses.DistributionLoss(self.loss, quantiles=levels)
+        except AssertionError:
+            raise InputError(
+                f"loss must be a distribution such as 'StudentT', or one of: "
+                f"{', '.join(_POINT_LOSSES)}."
+            ) from None
+
+
+@dataclass(frozen=True)
+class _Trained:
+    trained: Any
+    spec: Spec
+
+    def predict(self, history: Panel, future: Future) -> Forecast:
+        loss, levels = self.trained.models[0].loss, self.spec.levels
+        asked = {"quantiles": list(levels)} if loss.is_distribution_output else {}
+        table = self.trained.predict(_frame(history), **asked).drop(columns=["unique_id", "ds"])
+        outputs = table.to_numpy(np.float64).reshape(len(history), self.spec.horizon, -1)
+        if outputs.shape[-1] == 1:
+            return with_fallbacks(outputs[..., 0], None)
+        # A distribution's mean comes before its quantiles; the quantile loss has only a median.
+        mean = outputs[..., 0 if loss.is_distribution_output else levels.index(0.5)]
+        return with_fallbacks(mean, outputs[..., -len(levels) :])
+
+
+def _frame(history: Panel) -> pd.DataFrame:
+    ids = np.repeat(np.arange(len(history)), history.lengths)
+    return pd.DataFrame({"unique_id": ids, "ds": history.positions, "y": history.values})
