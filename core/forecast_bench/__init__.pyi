@@ -1,5 +1,6 @@
 from .adapter import PerSeries as PerSeries
 from .api.describe import describe as describe
+from .api.download import download as download
 from .api.forecast import forecast as forecast
 from .api.run import leaderboard as leaderboard
 from .api.run import run as run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import fnmatch
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,3 +48,22 @@ class Selector:
             return self.name
         listed = ", ".join(f"{key}={value!r}" for key, value in sorted(self.parameters.items()))
         return f"{self.name}({listed})"
+
+
+def matching(named: Sequence[str], stored: list[str], kind: str) -> list[str]:
+    """The stored labels that the user's selectors mean. Naming none means all."""
+    found = []
+    for text in named:
+        if text in stored:
+            found.append(text)
+            continue
+        selector = Selector.parse(text)
+        matches = [
+            n for n in stored if (selector.matches(n) if selector.is_glob else n == str(selector))
+        ]
+        if not matches:
+            raise InputError(
+                f"The store has no results for the {kind} '{text}'; it has: {', '.join(stored)}."
+            )
+        found += matches
+    return list(dict.fromkeys(found)) if named else stored

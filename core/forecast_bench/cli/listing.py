@@ -22,11 +22,11 @@ def command(kind: Annotated[Kind, typer.Argument(metavar="|".join(Kind))]) -> No
     """Show what is on offer."""
     registry = Registry()
     if kind is Kind.plugins:
-        _print(("Plugin", "Package", "Offers", "Status"), _plugin_rows(registry))
+        print_table(("Plugin", "Package", "Offers", "Status"), _plugin_rows(registry))
     else:
         shelf: Shelf[Any] = getattr(registry, kind)
         rows = [(name, _status(shelf, name), record.summary) for name, record in shelf.items()]
-        _print(("Name", "Status", "Summary"), rows)
+        print_table(("Name", "Status", "Summary"), rows)
         for hint in dict.fromkeys(filter(None, map(shelf.install_command, shelf))):
             names = [name for name in shelf if shelf.install_command(name) == hint]
             print(printable(f"For {', '.join(names)}: {hint}"))
@@ -55,7 +55,7 @@ def _plugin_rows(registry: Registry) -> Iterable[Sequence[str]]:
         yield plugin.name, f"{plugin.package} {plugin.version}", offers, status
 
 
-def _print(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

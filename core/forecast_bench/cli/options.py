@@ -13,7 +13,9 @@ import typer
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Spread each parameter that is annotated with a dataclass into that class's flags."""
     own = inspect.signature(command, eval_str=True).parameters
-    groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {
+        name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)
+    }
     flags = {
         name: inspect.signature(kind, eval_str=True).parameters for name, kind in groups.items()
     }

@@ -68,21 +68,26 @@ def close_on_worker(run: str) -> None:
         pool.close()
 
 
+def _connect(address: str) -> Any:
+    from distributed import Client
+    from distributed.comm import get_address_host_port
+
+    try:
+        get_address_host_port(address)  # a Client takes 20 s to give up on a malformed one
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        example = "tcp://host:8786"
+        raise InputError(
+            f"No Dask scheduler answers at '{address}'; give one as {example}."
+        ) from None
+
+
 class ClusterExecutor:
     def __init__(self, scheduler: Any, limits: Limits) -> None:
         if find_spec("distributed") is None:
             raise InputError("A cluster needs Dask; run: pip install 'forecast-bench[dask]'")
-        from distributed import Client
-
         self._own_client = isinstance(scheduler, str)
-        try:
-            self._client = (
-                Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-                if self._own_client
-                else scheduler
-            )
-        except (OSError, ValueError):
-            raise InputError(f"No Dask scheduler answers at '{scheduler}'.") from None
+        self._client = _connect(scheduler) if self._own_client else scheduler
         self._limits, self._run = limits, uuid.uuid4().hex
         self._chunks: dict[tuple[str, range], Any] = {}
         self._lock = threading.Lock()

@@ -106,6 +106,8 @@ class Engine:
         self._ended.put((job, future))
 
     def _work(self, job: Job) -> None:
+        if job.serves in self._failures:
+            self._failures.setdefault(job.batch, self._failures[job.serves])
         # Another run that shares the store may have done it meanwhile.
         if job.batch in self._failures or self._store.intact("forecasts", job.part.key):
             return

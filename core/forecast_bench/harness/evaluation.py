@@ -19,7 +19,7 @@ from forecast_bench.harness.selection import Selection
 from forecast_bench.harness.store import Store
 from forecast_bench.harness.task import Task
 from forecast_bench.model import FitInfo
-from forecast_bench.selector import Selector
+from forecast_bench.selector import matching
 
 DEFAULT_BASELINE = "seasonal-naive"
 NAIVE = "naive"
@@ -138,7 +138,7 @@ def recall(
 ) -> Evaluation:
     """Each dataset's most recent task, with every cell stored for that very task."""
     latest, tasks, cells = store.latest_tasks(), {}, []
-    for name in _matching(datasets, list(latest), "dataset"):
+    for name in matching(datasets, list(latest), "dataset"):
         try:
             tasks[name] = store.read_task(latest[name])
         except Damaged as damage:
@@ -148,24 +148,11 @@ def recall(
     if not cells:
         raise InputError(f"The store at {store.folder} holds no such results; run them first.")
     stored = list(dict.fromkeys(cell.model for cell in cells))
-    baseline = _matching([baseline], stored, "model")[0]
-    listed = list(dict.fromkeys([baseline, *_matching(models, stored, "model")]))
+    baseline = matching([baseline], stored, "model")[0]
+    listed = list(dict.fromkeys([baseline, *matching(models, stored, "model")]))
     found_seeds = sorted({cell.seed for cell in cells})
     evaluation = Evaluation(store, scorer, tasks, listed, found_seeds, baseline)
     for cell in cells:
         if cell.model in (*listed, NAIVE):
             evaluation.add(cell)
     return evaluation
-
-
-def _matching(named: Sequence[str], stored: list[str], kind: str) -> list[str]:
-    found = []
-    for text in named:
-        selector = Selector(text) if text in stored else Selector.parse(text)
-        is_match = selector.matches if selector.is_glob else lambda _: False
-        if not (matches := [n for n in stored if n == str(selector) or is_match(n)]):
-            raise InputError(
-                f"The store has no results for the {kind} '{text}'; it has: {', '.join(stored)}."
-            )
-        found += matches
-    return list(dict.fromkeys(found)) if named else stored

@@ -14,7 +14,7 @@ MAX_CAUSE = 500
 
 @dataclass(frozen=True)
 class Failure:
-    kind: Literal["refused", "misnamed", "raised", "died", "timeout"]
+    kind: Literal["refused", "misnamed", "raised", "died", "timeout"]  # misnamed: an InputError
     cause: str
     log: str = ""
 

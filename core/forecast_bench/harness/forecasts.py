@@ -74,7 +74,9 @@ def merge_fits(pieces: Sequence[tuple[Ints, FitInfo]], series: int) -> FitInfo:
     first = pieces[0][1] if pieces else FitInfo()
     return FitInfo(
         () if forms is None else forms.tolist(),
-        *(spread(name, np.nan) for name in ("log_likelihood", "parameters", "observations")),
+        spread("log_likelihood", np.nan),
+        spread("parameters", np.nan),
+        spread("observations", np.nan),
         curves={name: [float(value) for value in curve] for name, curve in first.curves.items()},
         # Through JSON, so that no framework's object travels to the parent or into the store.
         details=json.loads(json.dumps(dict(first.details), default=_plain)),

@@ -35,6 +35,7 @@ class Job:
     entrant: Entrant
     spec: Spec
     prober: UncertaintyRecord | None
+    serves: str = ""  # for a backtest's job, the batch that it calibrates
 
     def fitting(self) -> Fitting:
         rows, windows = self.part.rows, self.part.windows
@@ -44,6 +45,12 @@ class Job:
 
 def key_of_record(record: Record | None) -> str:
     return key_of(fingerprint(record), sorted(record.parameters.items())) if record else ""
+
+
+def plan_backtest(scored: Job) -> list[Job]:
+    """The jobs at the origins before those of `scored`; none if the history is too short."""
+    jobs = plan_jobs(scored.task.earlier, scored.entrant, scored.spec)
+    return [replace(job, serves=scored.batch) for job in jobs]
 
 
 def plan_jobs(

@@ -15,7 +15,7 @@ from forecast_bench.harness.entrant import BadParameter, Entrant, construct
 from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fingerprint import core_fingerprint
 from forecast_bench.harness.finishing import Finisher, Member, NoQuantiles
-from forecast_bench.harness.jobs import Job, key_of_record, plan_jobs
+from forecast_bench.harness.jobs import Job, plan_backtest, plan_jobs
 from forecast_bench.harness.keys import key_of
 from forecast_bench.harness.reader import ForecastReader
 from forecast_bench.harness.selection import Selection
@@ -71,28 +71,25 @@ class Recipe:
             return self.selection.estimator(own)  # an ensemble has no live forecaster to probe
         return estimator
 
+    def _members(self) -> dict[str, Entrant]:
+        if not self._ensemble:
+            return {self.entrant.label: self.entrant}
+        begun = self.task.origins[:, 0].nonzero()[0]
+        history = self.task.panel.take(begun, self.task.origins[begun, 0])
+        names = self._ensemble.choose_members(history, self.spec, self.selection.available)
+        if not names:
+            raise BadParameter(f"'{self.entrant.label}' needs at least one member.")
+        return {name: self.selection.member(name) for name in names}
+
     @cached_property
     def _jobs(self) -> dict[str, _Jobs]:
-        members = [self.entrant]
-        if self._ensemble:
-            origins = self.task.origins[:, 0]
-            begun = origins.nonzero()[0]
-            history = self.task.panel.take(begun, origins[begun])
-            names = self._ensemble.choose_members(history, self.spec, self.selection.available)
-            members = [self.selection.member(name) for name in names]
-            if not members:
-                raise BadParameter(f"'{self.entrant.label}' needs at least one member.")
-        else:
-            names = [self.entrant.label]
         prober = self._estimator if self._estimator.needs == "forecaster" else None
-        backtest = bool(self._ensemble) or self._estimator.needs == "backtest"
-        return {
-            name: _Jobs(
-                plan_jobs(self.task, member, self.spec, prober),
-                plan_jobs(self.task.earlier, member, self.spec) if backtest else [],
-            )
-            for name, member in zip(names, members, strict=True)
-        }
+        backtest = self._ensemble or self._estimator.needs == "backtest"
+        jobs = {}
+        for name, member in self._members().items():
+            scored = plan_jobs(self.task, member, self.spec, prober)
+            jobs[name] = _Jobs(scored, plan_backtest(scored[0]) if backtest else [])
+        return jobs
 
     @property
     def _all_jobs(self) -> list[Job]:
@@ -100,7 +97,7 @@ class Recipe:
 
     @cached_property
     def _key(self) -> str:
-        code = (core_fingerprint(*FINISHING_CODE), key_of_record(self._estimator))
+        code = (core_fingerprint(*FINISHING_CODE), self.selection.key_of(self._estimator))
         return key_of(code, self.entrant.key, [job.part.key for job in self._all_jobs])
 
     def _reused(self) -> Cell | None:
@@ -111,31 +108,27 @@ class Recipe:
 
     def _compute(self) -> Making:
         failures = yield self._all_jobs
-        members, notes, first_failure, lasting = {}, [], None, True
+        members, notes, met = {}, [], []
         for name, jobs in self._jobs.items():
             scored, earlier = _failure(jobs.scored, failures), _failure(jobs.earlier, failures)
-            failure = scored or earlier
-            if failure and failure.kind == "misnamed":
-                raise BadParameter(f"{name}: {failure.cause}.")
-            lasting &= failure is None or failure.kind == "refused"
-            # A model may well be unable to use a shorter history; a crash is never excused.
-            excused = not scored and earlier and earlier.kind in ("refused", "raised")
-            if failure and (not excused or len(self._jobs) > 1):
-                first_failure = first_failure or failure
-                notes.append(f"left out {name}: {failure.cause}")
-                continue
-            if earlier:
-                notes.append(f"its intervals are not calibrated: {earlier.cause}")
+            if failure := scored or earlier:
+                met.append(failure)
+                if failure.kind == "misnamed" and "(" in name:
+                    raise BadParameter(f"{name}: {failure.cause}.")
+                # A model may well be unable to use a shorter history; a crash is never excused.
+                if scored or len(self._jobs) > 1 or failure.kind in ("died", "timeout"):
+                    notes.append(f"left out {name}: {failure.cause}")
+                    continue
+                notes.append(f"no errors at earlier origins to calibrate on: {failure.cause}")
             members[name] = Member(
                 self._reader(self.task, jobs.scored),
-                self._reader(self.task.earlier, [] if earlier else jobs.earlier)
-                if jobs.earlier or self._ensemble or self._estimator.needs == "backtest"
-                else self._reader(self.task, []),
+                self._reader(self.task.earlier, [] if earlier else jobs.earlier),
             )
         if not members:
-            assert first_failure is not None
-            return self._failed(first_failure)
-        return replace(self._finish(members), notes=tuple(notes), recipe=self._key * lasting)
+            return self._failed(met[0])
+        is_final = all(failure.kind == "refused" for failure in met)  # the rest is tried again
+        cell = self._finish(members)
+        return replace(cell, notes=tuple(notes), recipe=self._key if is_final else "")
 
     def _reader(self, task: Task, jobs: list[Job]) -> ForecastReader:
         return ForecastReader(self.store, task, [job.part for job in jobs])

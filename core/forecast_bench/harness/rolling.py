@@ -59,24 +59,31 @@ class Roller:
         self, forecaster: Forecaster | None, timed: Stopwatch, probe: Probe | None = None
     ) -> Forecasts:
         """`forecaster` is None only if no series had begun in time to be fitted."""
+        rolled = (
+            self._ask(forecaster, timed, probe)
+            if forecaster is not None
+            else self._blank(quantiles=True)
+        )
+        for window in range(self.origins.shape[1] if len(self._late) else 0):
+            self._fall_back(rolled, self._late[self.origins[self._late, window] > 0], window)
+        return rolled
+
+    def _ask(self, forecaster: Forecaster, timed: Stopwatch, probe: Probe | None) -> Forecasts:
         rolled = None
         everyone = self.fitted if len(self._late) else slice(None)
-        for window in range(self.origins.shape[1] if forecaster else 0):
-            assert forecaster is not None
+        for window in range(self.origins.shape[1]):
             history = self.history(window)
             future = self._seen.future(self.origins[self.fitted, window], self.spec.horizon)
             forecast = vetted(timed(forecaster.predict, history, future), len(history), self.spec)
             rolled = rolled or self._blank(quantiles=bool(probe) or forecast.quantiles is not None)
             assert forecast.fallback is not None
-            if probe and rolled.quantiles is not None:
+            if probe:
                 band = timed(probe, history, future)
                 rolled[everyone, window] = rebanded(forecast, band, self.spec, forecast.fallback)
             else:
                 rolled.put(everyone, window, forecast)
             self._fall_back(rolled, self.fitted[forecast.fallback], window)
-        rolled = rolled or self._blank(quantiles=True)
-        for window in range(self.origins.shape[1] if len(self._late) else 0):
-            self._fall_back(rolled, self._late[self.origins[self._late, window] > 0], window)
+        assert rolled is not None
         return rolled
 
     def _blank(self, quantiles: bool) -> Forecasts:

@@ -81,13 +81,13 @@ class Scorer:
         key = f"{cell.fit}-{key_of(self._code, metric)}"
         with suppress(Damaged):
             return Scores(**self._store.read("scores", key))
-        scores = self._compute(task, cell, metric)
+        scores = self.compute(task, cell, metric)
         if not self._faulty:
             with suppress(InputError):  # a read-only store can still be ranked
                 self._store.write("scores", key, scores)
         return scores
 
-    def _compute(self, task: Task, cell: Cell, detailed: str) -> Scores:
+    def compute(self, task: Task, cell: Cell, detailed: str) -> Scores:
         reader = ForecastReader(self._store, task, cell.parts)
         pooled = {name: one for name, one in self.metrics.items() if isinstance(one, Metric)}
         totals = {name: np.zeros(2) for name in pooled}
@@ -108,13 +108,13 @@ class Scorer:
                 if name == detailed:
                     by_series[:, rows.start : rows.stop] = sums = terms.sum(axis=(2, 3))
                     by_time += terms.sum(axis=1)
-                    left_out += np.count_nonzero(present.any(axis=(1, 2)) & ~sums.any(axis=0))
+                    left_out += int((present.any(axis=(1, 2)) & ~sums.any(axis=0)).sum())
             below += [np.count_nonzero(outcome.actual <= quantile) for quantile in by_level]
-            observed += np.count_nonzero(present)
+            observed += int(np.count_nonzero(present))
         values = {name: self._value(name, totals.get(name), cell) for name in self.metrics}
         windows, steps = by_time.sum(axis=2), by_time.sum(axis=1)
         shares = below / max(observed, 1)
-        return Scores(values, detailed, by_series, windows, steps, shares, int(left_out))
+        return Scores(values, detailed, by_series, windows, steps, shares, left_out)
 
     def _terms(
         self, metrics: Mapping[str, Metric], outcome: Outcome, present: Bools

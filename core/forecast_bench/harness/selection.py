@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.harness.adhoc import adhoc_entrant
 from forecast_bench.harness.entrant import BadParameter, Entrant, check_parameters
 from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.jobs import key_of_record
 from forecast_bench.harness.task import About, Task
 from forecast_bench.records import DatasetRecord, ModelRecord, UncertaintyRecord
 from forecast_bench.registry import Registry, Shelf
@@ -27,6 +29,7 @@ class Selection:
         self.registry = registry or Registry()
         self.broken_datasets: list[str] = []
         self._entrants: dict[str, Entrant] = {}
+        self._estimator_keys: dict[str, str] = {}
 
     @cached_property
     def available(self) -> list[str]:
@@ -38,6 +41,12 @@ class Selection:
         _ = self.registry.metrics, self.registry.uncertainty  # a hook fails only once it is called
         for problem in self.registry.problems:
             notices.warning("%s", problem)
+
+    def key_of(self, estimator: UncertaintyRecord) -> str:
+        """Read from disk once a run, not once a cell."""
+        if estimator.name not in self._estimator_keys:
+            self._estimator_keys[estimator.name] = key_of_record(estimator)
+        return self._estimator_keys[estimator.name]
 
     def estimator(self, name: str) -> UncertaintyRecord:
         return self.registry.uncertainty.find(name)
@@ -123,20 +132,17 @@ def _expand(shelf: Shelf[R], glob: Selector, is_ready: Callable[[R], bool]) -> I
     # A glob that matches only such records, as "m4-*" does, names them.
     if glob.name == EVERYTHING or not all(record.only_when_named for record in matches):
         matches = [record for record in matches if not record.only_when_named]
-    absent: dict[str, list[str]] = {}
+    download = "forecast-bench download" + ("" if glob.name == EVERYTHING else f" '{glob.name}'")
+    found, absent = [], defaultdict(list)
     for record in matches:
         if command := shelf.install_command(record.name):
-            absent.setdefault(f"Not installed: %s. Run: {command}", []).append(record.name)
+            absent["installed", command].append(record.name)
         elif not is_ready(record):
-            absent.setdefault("Not downloaded: %s. Run: forecast-bench download", []).append(
-                record.name
-            )
-    for message, names in absent.items():
-        notices.info(message, ", ".join(names))
-    left_out = {name for names in absent.values() for name in names}
-    found = [
-        str(Selector(one.name, glob.parameters)) for one in matches if one.name not in left_out
-    ]
+            absent["downloaded", download].append(record.name)
+        else:
+            found.append(str(Selector(record.name, glob.parameters)))
+    for (state, command), names in absent.items():
+        notices.info("Not %s: %s. Run: %s", state, ", ".join(names), command)
     if not found:
         raise InputError(f"No available {shelf.kind} matches '{glob.name}'.")
     return found

@@ -70,6 +70,12 @@ class Store:
     def path(self, kind: str, key: str) -> Path:
         return self.folder / kind / f"{key}.{'txt' if kind == 'logs' else 'zip'}"
 
+    def latest_path(self, dataset: str) -> Path:
+        return self.path("latest", key_of(dataset))
+
+    def cell_path(self, task_key: str, model: str, seed: int) -> Path:
+        return self.path(f"cells/{task_key}", key_of(model, seed))
+
     def intact(self, kind: str, key: str) -> bool:
         if not (path := self.path(kind, key)).exists():
             return False
@@ -105,7 +111,7 @@ class Store:
         """Also makes it the task that `leaderboard` shows for its dataset."""
         if not self.intact("tasks", task.key):
             self.write("tasks", task.key, task)
-        self.write("latest", key_of(task.name), {"dataset": task.name, "task": task.key})
+        write_archive(self.latest_path(task.name), {"dataset": task.name, "task": task.key})
 
     def read_task(self, key: str) -> Task:
         entry = self.read("tasks", key)
@@ -121,11 +127,11 @@ class Store:
         return dict(sorted((entry["dataset"], entry["task"]) for entry in self._all("latest")))
 
     def write_cell(self, task_key: str, cell: Cell) -> None:
-        self.write(f"cells/{task_key}", key_of(cell.model, cell.seed), cell)
+        write_archive(self.cell_path(task_key, cell.model, cell.seed), cell)
 
     def read_cell(self, task_key: str, model: str, seed: int) -> Cell | None:
         with suppress(Damaged):
-            return _cell(self.read(f"cells/{task_key}", key_of(model, seed)))
+            return _cell(read_archive(self.cell_path(task_key, model, seed)))
         return None
 
     def cells(self, task_key: str) -> list[Cell]:
@@ -148,5 +154,5 @@ class _TemporaryStore(Store):
 
 def _cell(entry: dict[str, Any]) -> Cell:
     parts = [Part(p["key"], range(*p["rows"]), range(*p["windows"])) for p in entry["parts"]]
-    tuples = {name: tuple(entry[name]) for name in ("notes", "sources")}
-    return Cell(**entry | tuples | {"parts": tuple(parts)})
+    entry.update(parts=tuple(parts), notes=tuple(entry["notes"]), sources=tuple(entry["sources"]))
+    return Cell(**entry)

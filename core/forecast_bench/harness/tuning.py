@@ -48,7 +48,7 @@ def tune(entrant: Entrant, history: Panel, spec: Spec) -> Choice:
             losses.append(np.inf)
             continue
         pooled = np.concatenate(errors, axis=None)
-        losses.append(float(np.nansum(pooled) / max(np.count_nonzero(~np.isnan(pooled)), 1)))
+        losses.append(float(np.nansum(pooled) / max(int(np.count_nonzero(~np.isnan(pooled))), 1)))
     if np.isinf(losses).all():
         shortest = int(folds[0].origins.max())
         raise Refusal(f"no candidate can be fitted on the first fold's {shortest} values")

@@ -9,6 +9,7 @@ import numpy as np
 
 from forecast_bench.arrays import Ints
 from forecast_bench.data.seasons import ticks_per_year
+from forecast_bench.data.ticks import tick_at
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, Refusal
 from forecast_bench.panel import Panel
@@ -66,12 +67,12 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     """Rolling origins. The last window ends at the last observation unless a date pins them."""
     panel = dataset.panel
     if wanted.end is not None:
-        panel = _ending_at(panel, _tick(dataset, wanted.end, "--end", after=True))
+        panel = _ending_at(panel, tick_at(dataset, wanted.end, "--end", after=True))
     length = _typical_length(panel)
     horizon = wanted.horizon or _default_horizon(panel, dataset.seasons[0], length)
     step = wanted.step or horizon
     if wanted.test_start is not None:
-        first = _tick(dataset, wanted.test_start, "--test-start", after=False)
+        first = tick_at(dataset, wanted.test_start, "--test-start", after=False)
         room = _count(int(panel.ends.max()) - first, horizon, step, "--test-start")
         count = wanted.windows or room
         if count > room:
@@ -119,7 +120,8 @@ def place_folds(history: Panel, horizon: int, folds: int) -> list[Ints]:
 
 def _origins(panel: Panel, steps_back: Ints, common_time: bool) -> Ints:
     ends = panel.ends.max() - panel.starts if common_time else panel.lengths
-    return np.clip(ends[:, None] - steps_back, 0, panel.lengths[:, None])
+    origins: Ints = np.clip(ends[:, None] - steps_back, 0, panel.lengths[:, None])
+    return origins
 
 
 def _typical_length(panel: Panel) -> int:
@@ -185,26 +187,3 @@ def _ending_at(panel: Panel, tick: int) -> Panel:
     if not len(begun := np.flatnonzero(lengths)):
         raise InputError("--end lies before the first observation.")
     return panel.take(begun, lengths[begun])
-
-
-def _tick(dataset: Dataset, typed: str, flag: str, *, after: bool) -> int:
-    """The first tick of the period that `typed` names, or the first one after it."""
-    clock, text = dataset.panel.clock, str(typed).strip()
-    counted = clock.dtype.kind != "M"
-    try:
-        if counted:
-            return int(np.searchsorted(clock, int(text) + after))
-        # NumPy keeps the precision typed, so one more than "2016-07" is August.
-        moment = np.datetime64(text.removesuffix(" 00:00:00")) + int(after)
-        if np.isnat(moment):
-            raise ValueError
-    except ValueError:
-        example = clock[-1] if counted else "2024-01-31"
-        raise InputError(f"Cannot read {flag} '{text}'; write it like {example}.") from None
-    moment = moment.astype(clock.dtype)
-    if dataset.timezone:
-        import pandas as pd
-
-        local = pd.Timestamp(moment).tz_localize(dataset.timezone, True, "shift_forward")
-        moment = local.to_datetime64()
-    return int(np.searchsorted(clock, moment))

@@ -20,8 +20,8 @@ import psutil
 from forecast_bench.errors import notices
 from forecast_bench.harness.failure import Failure
 
-DEFAULT_TIMEOUT = 3600.0
-IMPORT_ALLOWANCE = 600.0  # seconds for imports and compilation, on top of the time limit
+DEFAULT_TIMEOUT = 3300.0
+IMPORT_ALLOWANCE = 300.0  # seconds for imports and compilation, on top of the time limit
 LOG_BYTES = 200_000
 POLL_SECONDS = 0.1
 GIGABYTE = 2**30

@@ -1,0 +1,120 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import forecast_bench as fb
+from tests.core.harness.misbehaving import TRACED, LastValue, walks
+from tests.panels import (
+    cell_of,
+    dataset_of,
+    forecasts_of,
+    monthly_dataset,
+    row_of,
+    seasonal_values,
+)
+
+ORIGIN = 64  # the second of three
+
+
+def with_covariates(values):
+    column = values.reshape(-1, 1)
+    known = np.tile(np.arange(values.shape[1]) % 5.0, len(values))[:, None]
+    return monthly_dataset(
+        values, past=fb.Covariates(("echo",), column * 2), known=fb.Covariates(("promo",), known)
+    )
+
+
+def assert_blind_to_the_future(models, **options):
+    values = seasonal_values(length=72)
+    values[1, [20, ORIGIN - 1]] = np.nan  # a gap must not be filled from after it
+    changed = values.copy()
+    changed[:, ORIGIN:] = -3 * changed[:, ORIGIN:] + 7
+    before, after = (
+        fb.run(models, data=with_covariates(one), horizon=4, windows=3, cache=False, **options)
+        for one in (values, changed)
+    )
+    for model in before.evaluation.models:
+        one, other = forecasts_of(before, model), forecasts_of(after, model)
+        np.testing.assert_array_equal(one.mean[:, :2], other.mean[:, :2], model)
+        np.testing.assert_array_equal(one.quantiles[:, :2], other.quantiles[:, :2], model)
+        assert (one.quantiles[:, 2] != other.quantiles[:, 2]).any(), model
+
+
+def test_no_registered_model_sees_past_its_origin():
+    assert_blind_to_the_future(None)
+
+
+@pytest.mark.parametrize("uncertainty", ["conformal", "perturbation"])
+def test_no_refit_tuning_or_estimator_sees_past_its_origin(uncertainty):
+    def recent_mean(y, span=1):
+        return y[-span:].mean()
+
+    tuned = fb.ModelRecord("tuned", "", recent_mean, parameters={"tune": {"span": [1, 3, 12]}})
+    assert_blind_to_the_future([tuned, "drift"], refit=1, uncertainty=uncertainty)
+
+
+def test_the_same_seed_gives_the_same_forecasts_with_one_worker_or_two():
+    one, two, reseeded = (
+        forecasts_of(fb.run(TRACED, data=walks(), cache=False, **options), "traced").mean
+        for options in ({"jobs": 1}, {"jobs": 2}, {"seed": 1})
+    )
+    np.testing.assert_array_equal(one, two)
+    assert (one != reseeded).all()
+
+
+class LengthAtFit(LastValue):
+    def fit(self, history, spec):
+        self.lengths = history.lengths[:, None]
+        return super().fit(history, spec)
+
+    def predict(self, history, future):
+        return fb.Forecast(np.repeat(self.lengths, self.horizon, axis=1))
+
+
+@pytest.mark.parametrize(("refit", "lengths"), [(None, [15] * 5), (2, [15, 15, 17, 17, 19])])
+def test_a_model_is_fitted_once_unless_refits_are_asked_for(refit, lengths):
+    data = dataset_of([np.arange(20.0)])
+    result = fb.run(LengthAtFit, data=data, horizon=1, windows=5, refit=refit)
+    assert forecasts_of(result, "LengthAtFit").mean.ravel().tolist() == lengths
+
+
+def test_a_series_that_a_function_cannot_handle_falls_back_and_is_counted():
+    def picky(y):
+        assert y[0] > 0
+        return 0.0
+
+    data = dataset_of([[1, 2, 3, 4, 5, 6], [-1, 2, -3, 4, -5, 6]], season=2)
+    result = fb.run(picky, data=data, horizon=2, windows=1)
+    assert forecasts_of(result, "picky").mean[:, 0].tolist() == [[0, 0], [-3, 4]]
+    assert row_of(result, "picky")["fallbacks"] == 1
+
+
+def test_series_that_begin_late_or_end_early_are_scored_only_where_they_can_be():
+    series = [np.arange(30.0), np.arange(10.0), [5.0, 6.0, 8.0]]
+    data = monthly_dataset(series, starts=[0, 0, 27])
+    result = fb.run(
+        replace(TRACED, chunk_size=1), data=data, horizon=2, windows=2, baseline="naive"
+    )
+    assert row_of(result, "naive")["mae"] == pytest.approx((1 + 2 + 1 + 2 + 1 + 3) / 6)
+    assert forecasts_of(result, "traced").mean[2, 1].tolist() == [5, 5]
+    assert row_of(result, "traced")["fallbacks"] == 1
+
+
+def test_a_point_forecast_gets_conformal_intervals_and_keeps_its_value():
+    result = fb.run([LastValue, "naive"], data=walks(), uncertainty="native")
+    assert cell_of(result, "LastValue").uncertainty == "conformal"
+    assert (np.diff(forecasts_of(result, "LastValue").quantiles) > 0).all()
+    assert row_of(result, "LastValue")["mase"] == row_of(result, "naive")["mase"]
+
+
+class Refusing:
+    def fit(self, history, spec):
+        raise fb.Refusal(f"it needs 100 values and there are {history.lengths.max()}")
+
+
+def test_a_refusal_skips_the_cell_and_says_why():
+    result = fb.run(Refusing, data=walks())
+    cell = cell_of(result, "Refusing")
+    assert (cell.status, cell.cause) == ("skipped", "it needs 100 values and there are 42")
+    assert result.evaluation.succeeded

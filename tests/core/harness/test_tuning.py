@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+import forecast_bench as fb
+from tests.panels import cell_of, dataset_of, forecasts_of
+
+
+def repeat(y, horizon, lag=1):
+    return np.resize(y[-lag:], horizon)
+
+
+def tuned(tune, **more):
+    return fb.ModelRecord("repeat", "", repeat, parameters={"tune": tune, **more})
+
+
+def test_the_choice_rests_on_the_history_and_is_reported():
+    values = np.r_[np.resize([1.0, 5.0, 9.0], 60), np.resize([0.0, 7.0], 12)]
+    result = fb.run(
+        tuned({"lag": [1, 2, 3]}, folds=4), data=dataset_of([values]), horizon=2, windows=6
+    )
+    details = result.evaluation.fit(cell_of(result, "repeat")).details
+    assert (details["tuned"], details["folds"]) == ({"lag": 3}, 4)
+    assert [one["mase"] > 0 for one in details["candidates"]] == [True, True, False]
+    assert forecasts_of(result, "repeat").mean[0, 0].tolist() == [1, 5]
+
+
+def test_any_registered_model_is_tuned_from_the_command_line(cli):
+    cli("run", "-d", "airline", "-m", "arima(tune={'order': [(0, 1, 0), (1, 1, 1)]}, folds=2)")
+    evaluation = fb.leaderboard("arima*").evaluation
+    assert len(evaluation.fit(evaluation.listed()[-1]).details["candidates"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (tuned({"lag": 3}), "a list of candidates"),
+        (tuned({}), "Write tune as"),
+        (tuned({"lag": [1]}, folds=0), "folds must be"),
+        (tuned({"lag": range(10_000)}), "the limit is"),
+        ("drift(tune={'lag': [1]})", "no parameter 'lag'"),
+    ],
+)
+def test_a_bad_grid_is_refused(model, message):
+    with pytest.raises(fb.InputError, match=message):
+        fb.run(model, data=dataset_of([np.arange(40.0)]))
