@@ -64,7 +64,7 @@ class Source:
         entry = self.entry
         return DatasetRecord(
             self.name,
-            entry.summary or ", ".join([*map(str, entry.file), *(d.file for d in self.downloads)]),
+            entry.summary or ", ".join([*entry.file, *(d.file for d in self.downloads)]),
             self,
             source=entry.source,
             credit=entry.credit,
@@ -85,14 +85,20 @@ class Source:
         offered = ["symbols", *Choices.model_fields]
         if unknown := [key for key in parameters if key not in offered]:
             raise InputError(
-                f"The dataset '{self.name}' has no parameter '{unknown[0]}'; "
-                f"it has: {', '.join(offered)}."
+                f"There is no parameter '{unknown[0]}'; there are {', '.join(offered)}."
             )
+        if {"series", "symbols"} <= parameters.keys():
+            raise InputError("'series' and 'symbols' mean the same; give one.")
         try:
             chosen = Choices.model_validate(parameters)
         except ValidationError as error:
-            raise InputError(f"The dataset '{self.name}'{_first_mistake(error)}.") from None
-        return self.entry.model_copy(update=chosen.model_dump(exclude_unset=True))
+            raise InputError(f"In its parameters{_first_mistake(error)}.") from None
+        # A covariate that the user gives one role loses the other.
+        roles = {
+            "known": tuple(name for name in self.entry.known if name not in chosen.past),
+            "past": tuple(name for name in self.entry.past if name not in chosen.known),
+        }
+        return self.entry.model_copy(update=roles | chosen.model_dump(exclude_unset=True))
 
 
 def _entries(path: Path) -> dict[Any, Any]:

@@ -1,8 +1,8 @@
 """What one entry of a `datasets.yaml` may say."""
 
 from datetime import date
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self, TypeVar
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from pydantic import (
@@ -15,6 +15,8 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+
+from forecast_bench.data.options import Aggregate, DateOrder, Decimal, Layout, Missing
 
 T = TypeVar("T")
 
@@ -83,18 +85,25 @@ class Entry(Choices):
     family: Text | None = None
     only_when_named: bool = False
 
-    file: Several[Path] = ()
+    file: Several[str] = ()
     download: Several[Address] = ()
     loader: str | None = None  # "module:function" inside the package that owns the catalogue
     arguments: dict[str, Any] = {}
 
-    time: Text | None = None
+    time: Several[Text] = ()
     target: Several[Text] = ()
     id: Several[Text] = ()
     freq: str | None = None
     static: Several[Text] = ()
-    missing: Literal["gap", "zero"] | None = None
-    aggregate: Literal["sum", "mean", "last"] | None = None
+    missing: Missing | None = None
+    aggregate: Aggregate | None = None
+    layout: Layout | None = None
+    date_order: DateOrder | None = None
+    decimal: Decimal | None = None
+    timezone: str | None = None
+    sheet: Text | None = None
+    separator: str | None = None
+    encoding: str | None = None
 
     season: Several[Count] = ()
     horizon: Count | None = None
@@ -104,6 +113,19 @@ class Entry(Choices):
     test_start: Text | None = None
     test_end: Text | None = None
     refit: Count | None = None
+
+    @field_validator("test_size")
+    @classmethod
+    def _is_a_share_or_steps(cls, size: float | None) -> float | None:
+        if size and size > 1 and size % 1:
+            raise ValueError("it must be a fraction below 1 or a whole number of steps")
+        return size
+
+    @model_validator(mode="after")
+    def _places_windows_one_way(self) -> Self:
+        if self.test_size and (self.windows or self.test_start):
+            raise ValueError("'test_size' cannot be combined with 'windows' or 'test_start'")
+        return self
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -1,42 +1,40 @@
 """Loads the data that a catalogue entry names."""
 
 import pkgutil
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 from forecast_bench.data import catalogue_selection as selection
 from forecast_bench.data.catalogue import Source
 from forecast_bench.data.catalogue_entry import Entry
 from forecast_bench.data.downloads import downloaded_path
+from forecast_bench.data.options import ReadOptions
 from forecast_bench.dataset import Dataset, Windows
-from forecast_bench.errors import InputError
 
 
 def load(source: Source, entry: Entry) -> Dataset:
     paths = [downloaded_path(download, source.name) for download in source.downloads]
-    paths += [source.catalogue.parent / path.expanduser() for path in entry.file]
-    try:
-        dataset = _from_loader(source, entry, paths)
-        return _with_windows(_narrowed(dataset, entry), entry)
-    except InputError as error:
-        raise InputError(f"The dataset '{source.name}': {error}") from None
+    paths += [source.catalogue.parent / Path(name).expanduser() for name in entry.file]
+    dataset = _from_loader(source, entry, paths) if entry.loader else _from_files(entry, paths)
+    if entry.series:
+        dataset = selection.with_series(dataset, entry.series)
+    if entry.start or entry.end:
+        dataset = selection.between(dataset, entry.start, entry.end)
+    return _with_windows(dataset, entry)
 
 
 def _from_loader(source: Source, entry: Entry, paths: list[Path]) -> Dataset:
-    loader = pkgutil.resolve_name(f"{source.package}.{entry.loader}")
-    covariates = {kind: names for kind in ("known", "past") if (names := getattr(entry, kind))}
-    return Dataset(loader(*paths, **entry.arguments, **covariates), entry.season or (1,))
+    """A loader gives a panel with all its covariates as past ones, for the entry to choose from."""
+    panel = pkgutil.resolve_name(f"{source.package}.{entry.loader}")(*paths, **entry.arguments)
+    known, past = (selection.columns(panel.past, names) for names in (entry.known, entry.past))
+    return Dataset(replace(panel, known=known, past=past), entry.season or (1,))
 
 
-def _narrowed(dataset: Dataset, entry: Entry) -> Dataset:
-    panel, keys = dataset.panel, dataset.keys
-    if entry.series:
-        rows = selection.rows_of(panel, entry.series)
-        panel, keys = selection.only(panel, rows), {key: keys[key][rows] for key in keys}
-    if entry.start or entry.end:
-        panel, rows = selection.between(panel, entry.start, entry.end)
-        keys = {key: keys[key][rows] for key in keys}
-    return replace(dataset, panel=panel, keys=keys)
+def _from_files(entry: Entry, paths: list[Path]) -> Dataset:
+    from forecast_bench.data.read import read_data
+
+    options = {field.name: getattr(entry, field.name) or None for field in fields(ReadOptions)}
+    return read_data(paths, ReadOptions(**options)).dataset
 
 
 def _with_windows(dataset: Dataset, entry: Entry) -> Dataset:

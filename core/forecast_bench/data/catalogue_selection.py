@@ -6,30 +6,47 @@ from dataclasses import replace
 import numpy as np
 
 from forecast_bench.arrays import Ints
+from forecast_bench.data.ticks import tick_at
+from forecast_bench.data.wording import listed, quoted
+from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError
-from forecast_bench.panel import Panel
+from forecast_bench.panel import Covariates, Panel
 
-IDS_SHOWN = 10
+SHOWN = 10
 
 
-def rows_of(panel: Panel, ids: Sequence[str]) -> Ints:
+def columns(covariates: Covariates, names: Sequence[str]) -> Covariates:
+    if absent := [name for name in names if name not in covariates.names]:
+        offered = listed(covariates.names, SHOWN) or "none"
+        raise InputError(f"There is no covariate {quoted(absent[0])}; there are {offered}.")
+    places = [covariates.names.index(name) for name in names]
+    return Covariates(tuple(names), covariates.values.take(places, axis=1))
+
+
+def with_series(dataset: Dataset, ids: Sequence[str]) -> Dataset:
+    panel = dataset.panel
     places = {str(one): row for row, one in enumerate(panel.ids)}
     if absent := [one for one in ids if one not in places]:
-        some = ", ".join(panel.ids[:IDS_SHOWN]) + (", ..." if len(panel) > IDS_SHOWN else "")
-        raise InputError(f"there is no series '{absent[0]}'; there are: {some}.")
-    return np.array([places[one] for one in dict.fromkeys(ids)])
+        raise InputError(
+            f"There is no series {quoted(absent[0])}; there are {listed(panel.ids, SHOWN)}."
+        )
+    rows = np.array([places[one] for one in dict.fromkeys(ids)])
+    return _holding(dataset, replace(panel.take(rows), rows=np.arange(len(rows))), rows)
 
 
-def between(panel: Panel, start: str | None, end: str | None) -> tuple[Panel, Ints]:
-    """The values from `start` to `end`, both included, and the series that have any."""
-    first = 0 if start is None else _ticks_before(panel, start, "start")
-    stop = len(panel.clock) if end is None else _ticks_before(panel, end, "end")
+def between(dataset: Dataset, start: str | None, end: str | None) -> Dataset:
+    """The values from `start` to `end`, both included. A series with none is left out."""
+    panel = dataset.panel
+    first = 0 if start is None else tick_at(dataset, start, "start", after=False)
+    stop = len(panel.clock) if end is None else tick_at(dataset, end, "end", after=True)
     ticks = panel.positions + np.repeat(panel.starts, panel.lengths)
     usable = (ticks >= first) & (ticks < stop) & ~np.isnan(panel.values)
     begins = np.minimum.reduceat(np.where(usable, ticks, stop), panel.offsets[:-1])  # [series]
     alive = np.flatnonzero(begins < stop)
     if not len(alive):
-        raise InputError(f"it has no values from {start or 'its start'} to {end or 'its end'}.")
+        raise InputError(
+            f"No value lies from {start or 'the start'} to {end or 'the end'}; widen that."
+        )
     kept = (ticks >= np.repeat(begins, panel.lengths)) & (ticks < stop)
     narrowed = Panel.from_flat(
         panel.values[kept],
@@ -42,20 +59,8 @@ def between(panel: Panel, start: str | None, end: str | None) -> tuple[Panel, In
         known=panel.known.take(kept),
         static=panel.static.take(alive),
     )
-    return narrowed, alive
+    return _holding(dataset, narrowed, alive)
 
 
-def only(panel: Panel, rows: Ints) -> Panel:
-    """Those series, as a whole dataset of their own."""
-    return replace(panel.take(rows), rows=np.arange(len(rows)))
-
-
-def _ticks_before(panel: Panel, text: str, side: str) -> int:
-    """An end such as '2016-07' takes in the whole of that month."""
-    counted = panel.clock.dtype.kind != "M"
-    try:
-        moment = np.int64(text) if counted else np.datetime64(text)
-    except (ValueError, OverflowError):
-        form = "a whole number" if counted else "a date such as '2015-01-31'"
-        raise InputError(f"write its {side} as {form}, not '{text}'.") from None
-    return int(np.count_nonzero(panel.clock < moment + (side == "end")))
+def _holding(dataset: Dataset, panel: Panel, rows: Ints) -> Dataset:
+    return replace(dataset, panel=panel, keys={key: own[rows] for key, own in dataset.keys.items()})

@@ -28,26 +28,32 @@ def is_downloaded(record: DatasetRecord) -> bool:
 
 
 def downloaded_path(download: Download, dataset: str) -> Path:
-    """Where a file lies, once it is known to be the one that the catalogue names."""
+    if not is_in_place(download):
+        raise InputError(
+            f"The dataset '{dataset}' is not downloaded; run: forecast-bench download {dataset}"
+        )
+    return data_folder() / download.file
+
+
+def is_in_place(download: Download) -> bool:
+    """Another file of the same name is neither used nor replaced: it may be the user's own."""
     path = data_folder() / download.file
-    mend = f"run: forecast-bench download {dataset}"
-    if not path.is_file():
-        raise InputError(f"The dataset '{dataset}' is not downloaded; {mend}")
-    if not is_intact(download):
-        raise InputError(f"{path} does not have the SHA-256 that '{dataset}' declares; {mend}")
-    return path
-
-
-def is_intact(download: Download) -> bool:
-
-    path = data_folder() / download.file
-    if not path.is_file():
+    try:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
         return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == download.sha256.lower()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}; see {FOLDER_VARIABLE}.") from None
+    if digest != download.sha256.lower():
+        raise InputError(
+            f"{path} does not have the SHA-256 that the catalogue gives; move it away, then run "
+            "forecast-bench download again."
+        )
+    return True
 
 
-def fetch(download: Download) -> Path:
+def fetch(download: Download) -> None:
     """Download a file. It takes its place only when it is complete and its hash is right."""
     import pooch
 
@@ -61,17 +67,16 @@ def fetch(download: Download) -> Path:
             path=folder,
             downloader=pooch.HTTPDownloader(timeout=SILENCE_SECONDS),
         )
-    except ValueError:
-        raise InputError(
-            f"{download.url} did not send the file with the declared SHA-256, so nothing was "
-            "kept; check the address and the hash."
-        ) from None
     except OSError as error:  # requests' errors too
         raise InputError(
             f"Cannot download {download.url} ({_cause(error)}); try again, or put the file at "
             f"{folder / download.file} yourself."
         ) from None
-    return folder / download.file
+    except ValueError:
+        raise InputError(
+            f"{download.url} did not send a file with the SHA-256 that the catalogue gives, so "
+            "nothing was kept; check the address and the hash."
+        ) from None
 
 
 def _cause(error: OSError) -> str:

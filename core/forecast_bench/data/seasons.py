@@ -38,10 +38,12 @@ def find_seasons(panel: Panel, held_out: float = 0.3) -> tuple[int, ...]:
         return _searched_seasons(history, () if counts_years(panel.clock) else USUAL_PERIODS)
     found: list[int] = []
     for period in calendar_periods(panel.clock):
-        if history.surprise(period, _values_wanted(period), found) > 0:
+        # A long season is seen few times, and weakens the baseline most if it is wrong.
+        doubt = max(1, period / 12)
+        if history.surprise(period, _values_wanted(period), found, doubt) > 0:
             found.append(period)
     # An hour is seldom the main season of data that has a daily one.
-    if len(found) > 1 and _step_seconds(panel.clock) * found[0] <= HOUR:
+    if len(found) > 1 and step_seconds(panel.clock) * found[0] <= HOUR:
         found.append(found.pop(0))
     return tuple(found) or (1,)
 
@@ -54,7 +56,7 @@ def ticks_per_year(clock: Stamps) -> float | None:
         return None
     seconds = (clock[-1].astype("M8[us]") - clock[0].astype("M8[us]")) / np.timedelta64(1, "s")
     ticks = float((len(clock) - 1) * YEAR / seconds)
-    in_months = _step_seconds(clock) >= 28 * DAY and 12 / ticks > 0.97
+    in_months = step_seconds(clock) >= 28 * DAY and 12 / ticks > 0.97
     return 12 / round(12 / ticks) if in_months else ticks
 
 
@@ -66,7 +68,7 @@ def calendar_periods(clock: Stamps) -> list[int]:
     """The ticks in an hour, a day, a week and a year, where those could be seasons. Ascending."""
     if len(clock) < 4:
         return []
-    step = _step_seconds(clock)
+    step = step_seconds(clock)
     periods = [_usual_count(clock, span) for span in (HOUR, DAY, DAYS_A_WEEK * DAY) if step < span]
     if step >= DAY:  # a year of finer steps is too long for a model to use
         periods.append(round(ticks_per_year(clock) or 1))
@@ -80,7 +82,7 @@ def _values_wanted(period: int) -> int:
     return max(2 * period, min(4 * period, ENOUGH_VALUES))
 
 
-def _step_seconds(clock: Stamps) -> float:
+def step_seconds(clock: Stamps) -> float:
     gaps = np.diff(clock[:MOST_VALUES].astype("M8[us]")) / np.timedelta64(1, "s")
     return float(np.median(gaps))
 
@@ -88,12 +90,12 @@ def _step_seconds(clock: Stamps) -> float:
 def _usual_count(clock: Stamps, seconds: int) -> int:
     """How many ticks most often follow a tick within that span; 1 if the clock is shorter."""
     span = np.timedelta64(seconds, "s")
-    places = _spread(int(np.searchsorted(clock, clock[-1] - span, side="right")), 500)
+    places = spread(int(np.searchsorted(clock, clock[-1] - span, side="right")), 500)
     counts = np.searchsorted(clock, clock[places] + span) - places
     return int(np.bincount(counts).argmax()) if len(counts) else 1
 
 
-def _spread(count: int, most: int) -> Ints:
+def spread(count: int, most: int) -> Ints:
     """At most `most` of the numbers below `count`, the same ones each time."""
     if count <= most:
         return np.arange(count)
@@ -120,7 +122,7 @@ class _History:
         if stops[rows].sum() <= LEAST_SHARE * stops.sum():  # too few to speak for the panel
             return [], rows[:0]
         size = min(longest, int(stops.max()))
-        rows = rows[_spread(len(rows), min(MOST_SERIES, max(MOST_VALUES_IN_ALL // size, 4)))]
+        rows = rows[spread(len(rows), min(MOST_SERIES, max(MOST_VALUES_IN_ALL // size, 4)))]
         pieces = [self.panel.series(row)[: stops[row]][-longest:] for row in rows]
         varied = [one for one, piece in enumerate(pieces) if _varies(piece)]
         return [prepared(pieces[one]) for one in varied], (self.panel.starts + stops)[rows][varied]
@@ -178,10 +180,8 @@ def _searched_seasons(history: _History, usual: Sequence[int]) -> tuple[int, ...
         return (1,)
 
     def adds_to(longer: int, shorter: int) -> bool:
-        return (
-            not longer % shorter
-            and history.surprise(longer, ENOUGH_VALUES, [shorter], len(tries)) > 0
-        )
+        doubt = 1 if longer in usual else len(tries)
+        return history.surprise(longer, ENOUGH_VALUES, [shorter], doubt) > 0
 
     best = max(confirmed, key=scores.__getitem__)
     best = next(
@@ -196,8 +196,7 @@ def _searched_seasons(history: _History, usual: Sequence[int]) -> tuple[int, ...
         ):
             best = period
     for period in confirmed:
-        is_likelier = period in usual and best not in usual and not period % best
-        if best < period <= 4 * best and (is_likelier or adds_to(period, best)):
+        if best < period <= 4 * best and not period % best and adds_to(period, best):
             best = period
     week = DAYS_A_WEEK * best
     return (best, week) if _is_week(week, best) and adds_to(week, best) else (best,)
@@ -219,4 +218,5 @@ def _suggestions(pieces: list[Floats]) -> set[int]:
         recurrence[:lags] += products[:lags] / (products[0] or 1.0)
     sharp = 2 + np.argsort(-recurrence[2:])[:3]
     smooth = Counter(round(strongest_cycle(piece)[0]) for piece in pieces).most_common(2)
-    return {*sharp.tolist(), *(period for period, _ in smooth if period > 1)}
+    near = {period + error for period, _ in smooth for error in (-1, 0, 1)}
+    return {*sharp.tolist(), *near} - {0, 1}

@@ -16,6 +16,7 @@ from forecast_bench.arrays import Bools, Floats
 FEWEST_NEIGHBOURS = 16  # frequencies that a harmonic is compared with, where there are so many
 ROUNDING = 1e-20  # relative power below which a pattern is only rounding error
 PEAK_REFINEMENT = 8
+PEAK_WIDTH = 0.12  # of its frequency, on either side
 
 
 class Evidence(NamedTuple):
@@ -23,12 +24,16 @@ class Evidence(NamedTuple):
     strength: float  # the pattern's power over that of the unpredictable part
 
 
-def prepared(values: Floats) -> Floats:
-    """Gaps bridged, and growth in proportion made additive."""
+def bridged(values: Floats) -> Floats:
+    """Gaps joined by straight lines: fit for describing a history, never for forecasting."""
     seen = np.flatnonzero(~np.isnan(values))
-    if not len(seen):
-        return np.zeros(len(values))
-    values = np.interp(np.arange(len(values)), seen, values[seen])
+    steps = np.arange(len(values))
+    return np.interp(steps, seen, values[seen]) if len(seen) else np.zeros(len(values))
+
+
+def prepared(values: Floats) -> Floats:
+    """Gaps bridged, the scale removed, and growth in proportion made additive."""
+    values = bridged(values)
     values = values / (np.abs(values).max() or 1.0)
     return 1 + np.log(values) if values.min() > 1e-3 else values
 
@@ -51,15 +56,11 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
     counts = {min(4**step, len(harmonics)) for step in range(len(harmonics).bit_length() // 2 + 2)}
     log_p = 0.0
     for count in counts:
-        last = harmonics[count - 1] + 1
-        reach = last + max(cycles // 2, FEWEST_NEIGHBOURS)
+        reach = harmonics[count - 1] + 1 + max(cycles // 2, FEWEST_NEIGHBOURS)
         neighbours = power[:reach][others[:reach]]
-        # Slow wandering that the background missed shows in the closest neighbours alone.
-        close = power[: 2 * last][others[: 2 * last]]
-        level = max(neighbours.mean(), close.mean())
-        ratio = power[harmonics[:count]].sum() / (level * len(neighbours))
+        ratio = power[harmonics[:count]].sum() / neighbours.sum()
         # The trend and the shape of the background were fitted to the neighbours.
-        log_p = min(log_p, _log_tail(ratio, count, max(len(neighbours) - 1.5, 1)))
+        log_p = min(log_p, _log_tail(ratio, count, max(len(neighbours) - 1, 1)))
     strength = (power[tested].sum() / power[others].mean() - len(harmonics)) / len(bins)
     return Evidence(min(log_p + math.log(len(counts)), 0.0), float(strength))
 
@@ -67,18 +68,24 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
 def strongest_cycle(values: Floats) -> tuple[float, float]:
     """The period that stands out most and recurs at least three times, and its log p-value."""
     size = len(values)
-    everywhere = np.ones(size // 2, dtype=np.bool_)
-    peak = 3 + int(_whitened_power(values, everywhere)[2:].argmax())
-    others = np.abs(np.arange(1, size // 2 + 1) - peak) > 1
+    bins = np.arange(1, size // 2 + 1)
+    peak = 3 + int(_whitened_power(values, bins > 0)[2:].argmax())
+    distance, width = np.abs(bins - peak), max(1, round(PEAK_WIDTH * peak))
+    others = distance > width + 1
     power = _whitened_power(values, others)
-    log_p = _log_tail(power[peak - 1] / power[others].sum(), 1, int(others.sum()) - 1)
+    # A regular cycle stands at one frequency, and one that drifts spreads over a band.
+    log_p = math.log(2 * len(bins)) + min(
+        _log_tail(power[band].sum() / power[others].sum(), band.sum(), max(others.sum() - 1, 1))
+        for band in (distance == 0, distance <= width)
+    )
 
+    # Whitening tilts a broad peak, so its top is read from the plain periodogram, finely sampled.
     steps = np.arange(size)
     level = values - np.polyval(np.polyfit(steps, values, 1), steps)
     fine = np.abs(np.fft.rfft(level, size * PEAK_REFINEMENT))
-    first = (peak - 1) * PEAK_REFINEMENT
-    best = first + int(fine[first : first + 2 * PEAK_REFINEMENT].argmax())
-    return size * PEAK_REFINEMENT / best, min(log_p + math.log(size // 2), 0.0)
+    first = (peak - width) * PEAK_REFINEMENT
+    best = first + int(fine[first : first + 2 * width * PEAK_REFINEMENT].argmax())
+    return size * PEAK_REFINEMENT / best, min(log_p, 0.0)
 
 
 def _whitened_power(values: Floats, background: Bools) -> Floats:
@@ -87,13 +94,18 @@ def _whitened_power(values: Floats, background: Bools) -> Floats:
     ramp, weights = _backgrounds(size)
     waves = np.fft.rfft(values)[1:]
     floor = ROUNDING * size * max(float(values @ values), 1.0)
-    # For each shape: the slope by weighted least squares, then Whittle's likelihood.
+    # For each shape: the slope by weighted least squares, then Whittle's restricted likelihood.
     own, line, weight = waves[background], ramp[background], weights[:, background]
-    overlap = weight @ (own * line.conj()).real
-    slopes = overlap / (weight @ np.abs(line) ** 2)
+    overlap, leverage = weight @ (own * line.conj()).real, weight @ np.abs(line) ** 2
+    slopes, freedom = overlap / leverage, len(own) - 0.5
     left = np.maximum(weight @ np.abs(own) ** 2 - slopes * overlap, 0) + floor * weight.sum(axis=1)
-    best = np.argmin(np.log(left) - np.log(weight).mean(axis=1))
-    power: Floats = (np.abs(waves - slopes[best] * ramp) ** 2 + floor) * weights[best]
+    fit = np.log(weight).sum(axis=1) - freedom * np.log(left) - 0.5 * np.log(leverage)
+    # A few cycles cannot settle the shape, so all count, each as far as it is likely.
+    belief = np.exp(fit - np.logaddexp.reduce(fit))
+    slope, scales = belief @ slopes, belief * left / freedom
+    doubt = belief @ (slopes - slope) ** 2 + scales @ (0.5 / leverage)  # the slope's variance
+    expected = scales @ (1 / weights) + doubt * np.abs(ramp) ** 2 * ~background
+    power: Floats = (np.abs(waves - slope * ramp) ** 2 + floor) / expected
     if size % 2 == 0:
         power[-1] /= 2  # the highest frequency has one degree of freedom, not two
     return power
@@ -114,7 +126,7 @@ def _backgrounds(size: int) -> tuple[np.ndarray, Floats]:
     return 1 / (1 - turns), 1 / np.array(spectra)
 
 
-def _log_tail(ratio: float, above: int, below: float) -> float:
+def _log_tail(ratio: float, above: int, below: int) -> float:
     """The log chance that one sum of `above` exponentials is `ratio` times another of `below`."""
     steps = np.arange(1, above)
     terms = np.cumsum(np.log((below + steps - 1) / steps * ratio / (1 + ratio)))

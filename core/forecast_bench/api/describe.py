@@ -1,0 +1,76 @@
+"""`fb.describe`: what a file or a registered dataset holds, and whether it can be forecast."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.read import read_data
+from forecast_bench.data.statistics import Statistics, statistics
+from forecast_bench.dataset import Dataset
+from forecast_bench.errors import InputError, notices
+from forecast_bench.harness.selection import Selection
+from forecast_bench.records import NAME
+from forecast_bench.report.description import as_series
+from forecast_bench.report.output import AnyPath, check_output
+from forecast_bench.selector import Selector
+
+
+def describe(data: Any, *, plot: AnyPath | None = None, **options: Any) -> pd.Series[Any]:
+    """Statistics and a verdict for a registered dataset, a file, several files or a data frame.
+
+    `options` are those of `ReadOptions`, such as `target="sales"`. `plot` names a file to draw.
+    """
+    return as_series(*examine(data, ReadOptions(**options), plot))
+
+
+def examine(data: Any, options: ReadOptions, plot: AnyPath | None) -> tuple[str, Statistics]:
+    """A title and the statistics, once any plot is drawn."""
+    if plot is not None:
+        from forecast_bench.report.charts import CHART_SUFFIXES, save_chart
+        from forecast_bench.report.description_plot import description_chart
+
+        sources = data if isinstance(data, list | tuple) else [data]
+        check_output(plot, CHART_SUFFIXES, [s for s in sources if isinstance(s, str | os.PathLike)])
+    title, dataset = _load(data, options)
+    figures = statistics(dataset)
+    if plot is not None:
+        save_chart(description_chart(title, dataset, figures), plot)
+    return title, figures
+
+
+def _load(data: Any, options: ReadOptions) -> tuple[str, Dataset]:
+    if isinstance(data, Dataset):
+        return "data", _with_seasons(data, options, "a Dataset")
+    selection = Selection()
+    if not _names_a_dataset(data, selection):
+        reading = read_data(data, options)
+        notices.info("%s.", reading.summary.rstrip("."))
+        return reading.name, reading.dataset
+    selector = Selector.parse(data)
+    record = selection.registry.datasets.find(selector.name)
+    try:
+        dataset = selection.dataset(selector)
+    except InputError as error:
+        raise InputError(f"{selector}: {error}") from error
+    return f"{selector}: {record.summary}", _with_seasons(dataset, options, f"'{record.name}'")
+
+
+def _names_a_dataset(data: Any, selection: Selection) -> bool:
+    """A bare word that is no file counts as a name, so that a misspelling gets a suggestion."""
+    if not isinstance(data, str) or Path(data).is_file():
+        return False
+    name = data.partition("(")[0].strip()
+    is_bare = "." not in name and not data.partition("(")[2].rpartition(")")[2]  # not "a (1).csv"
+    return bool(NAME.fullmatch(name)) and (is_bare or name in selection.registry.datasets)
+
+
+def _with_seasons(dataset: Dataset, options: ReadOptions, name: str) -> Dataset:
+    if replace(options, season=None) != ReadOptions():
+        raise InputError(f"Of the flags for reading a file, only --season applies to {name}.")
+    return replace(dataset, seasons=options.seasons or dataset.seasons)
