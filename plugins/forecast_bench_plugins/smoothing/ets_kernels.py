@@ -128,8 +128,15 @@ def extrapolate(y: Floats, form: Ints, fit: Floats, mean: Floats, variance: Floa
     for step in range(len(mean)):
         damped_steps = phi * (damped_steps + 1.0)
         surprise *= rho
-        trend, index = level + damped_steps * slope, indices[(len(y) + step) % season]
-        mean[step] = (trend * index if multiplicative else trend + index) + surprise
+        slope *= phi
+        level += slope
+        slot = (len(y) + step) % season
+        index = indices[slot]
+        mean[step] = (level * index if multiplicative else level + index) + surprise
+        # The surprises still expected move the states, as real ones would.
+        indices[slot] += gamma * (surprise / level if multiplicative else surprise)
+        shift = surprise / index if multiplicative else surprise
+        level, slope = level + alpha * shift, slope + beta * shift
         size = mean[step] ** 2 if form[ERROR] == MULTIPLICATIVE else 1.0
         stretch = index * index if multiplicative else 1.0
         variance[step] = fit[VARIANCE] * (size + carried * stretch * shocks / max(step, 1))

@@ -18,9 +18,9 @@ def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
     """[season, time], the components of ascending `seasons`.
 
     statsmodels' MSTL class gives all seasons one loess stride, where a long season needs a long
-    one to take linear time, and starts each pass with no trend, which doubles the work.
+    one to take linear time, and starts each pass with no trend, so needs more of them.
     """
-    components, trend = np.zeros((len(seasons), len(y))), np.zeros(len(y))
+    components, trend = np.zeros((len(seasons), len(y))), classical.slope(y) * np.arange(len(y))
     for _ in range(2):
         for index, season in enumerate(seasons):
             stride = season // 5 + 1

@@ -14,8 +14,8 @@ import numpy as np
 
 from forecast_bench import Floats, Forecaster, Future, InputError, Ints, Panel, Spec
 
-TRAINING_ERRORS = 100  # one-step errors a series, spread over the last two thirds of its history
-BATCH_VALUES = 4_000_000  # the most observations or forecasts in one call of the model
+TRAINING_ERRORS = 100  # the last one-step errors of a series, from its last two thirds
+BATCH_VALUES = 4_000_000  # roughly how many values go into one call of the model
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,11 @@ def _one_step_errors(forecaster: Forecaster, history: Panel, spec: Spec) -> Floa
     """[series, origin]; NaN at gaps and fallbacks."""
     count = min(TRAINING_ERRORS, int(history.lengths.max()) * 2 // 3)
     errors = np.full((len(history), max(count, 1)), np.nan)
-    reach = (history.lengths.min() if history.shares_clock else history.lengths) * 2 // 3
     for column in range(count):
-        origins = np.maximum(history.lengths - 1 - reach * column // count, 1)
-        forecast = forecaster.predict(history.until(origins), history.future(origins, spec.horizon))
-        errors[:, column] = history.window(origins, 1)[:, 0] - forecast.mean[:, 0]
-        if forecast.fallback is not None:
-            errors[forecast.fallback, column] = np.nan
+        origins = np.maximum(history.lengths - 1 - column, 1)
+        points = _points(forecaster, history.until(origins), history.future(origins, spec.horizon))
+        errors[:, column] = history.window(origins, 1)[:, 0] - points[:, 0]
+    errors[np.arange(errors.shape[1]) >= history.lengths[:, None] * 2 // 3] = np.nan
     return errors
 
 
@@ -57,35 +55,49 @@ class _NoisyForecasts:
     noise_deviation: Floats  # [series]
 
     def __call__(self, history: Panel, future: Future) -> Floats:
-        if not self.any_rows:
-            every = np.arange(len(history))
-            return self._quantiles(history, future, every, copies=1)
-        cost = np.cumsum(np.maximum(history.lengths, self.spec.horizon)) * self.draws
-        cuts = np.flatnonzero(np.diff(cost // BATCH_VALUES)) + 1
-        batches = np.split(np.arange(len(history)), cuts)
-        return np.concatenate([self._quantiles(history, future, s, self.draws) for s in batches])
+        batches = [np.arange(len(history))]
+        if self.any_rows:
+            cost = np.cumsum(history.lengths + self.spec.horizon) * self.draws
+            batches = np.split(batches[0], np.flatnonzero(np.diff(cost // BATCH_VALUES)) + 1)
+        return np.concatenate([self._quantiles(history, future, series) for series in batches])
 
-    def _quantiles(self, history: Panel, future: Future, series: Ints, copies: int) -> Floats:
-        """[series, horizon, level], with `copies` of each series in each call of the model."""
+    def _quantiles(self, history: Panel, future: Future, series: Ints) -> Floats:
+        """[series, horizon, level]"""
         # A stream for each series and origin, so that no band depends on its neighbours.
-        streams = [
-            np.random.default_rng([self.spec.seed, history.rows[index], history.lengths[index]])
-            for index in series
-        ]
-        repeated = np.repeat(series, copies)
-        clean = history.take(repeated)
-        ahead = Future(future.stamps[repeated], future.known.take(repeated))
+        streams = {
+            index: np.random.default_rng([self.spec.seed, history.rows[index], length])
+            for index, length in zip(series, history.lengths[series], strict=True)
+        }
+        most = max(2 * BATCH_VALUES // history.lengths[series].sum(), 1) if self.any_rows else 1
         paths = []
-        for _ in range(self.draws // copies):
+        for done in range(0, self.draws, most):
+            copies = min(most, self.draws - done)
             noise = [
-                stream.normal(self.noise_mean[index], self.noise_deviation[index], size)
-                for stream, index, size in zip(
-                    streams, series, history.lengths[series] * copies, strict=True
+                stream.normal(
+                    self.noise_mean[index],
+                    self.noise_deviation[index],
+                    history.lengths[index] * copies,
                 )
+                for index, stream in streams.items()
             ]
+            repeated = np.repeat(series, copies)
+            clean = history.take(repeated)
             noisy = replace(clean, values=clean.values + np.concatenate(noise))
-            paths.append(
-                self.forecaster.predict(noisy, ahead).mean.reshape(len(series), copies, -1)
-            )
-        quantiles = np.quantile(np.concatenate(paths, axis=1), self.spec.levels, axis=1)
-        return np.moveaxis(quantiles, 0, -1)
+            ahead = Future(future.stamps[repeated], future.known.take(repeated))
+            paths.append(_points(self.forecaster, noisy, ahead).reshape(len(series), copies, -1))
+        return _quantiles_of(np.concatenate(paths, axis=1), self.spec)
+
+
+def _points(forecaster: Forecaster, history: Panel, future: Future) -> Floats:
+    """[series, horizon]; NaN where the model falls back."""
+    forecast = forecaster.predict(history, future)
+    if forecast.fallback is None:
+        return forecast.mean
+    return np.where(np.asarray(forecast.fallback)[:, None], np.nan, forecast.mean)
+
+
+def _quantiles_of(paths: Floats, spec: Spec) -> Floats:
+    """Over the draws [series, draw, horizon] that worked; noise can push a value out of range."""
+    ordered = np.sort(paths.transpose(0, 2, 1))  # NaN last
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
+    return np.take_along_axis(ordered, np.rint(last * spec.levels).astype(np.int64), axis=-1)
