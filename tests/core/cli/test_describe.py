@@ -10,7 +10,7 @@ import forecast_bench as fb
 @pytest.fixture
 def sales():
     days = pd.date_range("2024-01-01", periods=140)
-    sold = 50 + 20 * (days.dayofweek >= 5) + np.random.default_rng(0).normal(size=140)
+    sold = 50 + 20 * (days.day_of_week >= 5) + np.random.default_rng(0).normal(size=140)
     frame = pd.DataFrame({"day": days, "sold": sold, "price": 2.5 + np.arange(140) % 3})
     frame = frame.drop([30, 31, 77])
     frame.to_csv("sales.csv", index=False)

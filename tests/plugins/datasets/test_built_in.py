@@ -86,7 +86,7 @@ def test_only_the_seat_belt_law_is_known_in_advance():
 
 def test_eurusd_is_scored_a_day_ahead_from_january_to_july_2016(cli):
     cli("run", "-m", "naive", "-d", "eurusd", "--forecasts", "all.csv", "--jobs", 1)
-    scored = pd.read_csv("all.csv")
+    scored = pd.read_csv("all.csv").query("model == 'naive'")
     closed = ["2016-01-01", "2016-03-25", "2016-03-28"]  # New Year and Easter
     days = pd.bdate_range("2016-01-01", "2016-07-31").strftime("%F")
     assert list(scored["ds"]) == [day for day in days if day not in closed]
@@ -116,7 +116,10 @@ def test_the_working_folders_catalogue_adds_to_the_built_in_one(cli):
     Path("datasets.yaml").write_text("sales: {file: sales.csv, horizon: 2, windows: 1}")
     assert "sales" in cli("list", "datasets").stdout
     scores = fb.run(models="naive", datasets=["sales", "airline"], jobs=1).scores
-    assert scores.set_index("dataset").loc["sales", "mae"] == (18**2 + 19**2) / 2 - 17**2
+    assert (
+        scores.set_index(["dataset", "model"]).loc[("sales", "naive"), "mae"]
+        == (18**2 + 19**2) / 2 - 17**2
+    )
 
 
 def test_a_mistake_in_it_ends_the_command_with_a_sentence(cli):
@@ -176,7 +179,7 @@ def test_the_15_minute_bars_match_another_feed_once_mended(upstream):
     panel = load("eurusd-15min").panel
     assert (np.diff(panel.clock) > np.timedelta64(0)).all()
     assert panel.past.values[:, -1].min() > 0
-    assert not (pd.DatetimeIndex(panel.clock).dayofweek == 5).any()
+    assert not (pd.DatetimeIndex(panel.clock).day_of_week == 5).any()
     other = pd.read_csv(upstream / "data" / "eurusd_4h_2016.csv", parse_dates=["Time"])
     other = other.query("'2016-04-01' <= Time < '2016-05-30'")
     # Those bars are stamped in UTC+3 and close four hours later, as does our bar of 3:45 later.

@@ -1,5 +1,6 @@
 """Seasonal naive, through the whole harness, against figures that others have published."""
 
+import numpy as np
 import pytest
 
 import forecast_bench as fb
@@ -22,23 +23,40 @@ TOURISM_MAPE = {"tourism-yearly": 23.61, "tourism-quarterly": 16.46, "tourism-mo
 M4 = {"m4-hourly": (13.912, 1.193, 0.048309), "m4-weekly": (9.161, 2.777, 0.063399)}
 
 
-def seasonal_naive(datasets):
-    result = fb.run(models="seasonal-naive", datasets=list(datasets), jobs=1)
-    return result.scores.set_index("dataset")
+class NoSpread:
+    """The published WQL is that of seasonal naive standing for every quantile."""
+
+    def fit(self, history, spec):
+        self.spec = spec
+        return self
+
+    def predict(self, history, future):
+        season, steps = self.spec.season, np.arange(self.spec.horizon)
+        mean = history.tail(season)[:, steps % season]
+        return fb.Forecast.normal(mean, np.zeros_like(mean), self.spec)
+
+
+def scores(datasets):
+    """The built-in model's scores and those with no spread, each by dataset."""
+    models = ["seasonal-naive", NoSpread]
+    result = fb.run(models=models, datasets=list(datasets), uncertainty="native", jobs=1)
+    table = result.scores.set_index(["model", "dataset"])
+    return table.loc["seasonal-naive"], table.loc["NoSpread"]
 
 
 def test_m1_m3_and_tourism():
-    scores = seasonal_naive(FEV | TOURISM_MAPE)
+    ours, flat = scores(FEV | TOURISM_MAPE)
     for name, (mase, wql) in FEV.items():
-        assert scores.loc[name, "mase"] == pytest.approx(mase, abs=0.002), name
-        assert scores.loc[name, "wql"] == pytest.approx(wql, abs=0.0005), name
+        assert ours.loc[name, "mase"] == pytest.approx(mase, abs=0.002), name
+        assert flat.loc[name, "wql"] == pytest.approx(wql, abs=0.0005), name
+        assert ours.loc[name, "wape"] == pytest.approx(wql, abs=0.0005), name
     for name, mape in TOURISM_MAPE.items():
-        assert scores.loc[name, "mape"] == pytest.approx(mape, abs=0.005), name
+        assert ours.loc[name, "mape"] == pytest.approx(mape, abs=0.005), name
 
 
 def test_m4(shared, monkeypatch):
     monkeypatch.setenv("FORECAST_BENCH_DATA", str(shared / "upstream"))
-    scores = seasonal_naive(M4)
+    ours, flat = scores(M4)
     for name, published in M4.items():
-        ours = list(scores.loc[name, ["smape", "mase", "wql"]])
-        assert ours == pytest.approx(published, abs=0.0005), name
+        found = [*ours.loc[name, ["smape", "mase"]], flat.loc[name, "wql"]]
+        assert found == pytest.approx(published, abs=0.0005), name
