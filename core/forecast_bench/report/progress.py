@@ -1,37 +1,120 @@
-"""Progress on standard error while a run goes on."""
+"""Progress on standard error while models are fitted. A run that fits nothing shows none."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+import numpy as np
 from rich.console import Console
-from rich.progress import Progress
+from rich.text import Text
 
+from forecast_bench.errors import printable
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.engine import Watcher
 from forecast_bench.harness.evaluation import Evaluation
 from forecast_bench.harness.jobs import Job
+from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.report.phrases import ABSENT, duration, percent
+
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.progress import Progress
 
 
 class RunDisplay(Watcher):
-    def __init__(self) -> None:
-        self._progress = Progress(console=Console(stderr=True), transient=True)
-        self._bar = self._progress.add_task("Fitting", total=0)
+    """Live rows and a bar on a terminal.
+
+    Elsewhere it is silent, unless `progress` asks for a line as each model finishes.
+    """
+
+    def __init__(self, progress: bool | None = None) -> None:
+        self._console = Console(stderr=True, force_jupyter=False)
+        self._is_live = self._console.is_interactive and progress is not False
+        self._is_plain = bool(progress) and not self._is_live
+        self._live: Live | None = None
+        self._waiting: Counter[str] = Counter()  # jobs, by model
         self._jobs = 0
+        self._ended: Counter[str] = Counter()  # cells, by model
+        self._unshown: list[str] = []
+        self._rows: list[tuple[float, str]] = []  # each after its place in the order
 
     def __enter__(self) -> RunDisplay:
-        self._progress.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._progress.stop()
+        if self._live:
+            self._live.stop()
 
     def jobs_added(self, jobs: Sequence[Job]) -> None:
         self._jobs += len(jobs)
-        self._progress.update(self._bar, total=self._jobs)
+        self._waiting.update(job.entrant.label for job in jobs)
+        if jobs:
+            self._draw()
 
     def job_ended(self, job: Job) -> None:
-        self._progress.advance(self._bar)
+        self._waiting[job.entrant.label] -= 1
+        self._draw()
 
     def cell_ended(self, evaluation: Evaluation, cell: Cell) -> None:
-        self._progress.update(self._bar, description=f"{len(evaluation.cells)} cells")
+        every = len(evaluation.tasks) * len(evaluation.seeds)
+        self._ended[cell.model] += 1
+        if self._ended[cell.model] == every and cell.model in evaluation.models:
+            self._unshown.append(cell.model)
+        wanted = self._jobs and (self._is_live or self._is_plain)
+        if not (wanted and self._ended[evaluation.baseline] == every):
+            return
+        while self._unshown:
+            self._rows.append(_row(evaluation, self._unshown.pop(0)))
+            if self._is_plain:
+                count = f"[{len(self._rows)}/{len(evaluation.models)}]"
+                self._console.out(count, self._rows[-1][1], highlight=False)
+            self._draw()
+
+    @cached_property
+    def _bar(self) -> Progress:
+        from rich import progress
+
+        bar = progress.Progress(
+            progress.BarColumn(24),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=self._console,
+        )
+        bar.add_task("")
+        return bar
+
+    def _draw(self) -> None:
+        if not self._is_live:
+            return
+        from rich.console import Group
+        from rich.live import Live
+
+        waiting = +self._waiting
+        fitting = printable(f"fitting {next(iter(waiting))}") if waiting else ""
+        done = self._jobs - waiting.total()
+        self._bar.update(
+            self._bar.task_ids[0], total=self._jobs, completed=done, description=fitting
+        )
+        best = sorted(self._rows, key=lambda row: row[0])[: max(self._console.height - 4, 1)]
+        rows = [Text(text, no_wrap=True, overflow="ellipsis") for _, text in best]
+        view = Group(*[Text("So far", "bold")] * bool(rows), *rows, self._bar)
+        if self._live is None:
+            self._live = Live(view, console=self._console, transient=True, redirect_stdout=False)
+            self._live.start(refresh=True)
+        self._live.update(view)
+
+
+def _row(evaluation: Evaluation, model: str) -> tuple[float, str]:
+    grid = Grid(replace(evaluation, models=[evaluation.baseline, model]))
+    width = min(max(map(len, evaluation.models)), 32)
+    ran = ~np.isnan(grid.seconds[:, 1])
+    skill = percent(grid.skill[1], 1) if ran.any() else ABSENT
+    text = f"{model:{width}}  skill {skill:>7}  {duration(grid.seconds[ran, 1].sum()):>6}"
+    if not ran.all():
+        text += f"  no result on {np.count_nonzero(~ran)} of {len(ran)} datasets"
+    return np.nan_to_num(-grid.skill[1]), printable(text)

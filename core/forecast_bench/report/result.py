@@ -2,45 +2,159 @@
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from forecast_bench.harness.evaluation import Evaluation
-from forecast_bench.report.output import write_table
+from forecast_bench.report.output import (
+    TABLE_SUFFIXES,
+    AnyPath,
+    check_output,
+    replacing,
+    write_table,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from forecast_bench.harness.ranking.board import Board
+
+RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".html")
+
 
 class Result:
-    def __init__(self, evaluation: Evaluation) -> None:
+    """Each view is made when it is first asked for, and imports what it needs only then."""
+
+    def __init__(self, evaluation: Evaluation, command: str = "") -> None:
         self.evaluation = evaluation
+        self.command = command  # the command line or Python call that made it
+
+    @cached_property
+    def board(self) -> Board:
+        from forecast_bench.harness.ranking.board import Board
+
+        return Board(self.evaluation)
 
     @property
     def scores(self) -> pd.DataFrame:
-        """One row for each dataset, model and seed."""
-        import pandas as pd
+        """One row for each dataset, model and seed, with every metric."""
+        from forecast_bench.report.frames import scores
 
-        rows = []
-        for cell in self.evaluation.listed():
-            task = self.evaluation.tasks[cell.dataset]
-            scores = self.evaluation.scores.get((cell.dataset, cell.model, cell.seed))
-            rows.append(
-                {name: getattr(cell, name) for name in ("dataset", "model", "seed", "status")}
-                | {"horizon": task.horizon, "windows": task.windows, "season": task.seasons[0]}
-                | {
-                    n: getattr(cell, n)
-                    for n in ("uncertainty", "seconds", "wall_seconds", "fallbacks")
-                }
-                | (scores.values if scores else dict.fromkeys(self.evaluation.scorer.metrics))
-            )
-        return pd.DataFrame(rows)
+        return scores(self.evaluation)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """One row for each model, the best first: skill and win rate with 95% intervals."""
+        from forecast_bench.report.frames import leaderboard
+
+        return leaderboard(self.board)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """The ranking metric, dataset by model; NaN where a model has no score."""
+        from forecast_bench.report.frames import by_dataset
+
+        return by_dataset(self.board, self.board.grid.errors)
+
+    @property
+    def ratios(self) -> pd.DataFrame:
+        """`errors` over the baseline's; 1 where a model has no score."""
+        from forecast_bench.report.frames import by_dataset
+
+        return by_dataset(self.board, self.board.grid.ratios)
+
+    @property
+    def significance(self) -> pd.DataFrame:
+        """For each dataset and model: the confidence set, and tests against baseline and naive."""
+        from forecast_bench.report.frames import significance
+
+        return significance(self.board)
+
+    @property
+    def series_scores(self) -> pd.DataFrame:
+        """The ranking metric on each series, and that series' share of the error."""
+        from forecast_bench.report.frames import series_scores
+        from forecast_bench.report.series_frames import joined
+
+        return joined(series_scores(self.evaluation))
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """Every backtest forecast, with its cutoff, its quantiles and the actual value."""
+        from forecast_bench.report.series_frames import forecast_blocks, joined
+
+        return joined(forecast_blocks(self.evaluation))
+
+    @property
+    def verdict(self) -> str:
+        from forecast_bench.report.verdict import verdict
+
+        return "\n".join(verdict(self.board))
+
+    def plot(
+        self,
+        kind: str = "forecast",
+        *,
+        dataset: str | None = None,
+        model: str | None = None,
+        series: str = "typical",
+    ) -> Any:
+        """One of the page's charts, in Altair: "forecast", "time", "calibration" or "steps".
+
+        By default it shows the first dataset and its best model. `series` is a series' name, or
+        "typical", "best" or "worst".
+        """
+        from forecast_bench.report.charts.views import view
+
+        return view(self.board, kind, dataset, model, series)
 
     def show(self) -> None:
-        print(self.scores.to_string())
-        for cell in self.evaluation.listed():
-            if cell.cause or cell.notes:
-                print(cell.dataset, cell.model, cell.cause, cell.notes)
+        """Print the leaderboard, the notes and the verdict."""
+        from rich.console import Console
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_table(self.scores, path)
+        from forecast_bench.report.terminal import show
+
+        show(self.board, Console(force_jupyter=False))
+
+    def save(self, path: AnyPath) -> None:
+        """Write the page (.html), the tables and the verdict (.md), or else `scores`."""
+        check_output(path, RESULT_SUFFIXES)
+        match Path(path).suffix.lower():
+            case ".html":
+                from forecast_bench.report.page import as_page
+
+                text = as_page(self.board, self.command)
+            case ".md":
+                from forecast_bench.report.markdown import as_markdown
+
+                text = as_markdown(self.board)
+            case _:
+                return write_table(self.scores, path)
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return None
+
+    def save_forecasts(self, path: AnyPath) -> None:
+        """Write `forecasts` a block at a time, so that they need not fit in memory."""
+        from forecast_bench.report.series_frames import forecast_blocks
+
+        write_table(forecast_blocks(self.evaluation), path)
+
+    def save_series_scores(self, path: AnyPath) -> None:
+        from forecast_bench.report.frames import series_scores
+
+        write_table(series_scores(self.evaluation), path)
+
+    def __repr__(self) -> str:
+        from forecast_bench.report.terminal import lines
+
+        return "\n".join(line.plain for line in lines(self.board, 80))
+
+    def _repr_html_(self) -> str:
+        from forecast_bench.report.markup import render
+        from forecast_bench.report.notes import notes
+        from forecast_bench.report.tables import all_tables
+
+        tables, sentences = all_tables(self.board), self.verdict.splitlines()
+        return render("notebook.html", tables=tables, notes=notes(self.board), verdict=sentences)

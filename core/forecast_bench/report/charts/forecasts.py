@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
@@ -11,7 +13,7 @@ import pandas as pd
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import printable
 from forecast_bench.report.charts.saving import save_chart
-from forecast_bench.report.charts.theme import Chart
+from forecast_bench.report.charts.theme import WIDE, Chart, Row
 from forecast_bench.report.output import AnyPath
 
 MOST_SERIES = 12
@@ -21,9 +23,9 @@ PARTS = ("History", "Actual", "Forecast", "80% band", "95% band")
 
 
 def forecast_layers(dated: bool, with_actual: bool = True) -> Chart:
-    """One series. A row of its data has the time `ds` and some of the other fields below.
+    """One series, from rows made by `trace`: of `history`, of `actual` values, or of forecasts.
 
-    Rows with a `forecast` have the keys of BANDS and a `run`, which names the line that they form.
+    A row of forecasts has `forecast` and the keys of BANDS, and is drawn as one line.
     """
     kind, scale = ("T", {"type": "utc"}) if dated else ("Q", {"zero": False})
     axis = {"tickCount": 6} | ({} if dated else {"format": "d", "tickMinStep": 1})
@@ -34,39 +36,36 @@ def forecast_layers(dated: bool, with_actual: bool = True) -> Chart:
         else alt.Tooltip("ds:Q", format="d")
     ).title("Time")
 
-    def layer(part: str, field: str) -> Chart:
-        legend = {"symbolType": "square", "symbolOpacity": 1, "symbolStrokeWidth": 0}
-        if not with_actual:
-            legend["values"] = [name for name in PARTS if name != "Actual"]
-        colours = {"domain": PARTS, "range": "ordinal"}
+    legend = {"symbolType": "square", "symbolOpacity": 1, "symbolStrokeWidth": 0}
+    legend |= {"values": [part for part in PARTS if with_actual or part != "Actual"]}
+    colour = alt.Color("part:N", scale={"domain": PARTS, "range": "ordinal"}, legend=legend)
+
+    def layer(part: str, *fields: str) -> Chart:
+        y = alt.Y(f"{fields[0]}:Q", title=None, scale={"zero": False}, axis={"tickCount": 5})
         return (
             alt.Chart()
-            .transform_calculate(part=repr(part))
-            .transform_filter(f"isDefined(datum.{field})")
-            .encode(
-                x=time,
-                y=alt.Y(f"{field}:Q", title=None, scale={"zero": False}, axis={"tickCount": 5}),
-                color=alt.Color("part:N", scale=colours, legend=legend),
-            )
+            .transform_filter(f"isArray(datum.{fields[0]})")
+            .transform_calculate(part=repr(part), run="datum.ds[0]", steps="length(datum.ds)")
+            .transform_flatten(["ds", *fields])
+            .encode(x=time, y=y, color=colour, detail="run:N")
         )
 
     def tips(*fields: str) -> list[Any]:
-        return [when, *(alt.Tooltip(f"{field}:Q", format=",.5~r") for field in fields)]
+        return [when, *(alt.Tooltip(f"{field}:Q", format=",.6~r") for field in fields)]
 
     layers = []
     for size in (95, 80):
-        band = layer(f"{size}% band", f"low{size}").encode(y2=f"high{size}:Q", detail="run:N")
-        layers.append(band.mark_area())
+        band = layer(f"{size}% band", f"low{size}", f"high{size}").encode(y2=f"high{size}:Q")
         # An area of one step has no width.
-        alone = band.transform_joinaggregate(steps="count()", groupby=["run"])
-        layers.append(alone.transform_filter("datum.steps == 1").mark_rule(strokeWidth=8))
+        alone = alt.expr("datum.steps == 1 ? 8 : 0")
+        layers += [band.mark_area(), band.mark_rule(strokeWidth=alone, aria=False)]
     for part in ("History", "Actual"):
         line = layer(part, part.lower()).mark_line(strokeWidth=1.4, strokeJoin="round")
         layers.append(line.encode(tooltip=tips(part.lower())))
-    ahead = layer("Forecast", "forecast").encode(detail="run:N")
+    ahead = layer("Forecast", "forecast", *BANDS)
     layers.append(ahead.mark_line(strokeWidth=2, strokeJoin="round"))
-    dots = ahead.transform_joinaggregate(steps="count()").mark_circle(size=30, opacity=1)
-    few = alt.when("datum.steps <= 40").then(alt.value(1)).otherwise(alt.value(0))
+    dots = ahead.transform_joinaggregate(dots="count()").mark_circle(size=30)
+    few = alt.when("datum.dots <= 30").then(alt.value(1)).otherwise(alt.value(0))
     layers.append(dots.encode(opacity=few, tooltip=tips("forecast", *BANDS)))
     return alt.layer(*layers)
 
@@ -74,19 +73,21 @@ def forecast_layers(dated: bool, with_actual: bool = True) -> Chart:
 def forecast_chart(history: pd.DataFrame, forecasts: pd.DataFrame) -> Chart:
     """The first series of `forecasts`, each after the end of its history.
 
-    `history` has unique_id, ds and y. `forecasts` has unique_id, ds, forecast, the quantiles and
-    model; that of a backtest also has cutoff and y.
+    `history` has unique_id, ds and y; `forecasts` has unique_id, ds, forecast, quantiles and model.
     """
     names = forecasts["unique_id"].unique()
     shown = list(names[:MOST_SERIES])
     history, forecasts = (frame[frame["unique_id"].isin(shown)] for frame in (history, forecasts))
-    dated, single = forecasts["ds"].dtype.kind == "M", len(shown) == 1
-    size = {"width": 760, "height": 300} if single else {"width": 400, "height": 170}
-    layers = forecast_layers(dated, "y" in forecasts).properties(**size)
+    size = WIDE if len(shown) == 1 else {"width": 400, "height": 170}
+    layers = forecast_layers(forecasts["ds"].dtype.kind == "M", False).properties(**size)
     charts, datasets = [], {}
     for place, name in enumerate(shown):
         before, ahead = (frame[frame["unique_id"] == name] for frame in (history, forecasts))
-        datasets[f"series{place}"] = _rows(before, ahead)
+        before = before.tail(max(60, min(5 * len(ahead), max(len(ahead), MOST_POINTS))))
+        datasets[f"series{place}"] = [
+            _trace_of(before, {"history": "y"}),
+            _trace_of(ahead, {"forecast": "forecast"} | BANDS),
+        ]
         title = alt.Title(printable(name), subtitle=printable(ahead["model"].iloc[0]), limit=380)
         charts.append(layers.properties(title=title, data=alt.NamedData(f"series{place}")))
     chart = alt.concat(*charts, columns=2 if len(shown) <= 4 else 3, spacing=28)
@@ -99,11 +100,6 @@ def forecast_chart(history: pd.DataFrame, forecasts: pd.DataFrame) -> Chart:
 def plot_forecast(history: pd.DataFrame, forecasts: pd.DataFrame, path: AnyPath) -> None:
     """Write `forecast_chart` to a .png, .svg or .html file."""
     save_chart(forecast_chart(history, forecasts), path)
-
-
-def history_length(ahead: int) -> int:
-    """How much history sets `ahead` forecast steps in context without squeezing them."""
-    return max(60, min(5 * ahead, max(ahead, MOST_POINTS)))
 
 
 def outline(values: Floats, most: int = MOST_POINTS) -> Ints:
@@ -124,19 +120,20 @@ def time_axis(stamps: pd.Series[Any]) -> Ints:
     return stamps.to_numpy().astype(np.int64)
 
 
-def _rows(before: pd.DataFrame, ahead: pd.DataFrame) -> list[dict[str, float | None]]:
-    runs = pd.factorize(ahead["cutoff"])[0] if "cutoff" in ahead else 0
-    fields = {"forecast": "forecast"} | BANDS | {"run": "run"}
-    rows = _records(ahead.assign(run=runs), fields)
-    rows += _records(before.tail(history_length(len(ahead))), {"history": "y"})
-    return rows + (_records(ahead, {"actual": "y"}) if "y" in ahead else [])
+def trace(times: Ints, columns: Mapping[str, Floats], most: int = MOST_POINTS) -> Row:
+    """A line as one row of lists, thinned to the outline of its first column."""
+    kept = outline(next(iter(columns.values())), most)
+    return {"ds": times[kept].tolist()} | {k: compact(v[kept]) for k, v in columns.items()}
 
 
-def _records(frame: pd.DataFrame, fields: dict[str, str]) -> list[dict[str, float | None]]:
-    values = frame[list(fields.values())].to_numpy(dtype=np.float64, na_value=np.nan)
-    kept = outline(values[:, 0])
-    cells = np.where(np.isfinite(values[kept]), values[kept].astype(object), None).tolist()
-    times = time_axis(frame["ds"])[kept].tolist()
-    return [
-        dict(zip(fields, row, strict=True), ds=time) for row, time in zip(cells, times, strict=True)
-    ]
+def compact(values: Floats) -> list[float | None]:
+    """JSON numbers, with the digits that it takes to see them move."""
+    finite = values[np.isfinite(values)]
+    spread = np.ptp(finite / np.abs(finite).max()) if finite.any() else 0
+    digits = 5 - int(np.log10(spread)) if spread else 6
+    return [float(f"{v:.{digits}g}") if math.isfinite(v) else None for v in values.tolist()]
+
+
+def _trace_of(frame: pd.DataFrame, fields: Mapping[str, str]) -> Row:
+    columns = {key: frame[name].to_numpy(float, na_value=np.nan) for key, name in fields.items()}
+    return trace(time_axis(frame["ds"]), columns)

@@ -8,7 +8,6 @@ from forecast_bench.report.charts.theme import Chart, themed
 from forecast_bench.report.markup import render
 from forecast_bench.report.output import AnyPath, check_output, replacing
 
-
 CHART_SUFFIXES = (".png", ".svg", ".html")
 
 

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 Chart: TypeAlias = Any  # any of Altair's top-level charts
+Row: TypeAlias = dict[str, Any]  # of a chart's data, as JSON
+
+STYLES = ("paper", "ink", "muted", "accent")
+WIDE = {"width": 760, "height": 300}
 
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
@@ -27,7 +31,7 @@ DARK = Palette(
 
 
 def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
-    """A Vega-Lite `config`. Marks take its colours by `style`: "ink", "muted" or "accent"."""
+    """A Vega-Lite `config`. Marks take its colours by a `style` from STYLES."""
     labels = {"labelColor": palette.muted, "titleColor": palette.muted, "labelFontSize": 11}
     titles = labels | {"titleFontSize": 12, "titleFontWeight": "normal"}
     lines = dict.fromkeys(("gridColor", "domainColor", "tickColor"), palette.rule)
@@ -52,7 +56,7 @@ def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
             "ordinal": [palette.muted, palette.ink, palette.accent]
             + [palette.accent + opacity for opacity in ("4d", "24")],
         },
-        "style": {name: {"color": getattr(palette, name)} for name in ("ink", "muted", "accent")},
+        "style": {name: {"color": getattr(palette, name)} for name in STYLES},
     }
 
 

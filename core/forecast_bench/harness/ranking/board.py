@@ -1,0 +1,127 @@
+"""The leaderboard: the models in order, with intervals and what the tests found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from forecast_bench.arrays import Floats, Ints
+from forecast_bench.harness.evaluation import Evaluation
+from forecast_bench.harness.ranking import bootstrap
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence
+from forecast_bench.harness.ranking.findings import Findings, on_dataset
+from forecast_bench.harness.ranking.grid import Grid
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's row. NaN wherever a figure does not apply."""
+
+    model: str
+    skill: float
+    skill_low: float
+    skill_high: float
+    skill_spread: float  # the standard deviation over seeds
+    win_rate: float
+    win_rate_low: float
+    win_rate_high: float
+    coverage_80: float
+    coverage_95: float
+    seconds: float
+    failures: int  # datasets on which the baseline stands in for it
+
+
+class Board:
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation = evaluation
+        self.grid = Grid(evaluation)
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The grid's models, best first. Of equals, one that really ran comes first."""
+        grid = self.grid
+        return np.lexsort((self._failures, -grid.win_rate, -grid.skill)).tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        grid, unknown = self.grid, np.full((2, len(self.grid.models)), np.nan)
+        found = self._intervals or bootstrap.Intervals(unknown, unknown)
+        ran = ~np.isnan(grid.seconds).all(axis=0)
+        figures = np.column_stack(
+            [
+                *(grid.skill, *found.skill, grid.skill_spread, grid.win_rate, *found.win_rate),
+                *(grid.overall("coverage_80"), grid.overall("coverage_95")),
+                np.where(ran, np.nansum(grid.seconds, axis=0), np.nan),
+            ]
+        )
+        return [
+            Standing(grid.models[at], *figures[at].tolist(), failures=int(self._failures[at]))  # type: ignore[misc]
+            for at in self.order
+        ]
+
+    @cached_property
+    def findings(self) -> dict[str, Findings]:
+        return {name: on_dataset(self.grid, row) for row, name in enumerate(self.grid.datasets)}
+
+    @cached_property
+    def overall(self) -> Findings:
+        """For several datasets, tests that take each family of them as one observation."""
+        grid = self.grid
+        if len(grid.datasets) == 1:
+            return self.findings[grid.datasets[0]]
+        ran = [at for at in self.order if not np.isnan(grid.errors[:, at]).all()]
+        best = grid.models[ran[0]] if ran else None
+        if best is None or len(ran) < 2 or not self.spans_datasets:
+            return Findings(best)
+        members = np.equal.outer(np.unique(self._families), self._families).astype(np.float64)
+        losses = grid.log_ratios[:, ran]
+        evidence = Evidence.of(members @ np.stack([losses, np.ones_like(losses)]))
+        basis = f"{len(members)} unrelated datasets or groups of them"
+        return Findings.of(best, basis, evidence, [grid.models[at] for at in ran], grid)
+
+    @property
+    def spans_datasets(self) -> bool:
+        """Whether there are enough unrelated datasets to speak of others like them."""
+        return len(np.unique(self._families)) >= FEWEST_UNITS
+
+    @cached_property
+    def _failures(self) -> Ints:
+        failed = ~self.grid.complete & ~np.isnan(self.grid.errors).all(axis=1, keepdims=True)
+        ran_nowhere = np.isnan(self.grid.seconds)
+        failures: Ints = np.count_nonzero(failed | ran_nowhere, axis=0)
+        return failures
+
+    @cached_property
+    def _families(self) -> Ints:
+        """[rated dataset], numbered from 0. One dataset under other parameters is related too."""
+        names = [
+            task.about.family or (name.partition("(")[0] if task.about.summary else name)
+            for name, task in self.evaluation.tasks.items()
+        ]
+        return np.unique(np.array(names)[self.grid.rated], return_inverse=True)[1]
+
+    @cached_property
+    def _intervals(self) -> bootstrap.Intervals | None:
+        grid = self.grid
+        if len(grid.models) < 2 or not grid.rated.any():
+            return None
+        if self.spans_datasets:
+            return bootstrap.across_datasets(grid.log_ratios, self._families)
+        rows = np.flatnonzero(grid.rated).tolist()
+        moves = [move for row in rows if (move := self._deviations(row)) is not None]
+        if len(moves) < len(rows):
+            return None
+        return bootstrap.within_datasets(grid.log_ratios, moves, self._families)
+
+    def _deviations(self, row: int) -> Floats | None:
+        grid, found = self.grid, self.findings[self.grid.datasets[row]]
+        if found.evidence is None or self.evaluation.baseline not in found.tested:
+            return None
+        finish = partial(self.evaluation.scorer.finish, grid.metrics[row])
+        baseline = found.tested.index(self.evaluation.baseline)
+        moved = bootstrap.deviations(found.evidence, finish, baseline, seed=row)
+        return moved[
+            :, [found.tested.index(m) if m in found.tested else baseline for m in grid.models]
+        ]

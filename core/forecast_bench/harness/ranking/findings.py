@@ -1,0 +1,92 @@
+"""What the evidence says about one dataset, or about all of them together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from forecast_bench.arrays import Floats
+from forecast_bench.harness.evaluation import NAIVE
+from forecast_bench.harness.ranking.evidence import Evidence, gather
+from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.harness.ranking.significance import (
+    LEVEL,
+    confidence_set,
+    diebold_mariano,
+    holm,
+)
+from forecast_bench.harness.scoring import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    best: str | None  # None if no model has a score
+    basis: str = ""  # what the evidence consists of, in words
+    evidence: Evidence | None = None  # None if there is too little
+    tested: Sequence[str] = ()  # the models of the evidence
+    tied: Sequence[str] = ()  # the others in the confidence set, the best of them first
+    p_values: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # [rival][model]
+
+    @classmethod
+    def of(
+        cls, best: str, basis: str, evidence: Evidence, tested: Sequence[str], grid: Grid
+    ) -> Findings:
+        p_values, ranked = diebold_mariano(evidence), np.argsort(evidence.pooled, kind="stable")
+        listed = [at for at in ranked if tested[at] in grid.models]
+        kept = compress(listed, confidence_set(p_values[np.ix_(listed, listed)]))
+        tied = [tested[at] for at in kept if tested[at] != best]
+        corrected = {}
+        for rival in dict.fromkeys([grid.evaluation.baseline, NAIVE]):
+            if rival in tested:
+                others = [at for at in listed if tested[at] != rival]
+                found = holm(p_values[others, tested.index(rival)])
+                corrected[rival] = {tested[a]: float(p) for a, p in zip(others, found, strict=True)}
+        return cls(best, basis, evidence, tested, tied, corrected)
+
+    def beating(self, rival: str) -> list[str]:
+        """The best first."""
+        return [model for model, p in self.p_values[rival].items() if p <= LEVEL]
+
+    def p_value(self, model: str, rival: str) -> float:
+        return self.p_values.get(rival, {}).get(model, np.nan)
+
+    def among_best(self, model: str) -> bool | None:
+        """None if it was not tested."""
+        return model == self.best or model in self.tied if model in self.tested else None
+
+
+def on_dataset(grid: Grid, row: int) -> Findings:
+    dataset, errors = grid.datasets[row], grid.errors[row]
+    if np.isnan(errors).all():
+        return Findings(None)
+    best = grid.models[int(np.nanargmin(errors))]
+    counted = {model: _counted(grid, dataset, model) for model in (*grid.models, NAIVE)}
+    usable = {
+        model: seeds
+        for model, seeds in counted.items()
+        if seeds and all(np.isfinite(one.by_window).all() for one in seeds)
+    }
+    if len(usable) < 2 or best not in usable:
+        return Findings(best)
+    evidence, basis = gather(
+        grid.evaluation.tasks[dataset],
+        [_mean([one.by_series for one in seeds]) for seeds in usable.values()],
+        [_mean([one.by_window for one in seeds]) for seeds in usable.values()],
+    )
+    if evidence is None:
+        return Findings(best, basis)
+    return Findings.of(best, basis, evidence, list(usable), grid)
+
+
+def _counted(grid: Grid, dataset: str, model: str) -> list[Scores]:
+    """A model's scores for each seed, and the baseline's for those of them that failed."""
+    own = grid.scored(dataset, model)
+    failed = len(grid.cells(dataset, model)) - len(own)
+    return own and own + grid.scored(dataset, grid.evaluation.baseline)[:1] * failed
+
+
+def _mean(arrays: list[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.mean(arrays, axis=0)

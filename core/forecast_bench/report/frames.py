@@ -1,0 +1,76 @@
+"""Scores, ranks and tests as pandas frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.arrays import Floats
+from forecast_bench.harness.evaluation import NAIVE, Evaluation
+from forecast_bench.harness.ranking.board import Board
+from forecast_bench.report.series_frames import SeriesNames, labelled
+
+
+def scores(evaluation: Evaluation) -> pd.DataFrame:
+    rows, unscored = [], dict.fromkeys(evaluation.scorer.metrics, np.nan)
+    for cell in evaluation.listed():
+        task = evaluation.tasks[cell.dataset]
+        found = evaluation.scores.get((cell.dataset, cell.model, cell.seed))
+        costs = ("uncertainty", "seconds", "wall_seconds", "fallbacks")
+        rows.append(
+            {name: getattr(cell, name) for name in ("dataset", "model", "seed", "status")}
+            | {"horizon": task.horizon, "windows": task.windows, "season": task.seasons[0]}
+            | {name: getattr(cell, name) for name in costs}
+            | (found.values if found else unscored)
+        )
+    return pd.DataFrame(rows)
+
+
+def leaderboard(board: Board) -> pd.DataFrame:
+    frame = pd.DataFrame(map(asdict, board.standings))
+    among_best = [board.overall.among_best(one.model) for one in board.standings]
+    return frame.assign(among_best=pd.array(among_best, dtype="boolean")).set_index("model")
+
+
+def by_dataset(board: Board, figures: Floats) -> pd.DataFrame:
+    """A row for each dataset and a column for each model, the best first."""
+    grid = board.grid
+    index, columns = pd.Index(grid.datasets, name="dataset"), pd.Index(grid.models, name="model")
+    return pd.DataFrame(figures, index, columns).iloc[:, board.order]
+
+
+def significance(board: Board) -> pd.DataFrame:
+    grid = board.grid
+    rows = [
+        {
+            "dataset": dataset,
+            "model": grid.models[at],
+            "metric": grid.metrics[row],
+            "error": grid.errors[row, at],
+            "error_spread": grid.error_spreads[row, at],
+            "ratio": grid.ratios[row, at],
+            "among_best": found.among_best(grid.models[at]),
+            "p_baseline": found.p_value(grid.models[at], grid.evaluation.baseline),
+            "p_naive": found.p_value(grid.models[at], NAIVE),
+            "evidence": found.basis,
+        }
+        for row, (dataset, found) in enumerate(board.findings.items())
+        for at in np.argsort(grid.errors[row], kind="stable")
+    ]
+    return pd.DataFrame(rows).astype({"among_best": "boolean"})
+
+
+def series_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:
+    """A frame for each cell: the ranking metric on each series, and its share of the error."""
+    names = SeriesNames(evaluation)
+    for cell in evaluation.listed():
+        if found := evaluation.scores.get((cell.dataset, cell.model, cell.seed)):
+            task, losses = evaluation.tasks[cell.dataset], found.by_series[0]
+            with np.errstate(all="ignore"):
+                shares = losses / losses.sum()
+            score = evaluation.scorer.finish(found.metric, found.by_series)
+            figures = {"metric": found.metric, "score": score, "share": shares}
+            yield labelled(cell, names.of(task, np.arange(len(losses))) | figures)

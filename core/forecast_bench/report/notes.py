@@ -1,0 +1,109 @@
+"""All that a reader should know before trusting the figures: failures first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from forecast_bench.data.wording import counted
+from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.ranking.board import Board
+from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.harness.scoring import DEFAULT_METRIC
+from forecast_bench.report.phrases import listing, percent
+
+OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"}
+DECISIVE_SHARE = 0.5
+
+
+def notes(board: Board) -> list[str]:
+    grid, evaluation = board.grid, board.evaluation
+    cells = evaluation.listed()
+    found = [f"{name} failed to load, and is left out." for name in evaluation.broken_datasets]
+    found += _failures(grid, cells)
+    for model in grid.models:
+        if absent := [name for name in grid.datasets if not grid.cells(name, model)]:
+            found.append(f"{model} was not run on {listing(absent)}.")
+    found += _by_model((c, f"on {{}}: {note}.") for c in cells for note in c.notes)
+    found += _fallbacks(cells)
+    seen = "may have been trained on {}, which would flatter it."
+    found += _by_model((cell, seen) for cell in cells if cell.may_have_seen)
+    for name in grid.datasets:
+        found += on_dataset(board, name)
+    return found
+
+
+def on_dataset(board: Board, name: str) -> Iterator[str]:
+    grid, task = board.grid, board.evaluation.tasks[name]
+    row, baseline = grid.datasets.index(name), board.evaluation.baseline
+    metric = grid.metrics[row]
+    if task.mostly_zero and not board.evaluation.scorer.asked:
+        yield (
+            f"{name} is mostly zeros, so it is ranked by {metric}: on {DEFAULT_METRIC}, "
+            "forecasting zero would win."
+        )
+    ran = [m for m in grid.models if any(cell.status == "ok" for cell in grid.cells(name, m))]
+    undefined = [model for model in ran if not grid.scored(name, model)]
+    if undefined and undefined == ran:
+        yield f"{metric} is undefined on {name}, which is left out; choose another --metric."
+    elif not grid.rated[row]:
+        yield (
+            f"{baseline} has no score on {name}, which is left out of the skill; choose another "
+            "--baseline."
+        )
+    elif undefined:
+        yield f"{metric} is undefined for {listing(undefined)} on {name}."
+    elif grid.errors[row, grid.baseline] == 0:
+        yield f"{baseline} makes no error on {name}, so any error counts as 100 times worse."
+    if best := board.findings[name].best:
+        yield from _on_series(grid, name, best)
+
+
+def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:
+    scores, ids = grid.scored(name, best)[0], grid.evaluation.tasks[name].panel.ids
+    if scores.left_out:
+        left_out = counted(scores.left_out, "series")
+        yield f"Left out {left_out} of {name}, on which {scores.metric} is undefined."
+    losses, scored = scores.by_series[0], np.count_nonzero(scores.by_series[1])
+    # Of two or three series, one is bound to be large.
+    decisive = max(DECISIVE_SHARE, 1.8 / max(scored, 1))
+    if 0 < (total := losses.sum()) < np.inf and (share := losses.max() / total) > decisive:
+        yield (
+            f"One series decides the {scores.metric} of {name}: {ids[losses.argmax()]} is "
+            f"{percent(share)} of the error of {best}."
+        )
+
+
+def _failures(grid: Grid, cells: list[Cell]) -> Iterator[str]:
+    alike: dict[tuple[str, str, str], list[Cell]] = {}
+    for cell in cells:
+        if cell.status != "ok":
+            alike.setdefault((cell.model, cell.status, cell.cause), []).append(cell)
+    for (model, status, cause), group in alike.items():
+        where = listing(list(dict.fromkeys(cell.dataset for cell in group)))
+        log = next((grid.evaluation.store.path("logs", c.log) for c in group if c.log), None)
+        kept = (
+            f" Its log: {log}" if log and getattr(grid.evaluation.store, "is_lasting", True) else ""
+        )
+        yield f"{model} {OUTCOMES[status]} on {where}: {cause.rstrip('.')}.{kept}"
+
+
+def _fallbacks(cells: list[Cell]) -> Iterator[str]:
+    counts: dict[str, dict[str, int]] = {}
+    for cell in cells:
+        if cell.fallbacks:
+            own = counts.setdefault(cell.model, {})
+            own[cell.dataset] = max(cell.fallbacks, own.get(cell.dataset, 0))
+    for model, own in counts.items():
+        places = [f"{counted(count, 'series')} of {name}" for name, count in own.items()]
+        yield f"{model} fell back to seasonal naive on {listing(places)}."
+
+
+def _by_model(remarks: Iterable[tuple[Cell, str]]) -> Iterator[str]:
+    """One sentence for each model and remark, with its datasets in place of the first {}."""
+    datasets: dict[tuple[str, str], dict[str, None]] = {}
+    for cell, remark in remarks:
+        datasets.setdefault((cell.model, remark), {})[cell.dataset] = None
+    for (model, remark), names in datasets.items():
+        yield f"{model} {remark.replace('{}', listing(list(names)), 1)}"

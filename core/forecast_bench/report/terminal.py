@@ -1,0 +1,112 @@
+"""The board in a terminal or a pipe. Nothing is read as markup, and no name is cut or broken."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from forecast_bench.errors import printable
+from forecast_bench.harness.evaluation import DEFAULT_BASELINE
+from forecast_bench.harness.ranking.board import Board
+from forecast_bench.report.notes import notes
+from forecast_bench.report.tables import Column, Table, all_tables
+from forecast_bench.report.verdict import verdict
+
+GAP = 2
+NARROWEST_NAME = 12
+WIDEST_PROSE = 100
+FEW_DATASETS = 4
+
+
+def show(board: Board, console: Console) -> None:
+    text = Text("\n").join(lines(board, console.width))
+    if (encodable := text.plain.encode(console.encoding, "backslashreplace")).isascii():
+        text = text if text.plain.isascii() else Text(encodable.decode())
+    console.print(text, soft_wrap=True)
+
+
+def lines(board: Board, width: int) -> Iterator[Text]:
+    evaluation = board.evaluation
+    # Many datasets would push the leaderboard off the screen, unless their errors were asked for.
+    asked = evaluation.scorer.asked or evaluation.baseline != DEFAULT_BASELINE
+    for table in all_tables(board, bool(asked) or len(evaluation.tasks) <= FEW_DATASETS):
+        yield from table_lines(table, width)
+        yield Text()
+    if remarks := notes(board):
+        yield Text("Notes", "bold")
+        for remark in remarks:
+            yield from _prose(remark, width, "", lead="- ")
+        yield Text()
+    yield Text("Verdict", "bold")
+    for sentence in verdict(board):
+        yield from _prose(sentence, width, "")
+
+
+def table_lines(table: Table, width: int) -> Iterator[Text]:
+    yield from _prose(table.title, width, "bold")
+    names, *figures = (
+        Column(printable(one.heading), [*map(printable, one.cells)], one.numeric)
+        for one in table.columns
+    )
+    for place, block in enumerate(_blocks(figures, width - min(_width(names), NARROWEST_NAME))):
+        if place:
+            yield Text()
+        yield from _block_lines([names, *block], width)
+    for line in table.legend:
+        yield from _prose(line, width, "dim")
+
+
+def _width(column: Column) -> int:
+    return max(map(cell_len, [column.heading, *column.cells]))
+
+
+def _blocks(columns: Sequence[Column], room: int) -> Iterator[list[Column]]:
+    """As many columns as fit, then the rest below."""
+    block: list[Column] = []
+    for column in columns:
+        if block and sum(_narrowed(one) + GAP for one in (*block, column)) > room:
+            yield block
+            block = []
+        block.append(column)
+    yield block
+
+
+def _narrowed(column: Column) -> int:
+    return _width(column) if column.numeric else min(_width(column), 2 * NARROWEST_NAME)
+
+
+def _block_lines(columns: Sequence[Column], width: int) -> Iterator[Text]:
+    widths = [_width(column) for column in columns]
+    # Columns of names give way, the widest first.
+    texts = [at for at, column in enumerate(columns) if not column.numeric]
+    while sum(widths) + GAP * (len(widths) - 1) > width:
+        if widths[widest := max(texts, key=widths.__getitem__)] <= NARROWEST_NAME:
+            break
+        widths[widest] -= 1
+    rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
+    for place, row in enumerate(rows):
+        line, edge = "", 0
+        for cell, column, room in zip(row, columns, widths, strict=True):
+            start = edge + (room - cell_len(cell)) * column.numeric
+            if cell_len(line) >= start > 0:  # a long name has the rest of its line to itself
+                yield Text(line)
+                line = ""
+            line += " " * (start - cell_len(line)) + cell
+            edge += room + GAP
+        yield Text(line, "" if place else "cyan")
+
+
+def _prose(text: str, width: int, style: str, lead: str = "") -> Iterator[Text]:
+    wrapped = textwrap.wrap(
+        printable(text),
+        min(width, WIDEST_PROSE),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return (Text(line, style) for line in wrapped)

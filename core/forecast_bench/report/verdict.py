@@ -1,0 +1,92 @@
+"""What may be concluded from a board, in plain sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from forecast_bench.harness.evaluation import NAIVE
+from forecast_bench.harness.ranking.board import Board
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS
+from forecast_bench.harness.ranking.findings import Findings
+from forecast_bench.report.phrases import listing, percent
+
+MOST_DATASETS = 12
+
+
+def verdict(board: Board) -> list[str]:
+    overall = board.overall
+    if overall.best is None:
+        return ["No model has a score, so there is nothing to rank."]
+    if len(board.grid.models) == 1:
+        return [f"Only {overall.best} ran, so there is nothing to compare it with."]
+    sentences = [_leader(board, overall.best) + _company(overall)]
+    if len(board.findings) == 1:
+        sentences += _beaten(board.grid.datasets[0], overall)
+    return [*sentences, *_untested(board), *_unbeaten(board)]
+
+
+def on_dataset(name: str, findings: Findings) -> str:
+    if findings.best is None:
+        return f"No model has a score on {name}."
+    sentences = [f"{findings.best} has the least error on {name}{_company(findings)}"]
+    if findings.basis and findings.evidence is None:
+        sentences.append(f"There is too little evidence to test that: {findings.basis}.")
+    sentences += _beaten(name, findings)
+    sentences += (_nothing_beats(rival, [name]) for rival in _unbeaten_rivals(findings))
+    return " ".join(sentences)
+
+
+def _leader(board: Board, best: str) -> str:
+    grid, baseline = board.grid, board.evaluation.baseline
+    where = grid.datasets[0] if len(grid.datasets) == 1 else f"these {len(grid.datasets)} datasets"
+    skill = grid.skill[grid.models.index(best)]
+    margin = f", with {percent(skill, 1)} less error than {baseline}" if skill >= 0.0005 else ""
+    return f"{best} ranks first on {where}{margin}"
+
+
+def _company(findings: Findings) -> str:
+    if findings.evidence is None:
+        return "."
+    if findings.tied:
+        return f", but {listing(findings.tied)} cannot be told from it."
+    return ", and is ahead of the rest by more than chance."
+
+
+def _beaten(dataset: str, findings: Findings) -> Iterator[str]:
+    """Rivals that the same models beat share a sentence."""
+    rivals: dict[tuple[str, ...], list[str]] = {}
+    for rival in findings.p_values:
+        if winners := findings.beating(rival):
+            rivals.setdefault(tuple(winners), []).append(rival)
+    for models, beaten in rivals.items():
+        verb = "beats" if len(models) == 1 else "beat"
+        yield f"{listing(models)} {verb} {listing(beaten)} on {dataset} by more than chance."
+
+
+def _unbeaten_rivals(findings: Findings) -> list[str]:
+    """Where nothing beats naive, that says enough."""
+    unbeaten = [rival for rival in findings.p_values if not findings.beating(rival)]
+    return [NAIVE] if NAIVE in unbeaten else unbeaten
+
+
+def _unbeaten(board: Board) -> Iterator[str]:
+    for rival in dict.fromkeys([board.evaluation.baseline, NAIVE]):
+        if names := [n for n, one in board.findings.items() if rival in _unbeaten_rivals(one)]:
+            yield _nothing_beats(rival, names)
+
+
+def _nothing_beats(rival: str, datasets: list[str]) -> str:
+    return f"Nothing beats {rival} on {listing(datasets, MOST_DATASETS)} by more than chance."
+
+
+def _untested(board: Board) -> Iterator[str]:
+    thin = [
+        f"{name} ({one.basis})"
+        for name, one in board.findings.items()
+        if one.basis and one.evidence is None
+    ]
+    if thin:
+        yield (
+            f"There is too little evidence to test on {listing(thin, MOST_DATASETS)}: that takes "
+            f"{FEWEST_UNITS} independent windows, so raise --windows or shorten --horizon."
+        )
