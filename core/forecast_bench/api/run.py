@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from forecast_bench.data.options import ReadOptions
@@ -16,6 +16,7 @@ from forecast_bench.harness.selection import Selection
 from forecast_bench.harness.store import Store
 from forecast_bench.harness.task import Task
 from forecast_bench.report.progress import RunDisplay
+from forecast_bench.report.provenance import python_call
 from forecast_bench.report.result import Result
 
 
@@ -42,14 +43,17 @@ def run(
     device: str = "auto",
     store: str | os.PathLike[str] | None = None,
     cache: bool = True,
+    progress: bool | None = None,
     **reading: Any,
 ) -> Result:
     """Backtest models on registered datasets or on your own `data`, and rank them.
 
-    `models` holds names, selectors such as "sarima(d=1)", globs, classes or plain functions; all
-    registered ones by default. `data` is a frame, a path, several paths or a `Dataset`, read with
-    the options of `ReadOptions`. The other arguments are the flags of `forecast-bench run`.
+    `models` holds names, selectors such as "sarima(d=1)", globs, classes or plain functions, or
+    maps labels to them; all registered models by default. `data` is a frame, a path, several paths
+    or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
+    unless it is set. The other arguments are the flags of `forecast-bench run`.
     """
+    call = python_call(run, locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
     pinned = [None if date is None else str(date) for date in (test_start, end)]
     asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit)
@@ -66,9 +70,9 @@ def run(
         selection.report_problems()
     seeds = list(dict.fromkeys(_several(seed))) or [0]
     contest = Contest(selection, tasks, entrants, reference, seeds, uncertainty)
-    with RunDisplay() as display:
+    with RunDisplay(progress) as display:
         evaluation = evaluate(contest, kept, scorer, execution, display, display.cell_ended)
-    return Result(evaluation)
+    return Result(evaluation, call)
 
 
 def leaderboard(
@@ -81,16 +85,18 @@ def leaderboard(
     store: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Rank stored forecasts again, with no fitting: each dataset's most recent task."""
+    call = python_call(leaderboard, locals())
     kept = Store(store, create=False)
     scorer = Scorer(Selection().registry.metrics, kept, metric)
-    return Result(
-        recall(kept, scorer, _several(models), _several(datasets), _several(seed), baseline)
-    )
+    named = (_several(models), _several(datasets), _several(seed))
+    return Result(recall(kept, scorer, *named, baseline), call)
 
 
 def _several(given: Any) -> list[Any]:
     if given is None:
         return []
+    if isinstance(given, Mapping):
+        return [{label: model} for label, model in given.items()]
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 

@@ -54,6 +54,7 @@ def command(
         uncertainty=uncertainty,
         store=store,
         cache=not no_cache,
+        progress=True,
         **vars(task) | vars(ranking) | vars(execution) | vars(file.options()),
     )
     outputs.deliver(result)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -53,6 +54,9 @@ class Selection:
 
     def model(self, named: Any) -> Entrant:
         """One model: a selector, a `file.py:Name`, or a class, function or instance."""
+        if isinstance(named, Mapping):
+            [(label, model)] = named.items()
+            return replace(self.model(model), label=str(label))
         if isinstance(named, str) and named in self._entrants:
             return self._entrants[named]
         if entrant := adhoc_entrant(named):
@@ -76,7 +80,10 @@ class Selection:
             for each in _expand(shelf, Selector.parse(one), lambda _: True) if is_glob else [one]:
                 entrant = self.model(each)
                 if entrants.setdefault(entrant.label, entrant).key != entrant.key:
-                    raise InputError(f"Two different models are named '{entrant.label}'.")
+                    raise InputError(
+                        f"Two different models are named '{entrant.label}'; label them, as in "
+                        "models={'a': ..., 'b': ...}."
+                    )
         return list(entrants.values())
 
     def tasks(self, named: Sequence[str], asked: Windows, seasons: tuple[int, ...]) -> list[Task]:

@@ -32,6 +32,8 @@ DEFAULT_FOLDER = Path(".forecast-bench")
 
 
 class Store:
+    is_lasting = True
+
     def __init__(
         self, folder: str | os.PathLike[str] | None = None, *, create: bool = True
     ) -> None:
@@ -147,6 +149,8 @@ class Store:
 
 
 class _TemporaryStore(Store):
+    is_lasting = False
+
     def __init__(self) -> None:
         self._keeper = tempfile.TemporaryDirectory(prefix="forecast-bench-")
         super().__init__(self._keeper.name)
