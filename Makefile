@@ -3,7 +3,7 @@ BIN := .venv/bin
 PEERS := .venv-peers/bin
 SETTINGS := pyproject.toml constraints.txt
 
-.PHONY: leaderboard install test lint test-packaging test-peers acceptance benchmark compare
+.PHONY: leaderboard install test lint test-packaging test-peers acceptance benchmark compare docs
 
 leaderboard: install
 	$(BIN)/forecast-bench run --all
@@ -34,6 +34,9 @@ benchmark: .venv/.developing
 
 compare: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.compare $(TOPICS)
+
+docs: .venv/.developing
+	$(BIN)/python -m tests.docs.reference
 
 .venv/.installed: $(SETTINGS)
 	$(PYTHON) -m venv .venv

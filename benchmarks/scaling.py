@@ -28,7 +28,8 @@ def measured(series: int, model: str, jobs: int) -> tuple[float, float]:
             time.sleep(0.05)
         cpu, wall = json.loads(child.stdout.read())
     print(
-        f"{model}, {series:,} series, {jobs} workers: {cpu:.1f} CPU s, {wall:.1f} s, {peak / GIGABYTE:.2f} GB",
+        f"{model}, {series:,} series, {jobs} workers: "
+        f"{cpu:.1f} CPU s, {wall:.1f} s, {peak / GIGABYTE:.2f} GB",
         flush=True,
     )
     return wall, peak
@@ -42,7 +43,8 @@ def child(series: str, model: str, jobs: str) -> None:
 def growth() -> None:
     small, large = (measured(series, "seasonal-naive", 2) for series in (100_000, 1_000_000))
     print(
-        f"Ten times the series: {large[0] / small[0]:.1f}× the time, {large[1] / small[1]:.1f}× the memory"
+        f"Ten times the series: {large[0] / small[0]:.1f}× the time, "
+        f"{large[1] / small[1]:.1f}× the memory"
     )
 
 
