@@ -5,11 +5,16 @@ import math
 import numpy as np
 
 from forecast_bench import Floats
+from forecast_bench_plugins.arima.orders import Space
 
-# The 5% point, and then far more: a needless second difference costs dearly at long horizons.
-_KPSS_CRITICAL = (0.463, 1.0)
-_WEAK_SEASON, _STRONG_SEASON = 0.2, 0.8
 ROUNDING = 1e-12  # variation below this share of a series' size is rounding error
+
+# The test's 5% point, and then far more: a needless second difference costs dearly.
+_KPSS_CRITICAL = (0.463, 2.0)
+# Across these ranges of evidence, an average moves from not differencing to differencing.
+_DOUBTFUL_STRENGTH = (0.1, 0.9)
+_DOUBTFUL_KPSS = (0.2, 1.5)  # after a seasonal difference
+_LEAST_SHARE = 0.15
 
 
 def difference(series: Floats, plain: int, seasonal: int, season: int) -> Floats:
@@ -19,26 +24,56 @@ def difference(series: Floats, plain: int, seasonal: int, season: int) -> Floats
     return series
 
 
-def seasonal_difference_weight(series: Floats, season: int) -> float:
-    """From 0 for a weak season to 1 for a strong one. `series` is of about unit size, as below."""
-    if len(series) < 2 * season + 2:
-        return 0.0
-    share = (seasonal_strength(series, season) - _WEAK_SEASON) / (_STRONG_SEASON - _WEAK_SEASON)
-    return min(max(share, 0.0), 1.0)
+def can_difference(length: int, season: int) -> bool:
+    """Whether a series is long enough for the strength of its season to be measured."""
+    return season > 1 and length >= 2 * season + 2
 
 
-def plain_differences(series: Floats, most: int) -> int:
-    """Difference until the KPSS test no longer rejects stationarity."""
-    for count, critical in enumerate(_KPSS_CRITICAL[:most]):
-        if len(series) < 4 or kpss(series) < critical:
-            return count
-        series = series[1:] - series[:-1]
-    return min(most, len(_KPSS_CRITICAL))
+def differencings(series: Floats, space: Space, hedged: bool) -> list[tuple[float, Space]]:
+    """Parts of a space with d and D settled, and their shares, the largest first.
+
+    `series` is of about unit size. Unless `hedged`, there is one part.
+    """
+    least, most = space.least, space.most
+    seasonal = {least.D: 1.0}
+    if least.D < most.D:
+        seasonal = _split(seasonal_strength(series, most.season), _DOUBTFUL_STRENGTH, hedged)
+    parts = [
+        (share * rest, Space(least._replace(d=d, D=D), most._replace(d=d, D=D), space.constant))
+        for D, share in seasonal.items()
+        for d, rest in _plain_differences(series, D, space, hedged).items()
+    ]
+    return sorted(parts, key=lambda part: -part[0])
+
+
+def _split(evidence: float, doubtful: tuple[float, float], hedged: bool) -> dict[int, float]:
+    """The shares of one difference and of none."""
+    share = (evidence - doubtful[0]) / (doubtful[1] - doubtful[0])
+    if hedged and _LEAST_SHARE < share < 1 - _LEAST_SHARE:
+        return {1: share, 0: 1 - share}
+    return {int(share > 0.5): 1.0}
+
+
+def _plain_differences(series: Floats, D: int, space: Space, hedged: bool) -> dict[int, float]:
+    """Difference until KPSS no longer rejects stationarity, and at most twice in all."""
+    most = min(space.most.d, 2 - D)
+    if space.least.d >= most:
+        return {space.least.d: 1.0}
+    if len(series) > 3 and np.ptp(series) < ROUNDING:
+        return {1: 1.0}  # a random walk fits as well as a mean, and follows a later change
+    series = difference(series, 0, D, space.most.season)
+    if D and hedged:
+        return _split(kpss(series), _DOUBTFUL_KPSS, hedged)
+    for d in range(most):
+        if kpss(difference(series, d, 0, 1)) < _KPSS_CRITICAL[d]:
+            return {d: 1.0}
+    return {most: 1.0}
 
 
 def kpss(series: Floats) -> float:
     """The KPSS statistic for level stationarity, with 3√n / 13 lags."""
-    count = len(series)
+    if (count := len(series)) < 4:
+        return 0.0
     centred = series - series.sum() / count
     lags = int(3 * math.sqrt(count) / 13)
     variance = centred @ centred

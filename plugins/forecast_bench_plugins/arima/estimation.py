@@ -17,6 +17,7 @@ Engine: TypeAlias = Callable[[Floats, Floats, kernels.Counts, Floats, float], tu
 """Something that does the work of `kernels.maximise_likelihood`."""
 
 _NOTHING = np.empty(0)
+_GRID = 2.0**26
 
 
 class Estimate(NamedTuple):
@@ -70,7 +71,8 @@ class _Regression:
         spread = math.sqrt(target @ target / len(target))
         self.perfect = spread < ROUNDING
         spread = max(spread, ROUNDING)
-        self.target, self.scale = target / spread, size * spread
+        # Rounding makes the problem the same to the last bit, so units cannot sway the search.
+        self.target, self.scale = np.rint(target / spread * _GRID) / _GRID, size * spread
         self.start /= spread
         self.constant = order.constant
 
@@ -111,12 +113,20 @@ class Estimator:
         self.engine, self.tolerance = engine, tolerance
         self._regressions: dict[tuple[int, int, bool], _Regression] = {}
 
+    def on(self, series: Floats) -> Estimator:
+        """The same for another series, which starts where this one does."""
+        return Estimator(series, self.covariates[: len(series)], self.engine, self.tolerance)
+
     def unexplained(self) -> Floats:
         """The series at unit size, less what covariates explain of its changes."""
-        series = self.series
-        if self.covariates.shape[1] and (walk := self.fit(Order(0, 1, 0, constant=True))):
-            series = series - self.covariates @ walk.coefficients
-        return series / (np.abs(self.series).max() or 1.0)
+        rest = self.series - self.covariates @ self.rough_coefficients()
+        return rest / float(np.abs(self.series).max() or 1.0)
+
+    def rough_coefficients(self) -> Floats:
+        """The covariates' coefficients under random-walk errors."""
+        columns = self.covariates.shape[1]
+        walk = self.fit(Order(0, 1, 0, constant=True)) if columns else None
+        return walk.coefficients if walk else np.zeros(columns)
 
     def fit(self, order: Order, near: Estimate | None = None) -> Estimate | None:
         """None if the series is too short for this order, or the likelihood is not finite."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from forecast_bench import Floats, Spec
-from forecast_bench_plugins.arima.estimation import Engine, Estimator
+from forecast_bench_plugins.arima.differencing import can_difference
+from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
+from forecast_bench_plugins.arima.orders import Order
 from forecast_bench_plugins.arima.profile import Profile, fit_profiles, repeat_profiles
 from forecast_bench_plugins.arima.selection import Member, Selector, normalised
 from forecast_bench_plugins.arima.settings import Settings
@@ -24,12 +26,7 @@ class Branch:
     logged: bool
     profiles: tuple[Profile, ...]
     members: list[Member]  # the leading one first
-    log_jacobian: float = 0.0  # brings the leader's log-likelihood to the data's own scale
-
-    @property
-    def log_likelihood(self) -> float:
-        leader = self.members[0].estimate
-        return leader.log_likelihood + self.log_jacobian if leader.deviation else math.nan
+    log_likelihood: float  # the leader's, on the data's own scale; NaN for a perfect fit
 
     @property
     def parameters(self) -> int:
@@ -37,10 +34,7 @@ class Branch:
 
     def adjusted(self, values: Floats, window: int) -> Floats:
         """What the ARIMA models see: the latest values on their scale, less the profiles."""
-        series = np.log(values[-window:]) if self.logged else values[-window:]
-        if self.profiles:
-            return series - repeat_profiles(self.profiles, len(values) - len(series), len(values))
-        return series
+        return _adjusted(values, self.logged, self.profiles, window)
 
     def forecast(self, values: Floats, covariates: Floats, window: int, horizon: int) -> Floats:
         """[2, horizon] means and standard deviations of the members' mixture, on this scale."""
@@ -57,60 +51,83 @@ class Branch:
         return np.array([centre, np.sqrt(variance) * unit])
 
 
+@dataclass(frozen=True, eq=False)
+class _Scale:
+    """One series, plain or logged, ready for ARIMA models."""
+
+    logged: bool
+    profiles: tuple[Profile, ...]
+    estimator: Estimator
+    scaled: Floats  # with the profiles still in
+
+    def log_likelihood(self, estimate: Estimate) -> float:
+        jacobian = -float(self.scaled[-estimate.observations :].sum()) if self.logged else 0.0
+        return estimate.log_likelihood + jacobian
+
+    def branch(self, members: list[Member]) -> Branch:
+        leader = members[0].estimate
+        likelihood = self.log_likelihood(leader) if leader.deviation else math.nan
+        return Branch(self.logged, self.profiles, members, likelihood)
+
+
 class Fitter:
     """Fits series one at a time for one task."""
 
     def __init__(self, settings: Settings, spec: Spec, engine: Engine) -> None:
-        self.settings, self.engine = settings, engine
+        self.settings, self.spec, self.engine = settings, spec, engine
         self.selector = Selector(settings, settings.polynomial_season(spec), spec.horizon)
-        self.profile_seasons = settings.profile_seasons(spec)
         # Without a season, a trend in the logarithm overshoots more often than it helps.
         self.tries_log = settings.transform == "auto" and settings.averages and spec.season > 1
 
     def fit(self, values: Floats, covariates: Floats) -> list[Branch]:
-        """The likelier branch first; none if the series cannot be fitted.
-
-        `covariates` is [observation in the window, covariate].
-        """
-        logged = self.settings.transform == "log"
+        """The leading branch first; none if the series cannot be fitted."""
+        window, logged = self.settings.window, self.settings.transform == "log"
         positive = (logged or self.tries_log) and values.min() > 0
         if logged and not positive:
             return []
-        if covariates.shape[1] * _OBSERVATIONS_PER_COVARIATE > len(covariates):
+        if covariates.shape[1] * _OBSERVATIONS_PER_COVARIATE > min(len(values), window):
             covariates = covariates[:, :0]
-        branch, estimator = self._prepare(values, covariates, logged)
-        if not (members := self.selector.select(estimator)):
-            return []
-        first = _with_members(branch, members, values)
+        scales = [self._scale(values, covariates, logged)]
         if positive and not logged:
-            second = self._on_logarithms(values, covariates, members)
-            if second and second.log_likelihood > first.log_likelihood:
-                return [second, first]
-        return [first]
+            candidate = self._scale(values, covariates, logged=True)
+            if self._probe(candidate) > self._probe(scales[0]) + _TOLERANCE:
+                scales.insert(0, candidate)
+        if not (members := self.selector.select(scales[0].estimator)):
+            return []
+        # The same orders on the other scale cost a small part of a second search.
+        others = [(scale, _refitted(scale.estimator, members)) for scale in scales[1:]]
+        return [scale.branch(some) for scale, some in [(scales[0], members), *others] if some]
 
-    def _on_logarithms(
-        self, values: Floats, covariates: Floats, members: list[Member]
-    ) -> Branch | None:
-        """The same orders again, which costs a small part of a second search."""
-        branch, estimator = self._prepare(values, covariates, logged=True)
-        refits = [(weight, estimator.fit(one.order, one)) for weight, one in members]
-        if not refits[0][1]:
-            return None
-        return _with_members(branch, normalised(Member(w, one) for w, one in refits if one), values)
+    def _scale(self, values: Floats, covariates: Floats, logged: bool) -> _Scale:
+        window, scaled = self.settings.window, np.log(values) if logged else values
+        estimator = Estimator(scaled[-window:], covariates[-window:], self.engine, _TOLERANCE)
+        rest = scaled - covariates @ estimator.rough_coefficients()
+        if profiles := fit_profiles(rest, self.spec.seasons, self._covered_season(len(values))):
+            estimator = estimator.on(_adjusted(values, logged, profiles, window))
+        return _Scale(logged, profiles, estimator, scaled)
 
-    def _prepare(
-        self, values: Floats, covariates: Floats, logged: bool
-    ) -> tuple[Branch, Estimator]:
-        profiles: tuple[Profile, ...] = ()
-        if self.profile_seasons:
-            scaled = np.log(values) if logged else values
-            profiles = fit_profiles(scaled, self.profile_seasons, self.selector.season)
-        branch = Branch(logged, profiles, [])
-        series = branch.adjusted(values, self.settings.window)
-        return branch, Estimator(series, covariates, self.engine, _TOLERANCE)
+    def _covered_season(self, length: int) -> int:
+        """The season that needs no profile: the user gave its order, or the search will."""
+        if self.settings.seasonal_order is not None:
+            return self.spec.season
+        season = self.selector.season
+        return season if can_difference(min(length, self.settings.window), season) else 1
+
+    def _probe(self, scale: _Scale) -> float:
+        """How likely the data is on this scale, under the airline model, which fits most."""
+        season = self.selector.season
+        seasonal = int(can_difference(len(scale.estimator.series), season))
+        estimate = scale.estimator.fit(Order(0, 1, 1, 0, seasonal, seasonal, season))
+        return scale.log_likelihood(estimate) if estimate else math.nan
 
 
-def _with_members(branch: Branch, members: list[Member], values: Floats) -> Branch:
-    count = members[0].estimate.observations
-    jacobian = -float(np.log(values[-count:]).sum()) if branch.logged else 0.0
-    return replace(branch, members=members, log_jacobian=jacobian)
+def _refitted(estimator: Estimator, members: list[Member]) -> list[Member]:
+    refits = [(weight, estimator.fit(one.order, one)) for weight, one in members]
+    return normalised(Member(weight, one) for weight, one in refits if one)
+
+
+def _adjusted(values: Floats, logged: bool, profiles: tuple[Profile, ...], window: int) -> Floats:
+    series = np.log(values[-window:]) if logged else values[-window:]
+    if profiles:
+        return series - repeat_profiles(profiles, len(values) - len(series), len(values))
+    return series

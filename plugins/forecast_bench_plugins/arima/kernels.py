@@ -83,12 +83,15 @@ def maximise_likelihood(
     return -0.5 * count * (np.log(2.0 * np.pi * squares / count) + 1.0), dot(errors, errors) / count
 
 
-@kernel(_COUNTS, writes(FLOAT), FLOAT, FLOAT)
-def clear_of_unit_circle(counts: Counts, point: Floats, radius: float, seasonal: float) -> bool:
-    """Whether the plain roots are all beyond `radius`, and the seasonal ones beyond `seasonal`."""
-    ar, ma, seasonal_ar, seasonal_ma, _ = split(point, counts)
+@kernel(_COUNTS, writes(FLOAT), FLOAT)
+def clear_of_unit_circle(counts: Counts, point: Floats, radius: float) -> bool:
+    """Whether the polynomials' roots are beyond `radius`.
+
+    The seasonal MA is exempt: its unit root only means that the seasonal pattern is fixed.
+    """
+    ar, ma, seasonal_ar, _, _ = split(point, counts)
     plain = roots_beyond(ar, radius) and roots_beyond(ma, radius)
-    return plain and roots_beyond(seasonal_ar, seasonal) and roots_beyond(seasonal_ma, seasonal)
+    return plain and roots_beyond(seasonal_ar, radius)
 
 
 @kernel(reads(FLOAT), reads(FLOAT), FLOAT, _COUNTS, writes(FLOAT), writes(FLOAT, 2))

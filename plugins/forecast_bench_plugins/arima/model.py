@@ -22,7 +22,7 @@ class Sarima(Settings):
         self.validate(spec)
         fitter, fits = Fitter(self, spec, self._engine()), {}
         for index, row in enumerate(history.rows.tolist()):
-            known = history.known.values[history.span(index)][-self.window :]
+            known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
             branches = fitter.fit(history.series(index), fill_covariates(known, usual))
             fits[row] = SeriesFit(branches, usual)
@@ -41,7 +41,7 @@ class Arima(Sarima):
     """The same with no regard for seasons."""
 
     seasonal_order: None = field(default=None, init=False)
-    max_seasonal_order: tuple[int, ...] = field(default=(0, 0, 0), init=False)
+    max_seasonal_order: None = field(default=None, init=False)
 
     def fit(self, history: Panel, spec: Spec) -> ArimaForecaster:
         return super().fit(history, replace(spec, seasons=(1,)))

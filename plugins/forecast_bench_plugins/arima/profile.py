@@ -8,10 +8,9 @@ import numpy as np
 from forecast_bench import Floats
 
 _LEAST_CYCLES = 1.25  # telling a pattern from noise needs part of the cycle to be seen twice
-_MOST_CYCLES = 8
+_MOST_CYCLES = 6
 _NEIGHBOURS = 7  # harmonics over which the noise is averaged
-_SHRINK = 2.0
-_SKIP = True
+_SHRINK = 1.5  # 1 would be unbiased, but lets through too many harmonics that are noise
 
 
 class Profile(NamedTuple):
@@ -22,11 +21,11 @@ class Profile(NamedTuple):
 def fit_profiles(series: Floats, seasons: Sequence[int], covered: int) -> tuple[Profile, ...]:
     """One profile for each season seen often enough, leaving the season `covered` alone."""
     profiles: list[Profile] = []
-    for season in seasons:
-        if len(series) > _LEAST_CYCLES * season + 2:
+    for season in sorted(seasons, reverse=True):
+        if covered % season and len(series) > _LEAST_CYCLES * season + 2:
             first = max(len(series) - _MOST_CYCLES * season - 1, 0)
             rest = series[first:] - repeat_profiles(profiles, first, len(series))
-            values, terms = _fit_profile(rest, season, covered)
+            values, terms = _fit_profile(rest, season, [s for s in seasons if s < season])
             if terms:
                 profiles.append(Profile(np.roll(values, first), terms))
     return tuple(profiles)
@@ -40,14 +39,18 @@ def repeat_profiles(profiles: Sequence[Profile], start: int, stop: int) -> Float
     return total
 
 
-def _fit_profile(series: Floats, season: int, covered: int) -> Profile:
+def _fit_profile(series: Floats, season: int, shorter: Sequence[int]) -> Profile:
     """Average the differences by phase, where a trend or a shift in level does little harm.
 
     Each harmonic is then shrunk by the share of its power that is noise, and a weak one dropped.
     """
     size = np.abs(series).max() or 1.0
+    changes = np.diff(series / size)
+    for other in shorter:  # over a few cycles they would pass for part of this season
+        phases = np.arange(len(changes)) % other
+        changes -= (np.bincount(phases, changes) / np.bincount(phases))[phases]
     steps = np.full((-(-len(series) // season), season), np.nan)  # [cycle, phase]
-    steps.flat[1 : len(series)] = np.diff(series / size)
+    steps.flat[1 : len(series)] = changes
     counts = np.isfinite(steps).sum(axis=0)
     pattern = np.nansum(steps, axis=0) / counts
     spectra = np.abs(np.fft.rfft(np.nan_to_num(steps - pattern))) ** 2  # [cycle, harmonic]
@@ -55,9 +58,7 @@ def _fit_profile(series: Floats, season: int, covered: int) -> Profile:
     harmonics = np.fft.rfft(pattern)
     power = np.maximum(np.abs(harmonics) ** 2, 1e-100)
     kept = np.maximum(1 - _SHRINK * (noise + 1e-24) / power, 0.0)
-    kept[np.arange(len(kept)) * (covered if _SKIP else 1) % season == 0] = (
-        0.0  # the drift, and `covered`'s own
-    )
+    kept[0] = 0.0  # the drift
     values = np.fft.irfft(harmonics * kept, season).cumsum() * size
     return Profile(values - values.mean(), min(2 * int(np.count_nonzero(kept)), season - 1))
 

@@ -10,21 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench_plugins.arima import kernels, search
-from forecast_bench_plugins.arima.differencing import (
-    ROUNDING,
-    difference,
-    plain_differences,
-    seasonal_difference_weight,
-)
+from forecast_bench_plugins.arima.differencing import ROUNDING, can_difference, differencings
 from forecast_bench_plugins.arima.estimation import Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order, Space
 from forecast_bench_plugins.arima.settings import Settings
 
-_ROOT_RADIUS = 1.01
-_SEASONAL_ROOT_RADIUS = 1.01
+_ROOT_MARGIN = 0.01
+_LONG_SERIES = 500  # from here on, second seasonal terms are worth their cost
 _LAST_RESORT = 1e9  # added to the score of a model that is taken only if there is no other
-_MOST_AVERAGED = 3
-_LEAST_WEIGHT = 0.1
+_MOST_AVERAGED = 4
+_LEAST_WEIGHT = 0.15  # beside the leader's
 _MOST_HOLDOUT_ORIGINS = 50
 
 
@@ -47,23 +42,19 @@ class Selector:
         if self.settings.criterion == "rmse":
             order = self._best_on_holdout(estimator, space)
             return _alone(_fit_thoroughly(estimator, order)) if order else []
+        # Likelihoods of differently differenced data do not compare, so tests settle d and D.
         members = [
             Member(share * weight, estimate)
-            for share, part in self._differencings(estimator, space)
+            for share, part in differencings(estimator.unexplained(), space, self.settings.averages)
             for weight, estimate in self._best_by_likelihood(estimator, part)
         ]
-        return normalised(members)
+        return normalised(one for one in members if one.weight > _LEAST_WEIGHT * members[0].weight)
 
     def _space(self, length: int) -> Space:
         """What the user allows, cut down to what a series of this length can support."""
         settings, season, constant = self.settings, self.season, self.settings.constant
         p, d, q = settings.order or settings.max_order
-        P, D, Q = settings.seasonal_order or settings.max_seasonal_order
-        if season == 1:
-            P = D = Q = 0
-        elif settings.seasonal_order is None:
-            cycles = length // (3 * season) or int(length > 2 * season)
-            P, D, Q = min(P, cycles), min(D, cycles), min(Q, cycles)
+        P, D, Q = settings.seasonal_order or self._largest_seasonal_order(length)
         if settings.order is None:
             # A plain lag of a whole season would repeat the seasonal polynomial's first.
             p = min(p, length // 3, season - 1 if P else p)
@@ -76,23 +67,12 @@ class Selector:
             least if settings.seasonal_order else least._replace(P=0, D=0, Q=0), most, constant
         )
 
-    def _differencings(self, estimator: Estimator, space: Space) -> list[tuple[float, Space]]:
-        """Likelihoods of differently differenced data do not compare, so settle that first."""
-        series = estimator.unexplained()
-        least, most = space.least, space.most
-        shares = {least.D: 1.0}
-        if least.D < most.D:
-            share = seasonal_difference_weight(series, self.season)
-            if not (self.settings.averages and _LEAST_WEIGHT < share < 1 - _LEAST_WEIGHT):
-                share = round(share)
-            shares = {1: share, 0: 1 - share}
-        parts = []
-        for D in sorted(filter(shares.get, shares), key=shares.__getitem__, reverse=True):
-            rest = difference(series, 0, D, self.season)
-            d = least.d if least.d == most.d else plain_differences(rest, min(most.d, 2 - D))
-            part = Space(least._replace(d=d, D=D), most._replace(d=d, D=D), space.constant)
-            parts.append((shares[D], part))
-        return parts
+    def _largest_seasonal_order(self, length: int) -> list[int]:
+        if not can_difference(length, self.season):
+            return [0, 0, 0]
+        usual = (2, 1, 2) if length >= _LONG_SERIES else (1, 1, 1)
+        supported = max(length // (3 * self.season), 1)
+        return [min(most, supported) for most in self.settings.max_seasonal_order or usual]
 
     def _best_by_likelihood(self, estimator: Estimator, space: Space) -> list[Member]:
         estimates: dict[Order | None, Estimate] = {}
@@ -105,15 +85,14 @@ class Selector:
 
         ranked = self._ranked(space, score)[: _MOST_AVERAGED if self.settings.averages else 1]
         # Akaike's weights, flattened because the winner of a search flatters itself.
-        members = [Member(math.exp((ranked[0][0] - s) / 4), estimates[o]) for s, o in ranked]
-        return normalised(member for member in members if member.weight > _LEAST_WEIGHT)
+        return normalised(Member(math.exp((ranked[0][0] - s) / 4), estimates[o]) for s, o in ranked)
 
     def _best_on_holdout(self, estimator: Estimator, space: Space) -> Order | None:
         """Fit on the start of the history, and forecast its end a horizon at a time."""
         series, covariates, length = estimator.series, estimator.covariates, len(estimator.series)
         usual = min(max(self.horizon, self.season, length // 10), length // 3)
         cut = max(length - (self.settings.holdout or usual), 0)
-        early = Estimator(series[:cut], covariates[:cut], estimator.engine, estimator.tolerance)
+        early = estimator.on(series[:cut])
         step = max(self.horizon, (length - cut) // _MOST_HOLDOUT_ORIGINS)
         spans = [(start, min(start + self.horizon, length)) for start in range(cut, length, step)]
         size = np.abs(series).max() or 1.0
@@ -151,9 +130,8 @@ def _handicap(estimate: Estimate) -> float:
     """Avoid models with too few observations for their terms, or a root near the unit circle."""
     if estimate.observations <= estimate.parameters + 1:
         return _LAST_RESORT * estimate.parameters
-    clear = kernels.clear_of_unit_circle(
-        estimate.order.counts, estimate.partials, _ROOT_RADIUS, _SEASONAL_ROOT_RADIUS
-    )
+    radius = 1 + min(_ROOT_MARGIN, 1 / estimate.observations)  # more data can tell a closer root
+    clear = kernels.clear_of_unit_circle(estimate.order.counts, estimate.partials, radius)
     return 0.0 if clear else _LAST_RESORT
 
 

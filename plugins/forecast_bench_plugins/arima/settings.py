@@ -25,7 +25,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "engine": ("numba", "statsmodels"),
 }
 _LONGEST_LAG = 1000
-_LARGEST_GRID = 20_000
+_LARGEST_GRID = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Settings:
     order: Sequence[int] | None = None  # (p, d, q); searched if None
     seasonal_order: Sequence[int] | None = None  # (P, D, Q); searched if None
     max_order: Sequence[int] = (5, 2, 5)
-    max_seasonal_order: Sequence[int] = (1, 1, 1)
+    max_seasonal_order: Sequence[int] | None = None  # (1, 1, 1), or (2, 1, 2) for a long series
     constant: bool | None = None
     search: str = "stepwise"
     criterion: str = "aicc"
@@ -54,17 +54,12 @@ class Settings:
             return spec.season if any(self.seasonal_order) else 1
         return next((s for s in spec.seasons if 1 < s <= _LONGEST_AUTOMATIC_POLYNOMIAL), 1)
 
-    def profile_seasons(self, spec: Spec) -> list[int]:
-        """The seasons that neither the polynomial nor a fixed seasonal order accounts for."""
-        covered = self.polynomial_season(spec) if self.seasonal_order is None else spec.season
-        return sorted(season for season in spec.seasons if covered % season)
-
     def validate(self, spec: Spec) -> None:
         for name, allowed in _CHOICES.items():
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name}={value!r} is not one of {', '.join(map(repr, allowed))}.")
         for name, largest in _LARGEST.items():
-            if getattr(self, name) is not None or name.startswith("max"):
+            if getattr(self, name) is not None or name == "max_order":
                 _check_order(name, getattr(self, name), largest)
         _check_count("window", self.window, 10)
         if self.holdout is not None:
@@ -84,7 +79,8 @@ class Settings:
         if self.order is None:
             size *= (self.max_order[0] + 1) * (self.max_order[2] + 1)
         if self.seasonal_order is None and self.polynomial_season(spec) > 1:
-            size *= (self.max_seasonal_order[0] + 1) * (self.max_seasonal_order[2] + 1)
+            P, _, Q = self.max_seasonal_order or (2, 1, 2)
+            size *= (P + 1) * (Q + 1)
         if self.search == "grid" and size > _LARGEST_GRID:
             raise InputError(
                 f"The grid has {size:,} orders and the limit is {_LARGEST_GRID:,}: "
