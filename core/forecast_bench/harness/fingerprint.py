@@ -2,87 +2,59 @@
 
 from __future__ import annotations
 
-import ast
 import sys
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import metadata
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, resolve_name
-from pathlib import Path
 
-import cloudpickle
-
+from forecast_bench.harness.contents import Contents
 from forecast_bench.harness.keys import key_of
+from forecast_bench.harness.parcel import Parcel
+from forecast_bench.harness.sources import CORE, Source, own_sources, package_sources
 from forecast_bench.records import Record
-
-CORE = Path(__file__).parents[1]
-INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def fingerprint(record: Record) -> str:
     """Covers the record's module, the modules of its own that it imports, and what it requires."""
     code = record.implementation
     if isinstance(code, str):
-        source = key_of(code, _sources(code.partition(":")[0]))
+        source = key_of(code, hashes_of(package_sources(code.partition(":")[0])))
+    elif isinstance(code, Parcel):
+        source = code.fingerprint
     else:
-        source = key_of(cloudpickle.dumps(code))
+        source = object_fingerprint(code)[0]
     return key_of(source, [_version(module) for module in record.requires])
+
+
+def object_fingerprint(code: object) -> tuple[str, dict[str, Source]]:
+    """The hash of a class, function or instance, and the user's own modules that it needs."""
+    contents = Contents(code)
+    sources = own_sources(contents.modules)
+    # An installed plugin may be edited and installed again under the same version.
+    home = getattr(code, "__module__", None) or ""
+    installed = package_sources(home) if home in contents.modules - sources.keys() else {}
+    versions = library_versions(contents.modules - sources.keys())
+    return key_of(contents.key, hashes_of(sources | installed), versions), sources
+
+
+def hashes_of(sources: Mapping[str, Source]) -> list[tuple[str, str]]:
+    return sorted((name, key_of(source.text)) for name, source in sources.items())
+
+
+def library_versions(modules: Iterable[str]) -> list[tuple[str, str]]:
+    """The versions of the installed libraries that the modules belong to."""
+    tops = {name.partition(".")[0] for name in modules} - {CORE.name, *sys.stdlib_module_names}
+    named = {top: [top] if _version(top) else _distributions().get(top, []) for top in tops}
+    return sorted((name, _version(name)) for names in named.values() for name in names)
+
+
+_distributions = cache(metadata.packages_distributions)
 
 
 @cache
 def core_fingerprint(*files: str) -> str:
     """Covers those of the core's own files that shape a result."""
     return key_of(*((CORE / file).read_text(encoding="utf-8") for file in files))
-
-
-def _sources(module: str) -> list[tuple[str, str]]:
-    """Found by reading imports, never by running them: the module may load a network framework."""
-    package = module.partition(".")[0]
-    found: dict[str, str] = {}
-    waiting, seen = [module], set()
-    while waiting:
-        if (name := waiting.pop()) in seen:
-            continue
-        seen.add(name)
-        spec = _locate(name, package)
-        if spec and spec.origin and spec.origin.endswith(".py"):
-            source = Path(spec.origin).read_bytes().replace(b"\r\n", b"\n")
-            found[name] = key_of(source)
-            waiting += _imports(source, spec.parent or "")
-    return sorted(found.items())
-
-
-def _locate(name: str, package: str) -> ModuleSpec | None:
-    """Where a module lies, if it belongs to `package` or is the user's own."""
-    top, *inner = name.split(".")
-    if top in sys.stdlib_module_names or top in (CORE.name, "__main__"):
-        return None
-    spec = find_spec(top)
-    if spec is None or (top != package and (spec.origin or "").startswith(INSTALLED)):
-        return None
-    for part in inner:
-        if spec is None or not spec.submodule_search_locations:
-            return None
-        spec = PathFinder.find_spec(f"{spec.name}.{part}", list(spec.submodule_search_locations))
-    return spec
-
-
-@cache
-def _imports(source: bytes, parent: str) -> tuple[str, ...]:
-    try:
-        return tuple(name for node in ast.walk(ast.parse(source)) for name in _named(node, parent))
-    except (SyntaxError, ImportError):
-        return ()  # the worker's import will tell the user
-
-
-def _named(node: ast.AST, parent: str) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield (base := resolve_name("." * node.level + (node.module or ""), parent))
-        yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
 @cache
