@@ -1,0 +1,27 @@
+"""`forecast-bench check`"""
+
+from typing import Annotated
+
+import typer
+
+from forecast_bench.cli.options import flag
+from forecast_bench.errors import printable
+
+
+def command(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A name, name(parameter=value) or file.py:Name.")
+    ],
+    timeout: Annotated[float, flag(None, "--timeout", "SECONDS", "The limit for one check.")] = 600,
+) -> None:
+    """Check that a model keeps to the plugin contract."""
+    from forecast_bench.testing.conformance import findings
+
+    statuses = []
+    for finding in findings(model, timeout):
+        print(finding, flush=True)
+        statuses.append(finding.status)
+    counts = [f"{statuses.count(one)} {one}" for one in ("failed", "passed", "skipped")]
+    print(printable(f"{model}: {', '.join(counts)}."))
+    if "failed" in statuses:
+        raise typer.Exit(1)

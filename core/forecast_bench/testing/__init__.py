@@ -1,0 +1,5 @@
+"""For the authors of models: conformance checks, and timing with pytest-benchmark."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

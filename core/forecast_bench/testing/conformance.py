@@ -1,0 +1,152 @@
+"""Runs the checks on one model, in workers."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from forecast_bench.errors import InputError, Refusal
+from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.pool import Request, WorkerPool
+from forecast_bench.harness.selection import Selection
+from forecast_bench.harness.sources import CORE
+from forecast_bench.harness.worker import Limits
+from forecast_bench.testing import outputs, registration, samples
+from forecast_bench.testing.checks import CHECKS, COPY_FIRST
+from forecast_bench.testing.finding import Fault, Finding, NotApplicable
+from forecast_bench.testing.trial import Subject, Trial
+
+DEFAULT_TIMEOUT = 600.0
+_FIRST_CHECK = "shapes"  # the others need its forecast
+_AWKWARD = ("constant", "short", "gaps")
+
+_trials: dict[str, Trial] = {}  # in a worker, by model
+
+
+def check_model(model: Any, *, timeout: float = DEFAULT_TIMEOUT) -> list[Finding]:
+    """Run the conformance checks of `forecast-bench check`, and return what each found.
+
+    `model` is anything that `run` takes as one model. It runs in a worker process, with `timeout`
+    seconds for each check.
+    """
+    return list(findings(model, timeout))
+
+
+def assert_conforms(model: Any, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    """For a test: raise an `AssertionError` that lists each failed check and its mend."""
+    __tracebackhide__ = True
+    if failed := [one for one in check_model(model, timeout=timeout) if one.status == "failed"]:
+        raise AssertionError("\n".join(["The model does not conform.", *map(str, failed)]))
+
+
+def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
+    """One for each check, as it ends."""
+    if not timeout > 0:
+        raise InputError(f"--timeout must be above 0, not {timeout}.")
+    selection = Selection()
+    try:
+        entrant = selection.model(model)
+    except InputError:
+        selection.report_problems()  # a plugin that failed to load may be why it is not there
+        raise
+    selection.estimator(entrant.record.uncertainty)
+    subject, limits = Subject(entrant, selection.available), Limits(timeout)
+    with closing(WorkerPool()) as pool:
+        yield _registration(selection, subject, pool, limits)
+        blocker = None
+        for name in CHECKS:
+            if blocker:
+                found = blocker if blocker.check == name else _not_run(name, blocker)
+            else:
+                found = _told(name, pool.run(Request.of(_Check(subject, name), entrant, limits)))
+            if name == _FIRST_CHECK and found.status == "failed":
+                blocker = found
+            yield found if found.check == name else _reassigned(name, found)
+
+
+def _registration(
+    selection: Selection, subject: Subject, pool: WorkerPool, limits: Limits
+) -> Finding:
+    if not subject.entrant.package:
+        return Finding(registration.CHECK, "skipped", "no plugin offers it")
+    owner = selection.registry.models.owners[subject.entrant.record.name]
+    work = partial(registration.check_registration, owner.name, owner.package)
+    return _told(registration.CHECK, pool.run(Request(cloudpickle.dumps(work), "", {}, limits)))
+
+
+def _not_run(name: str, blocker: Finding) -> Finding:
+    return Finding(name, "skipped", f"'{blocker.check}' must pass first")
+
+
+def _reassigned(name: str, found: Finding) -> Finding:
+    if name == _FIRST_CHECK:
+        return _not_run(name, found)
+    return Finding(name, found.status, found.detail, found.mend)
+
+
+def _told(name: str, result: Finding | Failure) -> Finding:
+    if isinstance(result, Finding):
+        return result
+    if result.kind == "misnamed":
+        raise InputError(f"{result.cause}.")
+    mends = {
+        "timeout": "End whatever loops or waits: these panels hold only a few short series.",
+        "died": "Raise an exception in place of ending the process, and keep within its memory.",
+    }
+    mend = mends.get(result.kind, "The model must import, and construct with these parameters.")
+    return Finding(name, "failed", result.cause, mend)
+
+
+@dataclass(frozen=True)
+class _Check:
+    subject: Subject
+    name: str
+
+    def prepare(self) -> None:
+        self.subject.build()
+
+    def __call__(self) -> Finding:
+        trial = _trials.setdefault(self.subject.entrant.key, Trial(self.subject))
+        try:
+            _ = trial.first
+            CHECKS[self.name](trial)
+        except NotApplicable as reason:
+            return Finding(self.name, "skipped", str(reason))
+        except Fault as fault:
+            return Finding(self.name, "failed", fault.detail, fault.mend)
+        except Exception as error:
+            is_about_parameters = isinstance(error, InputError) and not isinstance(error, Refusal)
+            if is_about_parameters and self.name == _FIRST_CHECK:
+                raise
+            return self._raised(error)
+        return Finding(self.name, "passed")
+
+    def _raised(self, error: Exception) -> Finding:
+        detail = Failure.of(error).cause + _place(error)
+        if "read-only" in detail or "readonly" in detail:
+            return Finding("inputs", "failed", f"it writes to its input ({detail})", COPY_FIRST)
+        if self.name in _AWKWARD:
+            return Finding(self.name, "failed", detail, outputs.FALL_BACK)
+        if "returned shape" in detail:
+            return Finding(self.name, "failed", detail, outputs.SHAPES)
+        mend = (
+            "It must forecast a few positive monthly series of different lengths, "
+            f"{samples.SPEC.horizon} steps ahead, from the origin of its fit and from later ones."
+        )
+        return Finding(self.name, "failed", detail, mend)
+
+
+def _place(error: Exception) -> str:
+    """The last line that ran in the file that a check called, which is the model's."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = (CORE / "testing", CORE / "adapter.py")
+    last = max(at for at, f in enumerate(frames) if any(map(Path(f.filename).is_relative_to, ours)))
+    own = [frame for frame in frames[last + 1 :] if frame.filename == frames[last + 1].filename]
+    return f" at {own[-1].filename}:{own[-1].lineno}" if own else ""

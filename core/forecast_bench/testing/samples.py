@@ -1,0 +1,79 @@
+"""Small monthly panels to try a model on. Each ends with the steps to forecast."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from forecast_bench.arrays import Floats
+from forecast_bench.model import Spec
+from forecast_bench.panel import Covariates, Panel
+
+SPEC = Spec(horizon=5, seasons=(12,))
+LATER = 7  # steps between the two origins
+HELD_BACK = LATER + SPEC.horizon
+USUAL_LENGTH = 72
+
+
+def ordinary(length: int = USUAL_LENGTH) -> Panel:
+    """Four positive series of different lengths and sizes, with a trend and a season."""
+    rng = np.random.default_rng(0)
+    series = []
+    for extra, size in ((0, 100.0), (9, 8.0), (4, 2500.0), (14, 40.0)):
+        steps = np.arange(length + extra + HELD_BACK)
+        season = 0.2 * np.sin(2 * np.pi * (steps + extra) / SPEC.season)
+        series.append(size * (1 + steps / (3 * length) + season + rng.normal(0, 0.03, len(steps))))
+    return _monthly(series)
+
+
+def constant(length: int) -> list[Floats]:
+    return [np.full(length + HELD_BACK, value) for value in (5.0, 0.0)]
+
+
+def short(length: int) -> list[Floats]:
+    wave = 10 + np.sin(np.arange(SPEC.season + HELD_BACK))
+    return [wave[: kept + HELD_BACK] for kept in (1, 2, 3, SPEC.season - 1)]
+
+
+def gappy(length: int) -> list[Floats]:
+    """Scattered gaps, a long one, and one that runs up to the origin."""
+    scattered, long, recent = (ordinary(length).series(index).copy() for index in range(3))
+    scattered[3::5] = long[20:40] = recent[-HELD_BACK - 3 : -HELD_BACK] = np.nan
+    return [scattered, long, recent]
+
+
+def alone(series: Sequence[Floats]) -> Panel:
+    return _monthly(series)
+
+
+def among_ordinary(series: Sequence[Floats], length: int) -> Panel:
+    usual = ordinary(length)
+    return _monthly([*series, usual.series(0), usual.series(1)])
+
+
+def with_covariates(panel: Panel, kinds: Collection[str]) -> Panel:
+    """A strong effect of each kind. Both columns over time have a missing value."""
+    rng = np.random.default_rng(1)
+    known, past = rng.normal(size=(2, len(panel.values)))
+    effect = 0.15 * known * ("known" in kinds) + 0.15 * np.roll(past, 1) * ("past" in kinds)
+    known[panel.positions == 6] = past[panel.positions == 0] = np.nan
+    columns = {"known": known, "past": past, "static": np.arange(len(panel), dtype=np.float64)}
+    added = {kind: Covariates((f"{kind}_1",), columns[kind][:, None]) for kind in kinds}
+    return replace(panel, values=panel.values * np.exp(effect), **added)  # type: ignore[arg-type]
+
+
+def with_other_values(panel: Panel, kind: str) -> Panel:
+    """The same panel, with one kind of covariate shuffled."""
+    old: Covariates = getattr(panel, kind)
+    new = Covariates(old.names, np.roll(old.values, 3, axis=0))
+    return replace(panel, **{kind: new})  # type: ignore[arg-type]
+
+
+def _monthly(series: Sequence[Floats]) -> Panel:
+    """Dated, and all ending at one moment."""
+    lengths = np.array([len(one) for one in series])
+    months = np.datetime64("1990-01") + np.arange(lengths.max())
+    clock = months.astype("datetime64[s]")
+    return Panel.from_series(series, clock=clock, starts=lengths.max() - lengths, dated=True)

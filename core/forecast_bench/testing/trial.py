@@ -1,0 +1,148 @@
+"""A model fitted and asked as the harness would, with its answers left as they came."""
+
+from __future__ import annotations
+
+import copy
+import pickle
+import random
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from forecast_bench.errors import Refusal
+from forecast_bench.harness.entrant import Entrant
+from forecast_bench.harness.tuning import candidates
+from forecast_bench.model import Forecast, Spec
+from forecast_bench.panel import Future, Panel
+from forecast_bench.testing import samples
+from forecast_bench.testing.finding import Fault
+from forecast_bench.testing.samples import HELD_BACK, SPEC, USUAL_LENGTH
+from forecast_bench.testing.stand_ins import EnsembleAsModel
+
+LENGTHS = (USUAL_LENGTH, 10 * USUAL_LENGTH)
+BATCH_ROUNDING = 1e-4  # single precision sums differ with the size of a batch
+
+
+@dataclass(frozen=True)
+class Subject:
+    entrant: Entrant
+    available: Collection[str]  # the models that an ensemble may choose from
+
+    def build(self) -> Any:
+        model = self.entrant.build(**candidates(self.entrant)[0])
+        is_ensemble = self.entrant.record.scope == "ensemble"
+        return EnsembleAsModel(model, self.available) if is_ensemble else model
+
+    def history(self, panel: Panel, spec: Spec, held_back: int) -> tuple[Panel, Future]:
+        record, origins = self.entrant.record, panel.lengths - held_back
+        history = panel.until(origins)
+        if not (record.gaps or record.scope == "ensemble"):
+            history = history.filled(spec.season)
+        return history, panel.future(origins, spec.horizon)
+
+
+@dataclass
+class Trial:
+    """Holds the fit that most checks share."""
+
+    subject: Subject
+    length: int = USUAL_LENGTH
+    altered: list[str] = field(default_factory=list)  # the methods that changed their input
+
+    @property
+    def panel(self) -> Panel:
+        return samples.ordinary(self.length)
+
+    @cached_property
+    def first(self) -> tuple[Any, Any]:
+        """The fit and its forecast, on longer series if the model can use none of the usual."""
+        for length in LENGTHS:
+            self.length = length
+            try:
+                forecaster = self.fit(self.panel)
+            except Refusal:
+                if length == LENGTHS[-1]:
+                    raise
+                continue
+            forecast = self.predict(forecaster, self.panel)
+            if not np.any(getattr(forecast, "fallback", None)):
+                break
+        return forecaster, forecast
+
+    @property
+    def forecaster(self) -> Any:
+        return self.first[0]
+
+    @property
+    def forecast(self) -> Forecast:
+        forecast: Forecast = self.first[1]
+        return forecast
+
+    @cached_property
+    def after_a_later_fit(self) -> Forecast:
+        """The first forecast made anew, once another fit has seen further."""
+        self.predict(self.fit(self.panel, later=samples.LATER), self.panel, later=samples.LATER)
+        return self.anew(self.panel)
+
+    def anew(self, panel: Panel, spec: Spec = SPEC) -> Forecast:
+        return self.predict(self.fit(panel, spec), panel)
+
+    def fit(self, panel: Panel, spec: Spec = SPEC, later: int = 0, model: Any = None) -> Any:
+        history, _ = self.subject.history(panel, spec, HELD_BACK - later)
+        forecaster = self._call((model or self.subject.build()).fit, spec.seed, history, spec)
+        if not hasattr(forecaster, "predict"):
+            raise Fault(
+                f"fit returned {type(forecaster).__name__}, which has no predict",
+                "End fit by returning an object with predict(history, future); it may be self.",
+            )
+        return forecaster
+
+    def predict(self, forecaster: Any, panel: Panel, later: int = 0) -> Any:
+        history, future = self.subject.history(panel, SPEC, HELD_BACK - later)
+        forecast = self._call(forecaster.predict, SPEC.seed, history, future)
+        return copy.deepcopy(forecast)  # a model may use one buffer for every answer
+
+    def _call(self, method: Callable[..., Any], seed: int, history: Panel, other: object) -> Any:
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        before = _snapshot(history, other)
+        try:
+            return method(history, other)
+        finally:
+            if _snapshot(history, other) != before:
+                self.altered.append(getattr(method, "__name__", "the model"))
+
+
+def _snapshot(*inputs: Any) -> list[bytes]:
+    return [pickle.dumps(getattr(one, part.name)) for one in inputs for part in fields(one)]
+
+
+def rows_of(forecast: Forecast, rows: list[int]) -> Forecast:
+    parts = {part.name: getattr(forecast, part.name) for part in fields(forecast)}
+    taken = {name: np.asarray(one)[rows] for name, one in parts.items() if one is not None}
+    return replace(forecast, **taken)
+
+
+def differ(one: Forecast, other: Forecast, tolerance: float = 1e-9) -> bool:
+    """By more than `tolerance` of each series' size."""
+    if (one.quantiles is None) != (other.quantiles is None):
+        return True
+    ours, theirs = _numbers(one), _numbers(other)
+    sizes = np.abs(np.nan_to_num(ours)).max(axis=1, keepdims=True)
+    return ours.shape != theirs.shape or not np.allclose(
+        ours, theirs, rtol=0, atol=tolerance * sizes, equal_nan=True
+    )
+
+
+def _numbers(forecast: Forecast) -> Any:
+    """[series, number], and NaN for a series that falls back."""
+    parts = [
+        np.asarray(p, np.float64) for p in (forecast.mean, forecast.quantiles) if p is not None
+    ]
+    numbers = np.hstack([part.reshape(len(part), -1) for part in parts])
+    if forecast.fallback is not None:
+        numbers[np.asarray(forecast.fallback, np.bool_)] = np.nan
+    return numbers
