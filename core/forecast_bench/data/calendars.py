@@ -71,6 +71,9 @@ class Steps:
         weeks, within = np.divmod(numbers, len(self.slots))
         return self.origin + weeks * WEEK + self.slots[within] * self.step
 
+    def beginnings(self, numbers: Ints) -> Ints:
+        return self.moments(numbers) - self.lead
+
     def __str__(self) -> str:
         if self.unit != "time":
             single = "yearly" if self.unit == "years" else "numbered steps"
@@ -143,6 +146,11 @@ class Months:
         periods, within = np.divmod(numbers, len(self.anchors))
         days = [anchor.days(self.phase + periods * self.every) for anchor in self.anchors]
         return np.asarray(np.choose(within, days) + self.time_of_day)
+
+    def beginnings(self, numbers: Ints) -> Ints:
+        if len(self.anchors) == 1:
+            return month_start(self.phase - self.lead + numbers * self.every)
+        return np.where(numbers % 2, self._middle(numbers // 2), month_start(numbers // 2))
 
     def __str__(self) -> str:
         if len(self.anchors) > 1:

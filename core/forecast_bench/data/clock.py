@@ -56,8 +56,14 @@ class Clock:
         moment = self.moments(np.array([tick]))
         if not self.has_dates:
             return str(moment[0])
-        universal = self.zone and not self.zone.on_wall
-        return stamp_text(moment.view("datetime64[us]")[0]) + (" UTC" if universal else "")
+        stamp = moment.view("datetime64[us]")
+        return self.written((self.zone.to_wall(stamp) if self.zone else stamp)[0])
+
+    def written(self, stamp: np.datetime64) -> str:
+        """With the time of day, even at midnight, if the steps are shorter than a day."""
+        timed = isinstance(self.calendar, Steps) and self.has_dates and self.calendar.step < DAY
+        text = stamp_text(stamp)
+        return f"{text} 00:00" if timed and " " not in text else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +101,11 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
         raise rows.fault(row, f"{stamp} falls on a weekend; give --freq D or remove the row.")
     taken = _distinct(numbers[used])
     if options.aggregate == "sum":
-        taken = _whole_periods(rows, calendar, spacing, taken)
+        taken = _whole_periods(rows, Clock(calendar, taken, zone), spacing.moments)
     if not squeeze:
         _check_span(rows, numbers, taken, options)
     clock = Clock(calendar, taken if squeeze else np.arange(taken[0], taken[-1] + 1), zone)
-    ticks = _ticks(clock, numbers, is_open & ~(used & (numbers > taken[-1])))
+    ticks = _ticks(clock, numbers, is_open)
     placement = Placement(clock, ticks[codes], moments)
     if dates and not options.aggregate:
         return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
@@ -162,24 +168,26 @@ def _calendar(
     return calendar
 
 
-def _whole_periods(rows: Observations, calendar: Calendar, spacing: Spacing, taken: Ints) -> Ints:
+def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
     """Leave out a first or last period that the rows cover in part, whose sum would mislead."""
-    moments = spacing.moments
-    if len(taken) < 4 or len(moments) < 2 * len(taken):
+    taken, calendar = clock.numbers, clock.calendar
+    if len(taken) < 4 or len(moments) < 1.5 * len(taken):
         return taken
-    pause = int(np.quantile(np.diff(moments), 1 - 1 / len(taken), method="higher"))
-    ends = np.array([moments[0] - pause, moments[-1] + pause])
-    # Months differ in length, so the next stamp may come a few days sooner or later.
-    ends += np.array([-1, 1]) * (3 * DAY if pause >= 28 * DAY else 0)
-    first, last = (calendar.locate(ends) == taken[[0, -1]]) & calendar.is_open(ends)
-    for partial, number in ((first, taken[:1]), (last, taken[-1:])):
-        if partial and rows.times.stamps.dtype.kind == "M":
-            stamp = stamp_text(calendar.moments(number).view("datetime64[us]")[0])
+    begins, ends = calendar.beginnings(taken), calendar.beginnings(taken + 1)
+    if isinstance(calendar, Steps):
+        ends = begins + calendar.step
+    firsts = np.searchsorted(moments, begins)
+    heads, tails = moments[firsts] - begins, ends - moments[np.append(firsts[1:], len(moments)) - 1]
+    partial = []
+    for tick, unmet in ((0, heads), (len(taken) - 1, tails)):
+        usual = np.quantile(unmet[1:-1], 0.9, method="higher")
+        partial.append(int(unmet[tick] > 1.25 * usual + 0.02 * (ends[tick] - begins[tick])))
+        if partial[-1]:
             notices.warning(
-                f"{rows.source}: the rows cover only a part of the period {stamp}, "
+                f"{rows.source}: the rows cover only a part of the period {clock.text(tick)}, "
                 "so its sum is left out."
             )
-    return taken[int(first) : len(taken) - int(last)]
+    return taken[partial[0] : len(taken) - partial[1]]
 
 
 def _check_span(rows: Observations, numbers: Ints, taken: Ints, options: ReadOptions) -> None:

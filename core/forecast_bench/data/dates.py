@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,11 +48,14 @@ def parse_stamps(cells: pa.Array, order: str | None) -> Parsed:
     parts = _split(cells)
     dates = pc.dictionary_encode(parts.field("date"))
     codes = dates.indices.to_numpy()
+    within = _time_of_day(parts)
     try:
-        days, note = _parse_days(dates.dictionary.to_pylist(), order)
+        days, note = _parse_days(
+            dates.dictionary.to_pylist(), order, lambda days: _unevenness(days[codes] + within)
+        )
     except CellError as error:
         raise CellError(np.argmax(codes == error.place), error.cause) from None
-    return Parsed(days[codes] + _time_of_day(parts), _offsets(parts), note)
+    return Parsed(days[codes] + within, _offsets(parts), note)
 
 
 def parse_times_of_day(cells: pa.Array) -> Stamps:
@@ -99,7 +102,9 @@ def _offsets(parts: pa.StructArray) -> Ints | None:
     return np.where(_has(parts, "sign", "-"), -minutes, minutes)
 
 
-def _parse_days(texts: Sequence[str], order: str | None) -> tuple[Stamps, str | None]:
+def _parse_days(
+    texts: Sequence[str], order: str | None, unevenness: Callable[[Stamps], float]
+) -> tuple[Stamps, str | None]:
     """Try each order of day, month and year on all the dates, and keep the one that fits."""
     texts = [unicodedata.normalize("NFKC", text) for text in texts]
     readings = {
@@ -117,26 +122,35 @@ def _parse_days(texts: Sequence[str], order: str | None) -> tuple[Stamps, str | 
     if len(valid) == len(ORDERS) and all((days == first).all() for days in valid.values()):
         _check_years(texts, first)
         return first.astype("datetime64[us]"), None
-    chosen = _likeliest(valid, texts)
+    chosen = _likeliest(valid, texts, unevenness)
     return valid[chosen].astype("datetime64[us]"), None if order else f"dates {ORDERS[chosen]}"
 
 
-def _likeliest(readings: dict[str, Stamps], texts: Sequence[str]) -> str:
-    """The order whose dates are by far the most evenly spaced."""
+def _likeliest(
+    readings: dict[str, Stamps], texts: Sequence[str], unevenness: Callable[[Stamps], float]
+) -> str:
+    """The order whose stamps are by far the most evenly spaced."""
+    if len(readings) == 1:
+        return next(iter(readings))
     if "dmy" in readings and re.search(r"\d\. ?\d\d?\. ?\d{4}", texts[0]):
         return "dmy"  # nobody writes the month first with dots
-    unevenness = {name: _unevenness(days) for name, days in readings.items()}
-    close = [name for name in readings if unevenness[name] <= 2.5 * min(unevenness.values())]
-    if close[:2] == ["dmy", "mdy"] and (differ := readings["dmy"] != readings["mdy"]).any():
-        raise CellError(
-            differ.argmax(),
-            "may have the day or the month first; give --date-order dmy or --date-order mdy.",
-        )
-    return close[0]
+    scores = {name: unevenness(days) for name, days in readings.items()}
+    best, *rivals = (name for name in readings if scores[name] <= 2.5 * min(scores.values()))
+    for rival in rivals:
+        # A short year comes first only with dashes, as in 24-01-31.
+        likely = rival != "ymd" or re.fullmatch(r"\d\d-\d\d-\d\d", texts[0])
+        if likely and (differ := readings[best] != readings[rival]).any():
+            raise CellError(
+                differ.argmax(),
+                f"may be written {ORDERS[best]} or {ORDERS[rival]}; "
+                f"give --date-order {best} or --date-order {rival}.",
+            )
+    return best
 
 
-def _unevenness(days: Stamps) -> float:
-    gaps = np.diff(np.unique(days).astype(np.int64))
+def _unevenness(stamps: Stamps) -> float:
+    gaps = np.diff(np.sort(stamps.view(np.int64)))
+    gaps = gaps[gaps > 0]
     return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
 
 

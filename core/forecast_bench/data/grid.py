@@ -12,7 +12,7 @@ from forecast_bench.data.calendars import DAY, HOUR, Steps, month_of, weekday
 from forecast_bench.data.clock import OFF_CLOCK, Placement
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.wording import counted, quoted, stamp_text
+from forecast_bench.data.wording import quoted, stamp_text
 from forecast_bench.errors import InputError, notices
 
 
@@ -59,12 +59,13 @@ def lay_out(
 ) -> tuple[Grid, Floats]:
     """The grid, and the target on it."""
     series, ticks = rows.series, placement.ticks
-    observed = observed & (ticks != OFF_CLOCK)
+    count = len(placement.clock.numbers)
+    if ticks.min() == OFF_CLOCK or ticks.max() >= count:
+        observed = observed & (ticks != OFF_CLOCK) & (ticks < count)
     grid = _ready_made(rows, placement) if observed.all() else None
     zeros = options.missing == "zero"
     if grid and (not zeros or np.ptp(grid.starts + grid.lengths) == 0):
         return grid, rows.values
-    count = len(placement.clock.numbers)
     starts, ends = np.full(rows.count, count, np.int32), np.zeros(rows.count, np.int32)
     np.minimum.at(starts, series, np.where(observed, ticks, count))
     np.maximum.at(ends, series, np.where(observed, ticks + 1, 0))
@@ -119,8 +120,8 @@ def _check_size(
     name = f"series {quoted(rows.name(worst))}" if rows.keys else "the series"
     raise InputError(
         f"{rows.source}: {name} runs {clock.calendar} from {clock.text(starts[worst])} to "
-        f"{clock.text(starts[worst] + lengths[worst] - 1)}, and the rows leave {total:,} gaps, past "
-        f"the limit of {limit:,}; correct any mistyped date, or give a longer --freq and --aggregate."
+        f"{clock.text(starts[worst] + lengths[worst] - 1)}, and the rows leave {total:,} gaps, "
+        f"past the limit of {limit:,}; correct any mistyped date, or give a longer --freq."
     )
 
 
@@ -140,13 +141,14 @@ def _check_repeats(rows: Observations, placement: Placement, cells: Ints, observ
     row = int(again[0])
     first = int(places[(cells[places] == cells[row]).argmax()])
     owner = f" in series {quoted(rows.name(rows.series[row]))}" if rows.count > 1 else ""
-    when = stamp_text(stamps[0])
+    more = f", and there are {len(again) - 1:,} more like it" if len(again) > 1 else ""
+    when = placement.clock.written(stamps[0])
     if rows.times.codes[first] != rows.times.codes[row]:
         when += f" (the period {placement.clock.text(placement.ticks[row])})"
     raise rows.fault(
         row,
-        f"{when} is a duplicate of {rows.place(first).removeprefix(rows.source + ', ')}{owner}, "
-        f"with {counted(len(again), 'such row')} in all; merge them with --aggregate sum, mean or "
+        f"{when} is a duplicate of {rows.place(first).removeprefix(rows.source + ', ')}{owner}"
+        f"{more}; merge them with --aggregate sum, mean or "
         "last, or name what tells them apart with --id.",
     )
 

@@ -25,7 +25,7 @@ class Header:
 
 def find_header(head: Sequence[Row]) -> Header:
     """Read a sheet's first rows, which may start with titles, group names or units."""
-    filled = [place for place, row in enumerate(head) if _count(row)]
+    filled = [place for place, row in enumerate(head) if any(map(str.strip, row))]
     rows = [[cell.strip() for cell in head[place]] for place in filled]
     kinds = _column_kinds(rows)
     first = _first_data_row(rows, kinds)
@@ -85,12 +85,15 @@ def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
         first = next(place for place in range(len(rows)) if figures(place))
     # Faulty or half-empty rows belong to the data too, where they will be refused or be gaps.
     while first and not _is_label_row(rows[first], kinds, False):
-        if not figures(first - 1) and Kind.TEXT in _figures(rows[first - 1], kinds):
-            break
-        if not figures(first - 1) and (first == 1 or _count(rows[first - 1]) == 1):
+        if not figures(first - 1) and (first == 1 or not _has_only_ids(rows[first - 1], kinds)):
             break
         first -= 1
     return first
+
+
+def _has_only_ids(row: Row, kinds: Sequence[Kind]) -> bool:
+    ids = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.TEXT]
+    return bool(ids) and all(ids) and Kind.TEXT not in _figures(row, kinds)
 
 
 def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:

@@ -66,7 +66,9 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
     """The numbers, or the place of the first cell that is none."""
     if mark == ".":
         try:
-            return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()), None
+            empty = pc.equal(cells, "")
+            filled = pc.if_else(empty, None, cells) if empty.true_count else cells
+            return filled.cast(pa.float64()), None
         except pa.ArrowInvalid:
             pass
     encoded = pc.dictionary_encode(cells)
@@ -110,7 +112,7 @@ def _decimal_mark(table: Table, names: Sequence[str], cells: pa.ChunkedArray) ->
     example = marked[0].as_py()
     # Whole hundreds beside 1.234 suggest thousands, whatever the separator.
     hundreds = any(re.fullmatch(r"\d{3}", cell) for cell in own)
-    if table.separator == "," or ("." in example and table.separator != ";" and not hundreds):
+    if (table.separator != ";" and not hundreds) if "." in example else table.separator == ",":
         return "."
     column, row = divmod(pc.index(cells, example).as_py(), len(table))
     raise table.fault(

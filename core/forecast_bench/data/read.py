@@ -143,7 +143,7 @@ def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]
 
 
 def _texts(labels: Column) -> Texts:
-    return np.array(labels.tolist(), dtype=np.str_)
+    return labels.to_numpy(dtype=object).astype(np.str_)
 
 
 def _ids(keys: Sequence[Texts]) -> Texts:
@@ -163,7 +163,8 @@ def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:
         more = f" and {len(early) - 5:,} more" if len(early) > 5 else ""
         verb = "stops" if len(early) == 1 else "stop"
         notices.warning(
-            f"{counted(len(early), 'series')} {verb} before {clock.text(ends.max() - 1)}: {named}{more}."
+            f"{counted(len(early), 'series')} {verb} before {clock.text(ends.max() - 1)}: "
+            f"{named}{more}."
         )
 
 

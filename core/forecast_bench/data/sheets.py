@@ -6,14 +6,14 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from forecast_bench.data.cells import kind_of
+from forecast_bench.data.cells import Kind, kind_of
 from forecast_bench.data.header import HEAD_ROWS, Header, Row, find_header
 from forecast_bench.data.table import TEXT, Table, is_empty
 from forecast_bench.data.wording import listed, quoted
@@ -25,7 +25,10 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
     """`text` is in UTF-8."""
-    lines = [match.group() for match in islice(_LINE.finditer(text), HEAD_ROWS)]
+    first = enumerate(islice(_LINE.finditer(text), HEAD_ROWS))
+    lines = [
+        line[0] for _, line in takewhile(lambda one: one[0] < 30 or one[1].end() < 2**18, first)
+    ]
     decoded = [line.decode() for line in lines]
     separator = _separator(separator, decoded)
     reader = csv.reader(decoded, delimiter=separator, skipinitialspace=True)
@@ -44,7 +47,8 @@ def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
         rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         cells = _from_rows(list(rows), header, source)
     else:
-        cells = _parse(body, header, separator, source)
+        block = max(2**20, 16 * max(map(len, lines)))
+        cells = _parse(body, header, separator, source, block, quotes=b'"' in text)
     return replace(_table(cells, header, source), separator=separator)
 
 
@@ -65,7 +69,9 @@ def _separator(given: str | None, lines: Sequence[str]) -> str:
         return ","
 
 
-def _parse(body: pa.Buffer, header: Header, separator: str, source: str) -> pa.Table:
+def _parse(
+    body: pa.Buffer, header: Header, separator: str, source: str, block: int, quotes: bool
+) -> pa.Table:
     """The rows of data, with those of another length put back in their places."""
     ragged: dict[int, str] = {}
 
@@ -77,10 +83,10 @@ def _parse(body: pa.Buffer, header: Header, separator: str, source: str) -> pa.T
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             # Only a single thread knows the rows' numbers.
-            pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
@@ -157,7 +163,9 @@ def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
     import python_calamine
 
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = python_calamine.CalamineWorkbook.from_filelike(
+            io.BytesIO(content), load_merged_cells=False
+        )
         names = [
             one.name
             for one in book.sheets_metadata
@@ -178,6 +186,12 @@ def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
     rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
     header = find_header(rows[:HEAD_ROWS])
     table = _table(_from_rows(rows[header.body :], header, source), header, source)
+    typed = (cell for row in sheets[names[0]][header.body : HEAD_ROWS] for cell in row)
+    if any(
+        isinstance(cell, str) and kind_of(cell) is Kind.NUMBER and not cell.isdecimal()
+        for cell in typed
+    ):
+        table = replace(table, separator=";")  # numbers kept as text may have either decimal mark
     if len(sheets) > 1:
         return replace(table, notes=(f"sheet {quoted(names[0])}", *table.notes))
     return table

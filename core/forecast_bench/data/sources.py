@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
@@ -30,6 +29,9 @@ _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
     ".zst": pa.input_stream,
 }
+# Unicode, and what Windows saves in each part of the world.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "cp949", "gb18030", "big5"]
+_ENCODINGS += [f"cp{number}" for number in range(1250, 1257)]
 _BLOCK = 2**24
 _KEPT_UNCHECKED = 2**29
 
@@ -114,17 +116,23 @@ def _check_size(size: int, source: str) -> None:
 
 def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
     """The file's text in UTF-8, and a note if it was in something else."""
-    matches = charset_normalizer.from_bytes(file.content, cp_isolation=encoding and [encoding])  # type: ignore[arg-type]
+    if encoding is None and file.content.isascii() and b"\0" not in file.content[:8]:
+        return file.content, ()
+    import charset_normalizer
+
+    matches = charset_normalizer.from_bytes(
+        file.content, threshold=2, cp_isolation=[encoding] if encoding else _ENCODINGS
+    )
     # Rows of figures say little about a language, so the common encodings win close calls.
     best = min(
         matches,
         key=lambda match: (
             "utf_8" not in match.could_be_from_charset,
-            match.chaos - 0.02 * ("cp1252" in match.could_be_from_charset),
+            match.chaos - 0.25 * ("cp1252" in match.could_be_from_charset),
         ),
         default=None,
     )
-    if best is None:
+    if best is None or b"\0\0\0\0\0" in file.content[:1000]:
         raise InputError(
             f"{file.source} is not text in {quoted(encoding) if encoding else 'a known encoding'}; "
             "give its --encoding, or save it as CSV, Excel or Parquet."

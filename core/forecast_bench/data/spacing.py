@@ -168,6 +168,8 @@ def _share_near(moments: Ints, step: int, origin: int) -> float:
 
 def _within_days(spacing: Spacing) -> Steps | None:
     usual = commonest(spacing.gaps)
+    if (np.diff(spacing.moments) == usual).all():
+        return Steps(usual, int(spacing.moments[0]) % usual, usual // 2)
     finest = int(np.gcd.reduce(spacing.gaps))
     regular = np.mean(spacing.gaps == usual) >= 0.3
     if regular and spacing.share_of_multiples(usual) >= 0.95:

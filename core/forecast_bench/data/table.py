@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from forecast_bench.arrays import Bools, Ints
@@ -78,23 +79,29 @@ class Table:
     def sample(self, name: str) -> list[str]:
         """Some of a column's cells as text, from its whole length, without the empty ones."""
         column = self.columns[name]
-        cells = _spread(column)
-        if len(cells) < _SAMPLE // 10 and len(column) > _SAMPLE:
-            cells = _spread(column[~is_empty(column)])
+        size = min(_SAMPLE, 10 + 10_000 // len(self.columns))
+        cells = _spread(column, size)
+        if len(cells) < size // 10 and len(column) > size:
+            cells = _spread(column[~is_empty(column)], size)
         return cells
 
 
-def _spread(column: Column) -> list[str]:
-    places = np.linspace(0, len(column) - 1, min(len(column), _SAMPLE)).astype(np.int64)
-    cells = column.array.take(places)
-    return [text for cell in cells[~cells.isna()].tolist() if (text := str(cell).strip())]
+def _spread(column: Column, size: int) -> list[str]:
+    count = min(len(column), size)
+    places = [place * (len(column) - 1) // max(count - 1, 1) for place in range(count)]
+    if pd.api.types.is_string_dtype(column.dtype) and column.dtype != object:
+        cells = pa.array(column)  # one by one, since `take` would first join the chunks
+        values = [cells[place].as_py() for place in places]
+    else:
+        values = column.iloc[places].tolist()
+    return [text for cell in values if pd.isna(cell) is not True and (text := str(cell).strip())]
 
 
 def is_empty(column: Column) -> Bools:
-    empty = column.isna()
-    if column.dtype.kind in "OU":
-        empty |= as_text(column).str.strip() == ""
-    return empty.to_numpy(dtype=np.bool_)
+    if column.dtype.kind not in "OU":
+        return column.isna().to_numpy(dtype=np.bool_)
+    cells = arrow_text(column)
+    return np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True))
 
 
 def as_text(column: Column) -> Column:

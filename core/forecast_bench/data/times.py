@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import MONTHS, Kind, main_kind
+from forecast_bench.data.cells import MONTHS
 from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.table import (
@@ -22,6 +22,7 @@ from forecast_bench.data.table import (
     combine,
     encode,
     first_places,
+    is_empty,
 )
 from forecast_bench.data.vocabulary import suggests
 from forecast_bench.data.wording import listed, quoted
@@ -67,12 +68,16 @@ def read_times(table: Table, names: Sequence[str], options: ReadOptions) -> Time
 
 def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     column = table.columns[name]
-    if column.dtype.kind in "Mi" and column.is_monotonic_increasing and column.is_unique:
+    if (
+        isinstance(column.dtype, np.dtype)
+        and column.dtype.kind in "Mi"
+        and _strictly_ordered(column)
+    ):
         return np.arange(len(column), dtype=np.int32), column
     codes, cells = encode(column)
     empty = codes < 0
     if cells.dtype.kind in "OU":
-        blank = (as_text(cells).str.strip() == "").to_numpy(np.bool_)
+        blank = is_empty(cells)
         empty = empty | blank[codes] if blank.any() else empty
     if empty.any():
         raise table.fault(
@@ -81,11 +86,19 @@ def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     return codes, cells
 
 
+def _strictly_ordered(column: Column) -> bool:
+    cells = column.to_numpy()
+    return len(cells) > 1 and any(
+        rises(cells[:1000][1:], cells[:1000][:-1]).all() and rises(cells[1:], cells[:-1]).all()
+        for rises in (np.greater, np.less)
+    )
+
+
 def _read_column(table: Table, name: str, options: ReadOptions) -> Times:
     column = table.columns[name]
-    if column.dtype.kind in "OU" and main_kind(table.sample(name)[:20]) is Kind.DATE:
-        if column.iloc[:1000].is_unique and (stamps := _iso_stamps(column)) is not None:
-            table = replace(table, columns={name: pd.Series(stamps, copy=False)})
+    varied = column.dtype.kind in "OU" and column.iloc[:1000].is_unique
+    if varied and (stamps := _iso_stamps(column)) is not None:
+        table = replace(table, columns={name: pd.Series(stamps, copy=False)})
     codes, cells = _encoded(table, name)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(cells.dtype.categories.dtype)

@@ -23,9 +23,10 @@ KEY = _words(
     "id code key sku item product article part store shop outlet branch dept department region "
     "country city site location station sensor meter device customer series ticker symbol name"
 )
+NUMBERING = _words("id no nr nbr num number")
 # An order's number tells rows apart, but never series.
 RECEIPT = _words("order invoice transaction receipt row line record")
-TOTAL = _words("total totals sum summe gesamt totaal totale average mean")
+TOTAL = _words("total totals sum summe gesamt totaal totale")
 
 # Columns that differ in these words hold different quantities, and so are not one kind of series.
 QUANTITY = _words(
@@ -37,6 +38,12 @@ QUANTITY = _words(
 
 def suggests(name: str, words: frozenset[str]) -> bool:
     return not words.isdisjoint(plain(name).split())
+
+
+def is_key(name: str) -> bool:
+    """Whether a name, such as 'Store ID', can hardly be anything but an id."""
+    words = set(plain(name).split())
+    return bool(words & KEY) and words <= KEY | NUMBERING
 
 
 def is_row_number(name: str) -> bool:

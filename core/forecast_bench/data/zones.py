@@ -21,9 +21,11 @@ class Zone:
     def to_utc(self, stamps: Stamps) -> Stamps:
         return _instants(stamps, self.name, summer=True) if self.on_wall else stamps
 
+    def to_wall(self, stamps: Stamps) -> Stamps:
+        return stamps if self.on_wall else _wall(stamps, self.name)
+
 
 def _instants(wall: Stamps, zone: str, summer: bool) -> Stamps:
-    # Stamps are moved by their offsets, which pandas 2 gets wrong beyond nanoseconds' range.
     local = pd.DatetimeIndex(wall).tz_localize(
         zone, ambiguous=np.full(len(wall), summer), nonexistent="shift_forward"
     )

@@ -1,0 +1,73 @@
+"""`forecast-bench forecast`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from forecast_bench.cli.file_options import FileFlags
+from forecast_bench.cli.options import ExecutionFlags, Uncertainty, flag, with_groups
+from forecast_bench.errors import notices, printable
+from forecast_bench.report.output import TABLE_SUFFIXES, check_output, write_table
+
+ROWS_SHOWN = 400
+ROWS_SHOWN_WHEN_SAVED = 60
+
+
+@with_groups
+def command(
+    *,
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="CSV, Excel, Parquet or .tsf; - is standard input."),
+    ],
+    horizon: Annotated[
+        int | None, flag(None, "--horizon", "STEPS", "How far ahead to forecast.")
+    ] = None,
+    model: Annotated[
+        str, flag(None, "--model -m", "MODEL", "A name, or name(parameter=value).")
+    ] = "auto",
+    output: Annotated[
+        list[str] | None,
+        flag(None, "--output -o", "FILE", "A .csv, .tsv, .json, .parquet or .xlsx. Repeatable."),
+    ] = None,
+    plot: Annotated[
+        str | None, flag(None, "--plot", "FILE", "Draw the forecast: .png, .svg or .html.")
+    ] = None,
+    uncertainty: Uncertainty = None,
+    seed: Annotated[int, flag(None, "--seed", "N", "For models that use chance.")] = 0,
+    file: FileFlags,
+    execution: ExecutionFlags,
+) -> None:
+    """Forecast what comes next in your own file."""
+    from rich.console import Console
+
+    from forecast_bench.api.forecast import look_ahead
+    from forecast_bench.data.read import source_paths
+    from forecast_bench.harness.execution import Execution
+    from forecast_bench.harness.predict import ModelFailed
+    from forecast_bench.report.forecast_table import forecast_table
+
+    inputs = source_paths(files)
+    for path in output or ():
+        check_output(path, TABLE_SUFFIXES, inputs)
+    if plot is not None:
+        from forecast_bench.report.charts import CHART_SUFFIXES
+
+        check_output(plot, CHART_SUFFIXES, inputs)
+    try:
+        outlook = look_ahead(
+            inputs, file.options(), horizon, model, uncertainty, seed, Execution(**vars(execution))
+        )
+    except ModelFailed as failure:
+        for line in failure.log.splitlines()[-20:]:
+            print(printable(line), file=sys.stderr)
+        notices.error("%s", failure)
+        raise typer.Exit(1) from None
+    for path in output or ():
+        write_table(outlook.table, path)
+    if plot is not None:
+        outlook.plot(plot)
+    steps = len(outlook.table) // len(outlook.reading.dataset.panel)
+    table = forecast_table(outlook.table, steps, ROWS_SHOWN_WHEN_SAVED if output else ROWS_SHOWN)
+    Console(width=None if sys.stdout.isatty() else 200).print(table)

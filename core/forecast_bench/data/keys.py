@@ -1,0 +1,130 @@
+"""Which columns tell series apart, when the user has not said."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecast_bench.data import vocabulary
+from forecast_bench.data.cells import Kind
+from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.roles import Kinds, named_column
+from forecast_bench.data.table import Codes, Column, Table, combine, encode_labels, plain
+from forecast_bench.data.vocabulary import is_key, suggests
+from forecast_bench.data.wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    codes: Codes
+    labels: Column
+
+
+def read_key(table: Table, name: str) -> Key:
+    return Key(*encode_labels(table.columns[name]))
+
+
+def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) -> dict[str, Key]:
+    """The columns named like ids, and as few others as tell the rows of one time apart."""
+    if explicit := named_column(kinds, {"unique id"}):
+        return {explicit[0]: read_key(table, explicit[0])}
+    candidates = _candidates(table, kinds)
+    named = {name: key for name, key in candidates.items() if is_key(name)}
+    moments = _distinct([times])
+    # A few repeated times are a fault, or a clock change, and no sign of another series.
+    if moments > 0.8 * len(table) or len(named) == len(candidates):
+        return _essential(_unless_buyers(table, named, options))
+    keys = dict(candidates)
+    full = _count(times, keys)
+    # The least likely go first: those with no telling name, and then those with most labels.
+    for name in sorted(
+        list(keys)[::-1], key=lambda name: (suggests(name, vocabulary.KEY), -len(keys[name].labels))
+    ):
+        if name not in named and _count(times, _less(keys, name)) == full:
+            del keys[name]
+    keys = _essential(keys)
+    if not options.aggregate or not keys:
+        _check_no_rival(table, keys, candidates, times)
+        return keys
+    if full == len(table) >= 0.3 * moments * _count(None, keys):
+        return keys  # a panel already, to be merged into longer periods
+    if not named:
+        raise _unclear_merge(table, keys)
+    return _essential(_unless_buyers(table, named, options))
+
+
+def _unclear_merge(table: Table, keys: Mapping[str, Key]) -> Exception:
+    return table.fault(
+        f"rows could be merged all together or by {listed(list(keys))}; "
+        "name each column that tells series apart with --id, or give --id none."
+    )
+
+
+def _unless_buyers(table: Table, keys: dict[str, Key], options: ReadOptions) -> dict[str, Key]:
+    """Transactions name who bought, but are seldom forecast buyer by buyer."""
+    if not options.aggregate:
+        return keys
+    rest = {name: key for name, key in keys.items() if "customer" not in plain(name)}
+    if keys and not rest:
+        raise _unclear_merge(table, keys)
+    return rest
+
+
+def _candidates(table: Table, kinds: Kinds) -> dict[str, Key]:
+    """Labels that repeat: text, or whole numbers with a name like 'store'."""
+    found = {}
+    for name, kind in kinds.items():
+        numbered = (
+            kind is Kind.NUMBER
+            and (is_key(name) or plain(name).endswith((" id", " code", " nbr")))
+            and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in table.sample(name))
+        )
+        if (kind is Kind.TEXT or numbered) and not suggests(name, vocabulary.RECEIPT):
+            key = read_key(table, name)
+            sparse = (key.codes < 0).mean() > 0.5 and not is_key(name)
+            if 0 < len(key.labels) <= max(1, len(table) / 2) and not sparse:
+                found[name] = key
+    return found
+
+
+def _less(keys: Mapping[str, Key], name: str) -> dict[str, Key]:
+    return {other: key for other, key in keys.items() if other != name}
+
+
+def _count(times: Codes | None, keys: Mapping[str, Key]) -> int:
+    """How many distinct combinations the rows have."""
+    return _distinct([*([] if times is None else [times]), *(key.codes for key in keys.values())])
+
+
+def _distinct(parts: Sequence[Codes]) -> int:
+    if len(parts) > 1:
+        rest, first = combine(parts[1:]), parts[0]
+        pairs = (rest.astype(np.int64) + 1) * (int(first.max()) + 2) + first + 1
+        if (pairs[1:] > pairs[:-1]).all():
+            return len(pairs)
+        pairs.sort()
+        return 1 + int(np.count_nonzero(pairs[1:] != pairs[:-1]))
+    return int(np.count_nonzero(np.bincount(parts[0] + 1))) if parts else 1
+
+
+def _essential(keys: dict[str, Key]) -> dict[str, Key]:
+    """Drop each column that follows from the others, as a shop's town does from the shop."""
+    full = _count(None, keys) if len(keys) > 1 else 0
+    for name in sorted(list(keys)[::-1], key=is_key):
+        if len(keys) > 1 and _count(None, _less(keys, name)) == full:
+            keys = _less(keys, name)
+    return keys
+
+
+def _check_no_rival(
+    table: Table, keys: Mapping[str, Key], candidates: Mapping[str, Key], times: Codes
+) -> None:
+    if len(keys) != 1 or suggests(next(iter(keys)), vocabulary.KEY):
+        return
+    ((name, key),) = keys.items()
+    for other, rival in _less(candidates, name).items():
+        same = _distinct([key.codes, rival.codes]) == len(key.labels) == len(rival.labels)
+        fewer = len(rival.labels) <= 2 * len(key.labels)
+        if not same and fewer and _distinct([times, rival.codes]) == len(table):
+            raise table.fault(f"either of {listed([name, other])} may be the id; choose with --id.")

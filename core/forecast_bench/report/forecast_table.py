@@ -1,0 +1,75 @@
+"""A forecast as a table for the terminal."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from forecast_bench.errors import printable
+from forecast_bench.report.output import stamps_as_text
+
+_FIGURES = {
+    "forecast": "Forecast",
+    "q0.1": "80% low",
+    "q0.9": "80% high",
+    "q0.025": "95% low",
+    "q0.975": "95% high",
+}
+
+
+def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Table:
+    """As many whole series as fit in `most_rows`, or the start of the first."""
+    shown = forecasts.iloc[: most_rows // horizon * horizon or most_rows]
+    keys = list(forecasts.columns[: list(forecasts.columns).index("ds")])
+    several, models = len(forecasts) > horizon, shown["model"].unique()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, caption_justify="left")
+    for name in keys if several else ():
+        table.add_column(
+            Text("Series" if name == "unique_id" else printable(name)), overflow="fold"
+        )
+    table.add_column("Time", overflow="fold")
+    for title in _FIGURES.values():
+        table.add_column(title, justify="right", overflow="fold")
+    if len(models) > 1:
+        table.add_column("Model", overflow="fold")
+    stamps = _stamps(shown["ds"])
+    for first in range(0, len(shown), horizon):
+        part = shown.iloc[first : first + horizon]
+        names = [part[name].iloc[0] for name in keys] if several else []
+        model = [part["model"].iloc[0]] if len(models) > 1 else []
+        figures = part[list(_FIGURES)].to_numpy()
+        style = _number_format(figures)
+        for step, row in enumerate(figures):
+            numbers = [format(figure, style) for figure in row]
+            cells = [*names, stamps[first + step], *numbers, *model]
+            table.add_row(*(Text(printable(cell)) for cell in cells))
+            names, model = [""] * len(names), [""] * len(model)
+    notes = [f"Model: {printable(models[0])}."] if len(models) == 1 else []
+    if len(shown) < len(forecasts):
+        notes.append(f"The first {len(shown):,} of {len(forecasts):,} rows; --output writes all.")
+    table.caption = Text(" ".join(notes))
+    return table
+
+
+def _stamps(column: "pd.Series[int]") -> list[str]:
+    if column.dtype.kind != "M":
+        return list(map(str, column))
+    texts = stamps_as_text(column).str.replace("T", " ")
+    if (column.dt.second == 0).all() and (column.dt.microsecond == 0).all():
+        texts = texts.str.replace(r"( \d\d:\d\d):00", r"\1", regex=True)
+    return texts.tolist()
+
+
+def _number_format(figures: np.ndarray[tuple[int, ...], np.dtype[np.float64]]) -> str:
+    """Four significant digits, or more where that would hide the width of the bands."""
+    size = float(np.abs(figures).max())
+    if size and not 1e-4 <= size < 1e15:
+        return ".3e"
+    width = float(np.ptp(figures, axis=1).min())
+    places = 3 - math.floor(math.log10(size)) if size else 0
+    if width > size * 1e-8:
+        places = max(places, 1 - math.floor(math.log10(width)))
+    return f"z,.{max(places, 0)}f"
