@@ -83,9 +83,7 @@ def _failures(grid: Grid, cells: list[Cell]) -> Iterator[str]:
     for (model, status, cause), group in alike.items():
         where = listing(list(dict.fromkeys(cell.dataset for cell in group)))
         log = next((grid.evaluation.store.path("logs", c.log) for c in group if c.log), None)
-        kept = (
-            f" Its log: {log}" if log and getattr(grid.evaluation.store, "is_lasting", True) else ""
-        )
+        kept = f" Its log: {log}" if log and grid.evaluation.store.is_lasting else ""
         yield f"{model} {OUTCOMES[status]} on {where}: {cause.rstrip('.')}.{kept}"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import altair as alt
@@ -57,7 +57,7 @@ def as_page(board: Board, command: str) -> str:
         "models": [standing.model for standing in board.standings],
         "time": comparisons.time_rows(board),
         "calibration": comparisons.calibration_rows(grid, grid.datasets),
-        "datasets": [asdict(dataset_view(board, plot)) for plot in plots],
+        "datasets": [dataset_view(board, plot) for plot in plots],
     }
     return render(
         "page.html",

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from forecast_bench.data.statistics import statistics
 from forecast_bench.data.wording import counted
+from forecast_bench.errors import InputError
+from forecast_bench.harness.archive import Damaged
 from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.fingerprint import core_fingerprint
+from forecast_bench.harness.keys import key_of
 from forecast_bench.harness.ranking.board import Board
 from forecast_bench.harness.scoring import Scores
+from forecast_bench.harness.store import Store
+from forecast_bench.harness.task import Task
 from forecast_bench.model import FitInfo
-from forecast_bench.report import description, notes, phrases, verdict
+from forecast_bench.report import notes, phrases, verdict
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.theme import Row
@@ -24,7 +29,12 @@ from forecast_bench.report.charts.theme import Row
 FEW_SERIES = 8  # of these, all are shown
 MOST_FORMS = 4
 MOST_FACTS = 24
-LONGEST_FACT = 400
+LONGEST_FACT = 800
+
+DESCRIBING_CODE = (
+    *("data/statistics.py", "data/statistics_series.py", "report/description.py"),
+    *("data/seasons.py", "data/seasons_spectrum.py"),
+)
 
 Fact = tuple[str, str]
 
@@ -74,7 +84,7 @@ def plotted_series(series: int) -> int:
 
 def dataset_text(board: Board, name: str) -> DatasetText:
     task = board.evaluation.tasks[name]
-    figures, about = statistics(task.dataset), task.about
+    (facts, forecastability), about = _description(board.evaluation.store, task), task.about
     credits = {"Source": about.source, "Credit": about.credit, "Licence": about.licence}
     setting = f"{counted(task.horizon, 'step')} ahead, {counted(task.windows, 'window')}"
     setting += f", {counted(task.step, 'step')} apart" * (task.step != task.horizon)
@@ -83,9 +93,25 @@ def dataset_text(board: Board, name: str) -> DatasetText:
         ". ".join(filter(None, [about.summary.rstrip("."), f"Scored {setting}."])),
         verdict.on_dataset(name, board.findings[name]),
         list(notes.on_dataset(board, name)),
-        [*description.rows(figures), *((key, text) for key, text in credits.items() if text)],
-        description.verdict(figures),
+        [*facts, *((key, text) for key, text in credits.items() if text)],
+        forecastability,
     )
+
+
+def _description(store: Store, task: Task) -> tuple[list[Fact], str]:
+    """Kept in the store, since the statistics take longer than all the rest of the page."""
+    key = key_of(core_fingerprint(*DESCRIBING_CODE), task.data_key, task.seasons, task.timezone)
+    with suppress(Damaged):
+        facts, sentences = store.read("scores", key)
+        return facts, sentences
+    from forecast_bench.data.statistics import statistics
+    from forecast_bench.report import description
+
+    figures = statistics(task.dataset)
+    found = description.rows(figures), description.verdict(figures)
+    with suppress(InputError):  # a read-only store can still be reported on
+        store.write("scores", key, found)
+    return found
 
 
 def dataset_view(board: Board, plot: BacktestPlot) -> DatasetView:
@@ -117,7 +143,10 @@ def _model_view(board: Board, plot: BacktestPlot, model: str) -> ModelView:
     fit, scores = evaluation.fit(cell), evaluation.scores[cell.dataset, model, cell.seed]
     facts += [("Seed shown", str(cell.seed))] * (len(cells) > 1)
     facts += [*_fit_facts(fit, scores), *_cell_facts(cell), *_details(fit.details)]
-    short = [(key, textwrap.shorten(text, LONGEST_FACT)) for key, text in facts[:MOST_FACTS]]
+    short = [
+        (key, text[:LONGEST_FACT] + "…" * (len(text) > LONGEST_FACT))
+        for key, text in facts[:MOST_FACTS]
+    ]
     choices = _choices(board, plot, cell, scores, fit)
     return ModelView(short, comparisons.curves_rows(fit.curves), choices)
 
@@ -149,8 +178,8 @@ def _fit_facts(fit: FitInfo, scores: Scores) -> Iterator[Fact]:
     if len(forms) == 1:
         yield "Form", next(iter(forms))
     elif forms:
-        commonest = (f"{form} × {count:,}" for form, count in forms.most_common(MOST_FORMS))
-        yield counted(len(forms), "form"), ", ".join(commonest) + ", …" * (len(forms) > MOST_FORMS)
+        commonest = (f"{count:,} × {form}" for form, count in forms.most_common(MOST_FORMS))
+        yield counted(len(forms), "form"), "\n".join(commonest) + "\n…" * (len(forms) > MOST_FORMS)
     mean = " (mean)" * (scores.by_series.shape[1] > 1)
     for criterion in ("aic", "bic"):
         if np.isfinite(value := scores.values.get(criterion, np.nan)):
@@ -174,6 +203,6 @@ def _plain(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {_plain(one)}" for key, one in value.items())
     if isinstance(value, list):
-        between = "; " if any(isinstance(one, dict) for one in value[:1]) else ", "
+        between = "\n" if any(isinstance(one, dict) for one in value[:1]) else ", "
         return between.join(map(_plain, value[:LONGEST_FACT]))
     return f"{value:.4g}" if isinstance(value, float) else "none" if value is None else str(value)

@@ -21,7 +21,7 @@ def verdict(board: Board) -> list[str]:
         return [f"Only {overall.best} ran, so there is nothing to compare it with."]
     sentences = [_leader(board, overall.best) + _company(overall)]
     if len(board.findings) == 1:
-        sentences += _beaten(board.grid.datasets[0], overall)
+        sentences += _beaten(overall)
     return [*sentences, *_untested(board), *_unbeaten(board)]
 
 
@@ -31,7 +31,7 @@ def on_dataset(name: str, findings: Findings) -> str:
     sentences = [f"{findings.best} has the least error on {name}{_company(findings)}"]
     if findings.basis and findings.evidence is None:
         sentences.append(f"There is too little evidence to test that: {findings.basis}.")
-    sentences += _beaten(name, findings)
+    sentences += _beaten(findings)
     sentences += (_nothing_beats(rival, [name]) for rival in _unbeaten_rivals(findings))
     return " ".join(sentences)
 
@@ -49,18 +49,21 @@ def _company(findings: Findings) -> str:
         return "."
     if findings.tied:
         return f", but {listing(findings.tied)} cannot be told from it."
-    return ", and is ahead of the rest by more than chance."
+    return ", and is clearly ahead of the rest."
 
 
-def _beaten(dataset: str, findings: Findings) -> Iterator[str]:
-    """Rivals that the same models beat share a sentence."""
+def _beaten(findings: Findings) -> Iterator[str]:
+    """Rivals that the same models beat share a clause."""
     rivals: dict[tuple[str, ...], list[str]] = {}
     for rival in findings.p_values:
         if winners := findings.beating(rival):
             rivals.setdefault(tuple(winners), []).append(rival)
-    for models, beaten in rivals.items():
-        verb = "beats" if len(models) == 1 else "beat"
-        yield f"{listing(models)} {verb} {listing(beaten)} on {dataset} by more than chance."
+    clauses = [
+        f"{listing(models, 4)} {'beats' if len(models) == 1 else 'beat'} {listing(beaten)}"
+        for models, beaten in rivals.items()
+    ]
+    if clauses:
+        yield f"By more than chance, {'; '.join(clauses)}."
 
 
 def _unbeaten_rivals(findings: Findings) -> list[str]:

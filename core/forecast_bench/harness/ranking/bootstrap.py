@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.harness.ranking.evidence import Evidence
@@ -82,4 +81,6 @@ def _counts(units: int, random: np.random.Generator) -> Floats:
 
 def _widening(units: int, freedom: int) -> float:
     """Percentile intervals from few units are too narrow, by as much as z is less than t."""
+    from scipy.special import ndtri, stdtrit
+
     return float(stdtrit(freedom, TAILS[1]) / ndtri(TAILS[1])) * math.sqrt(units / (units - 1))

@@ -1,7 +1,6 @@
 """Diebold-Mariano tests between models, and the model confidence set built on them."""
 
 import numpy as np
-from scipy.special import stdtr
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.harness.ranking.evidence import Evidence
@@ -12,6 +11,8 @@ ROUNDING = 1e-9  # a smaller relative difference is no difference
 
 def diebold_mariano(evidence: Evidence) -> Floats:
     """[model, rival], the p-value of "the model is no better than the rival"."""
+    from scipy.special import stdtr  # slow to import, and many runs test nothing
+
     gains = (evidence.pooled - evidence.pooled[:, None]) / evidence.scales
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = gains / np.sqrt(evidence.variances)

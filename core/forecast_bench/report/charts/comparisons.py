@@ -17,18 +17,21 @@ from forecast_bench.report.charts.forecasts import compact, outline
 from forecast_bench.report.charts.theme import Chart, Row
 
 LOWEST_SKILL = -0.25  # one hopeless model must not squeeze the rest together
+SMALLEST = (230, 200)  # pixels between the outer dots, on a phone
+LONGEST_NAME = 130
 FAR_BEHIND = 2.0
 MOST_POINTS = 100
+SECONDS = [float(f"{digit}e{power}") for power in range(-4, 8) for digit in (1, 3)]
 
 
 def time_chart() -> Chart:
-    """Skill against CPU time. Dots carry their rank, and those on the frontier their name."""
+    """Skill against CPU time. Dots carry their rank, and their name where there is room."""
     points = alt.Chart().encode(
         x=alt.X(
             "seconds:Q",
             title="CPU seconds",
             scale={"type": "log", "padding": 28, "nice": False},
-            axis={"format": ",~r", "values": [10.0**power for power in range(-3, 8)]},
+            axis={"format": ",~r", "values": SECONDS},
         ),
         y=alt.Y(
             "height:Q",
@@ -39,10 +42,15 @@ def time_chart() -> Chart:
     )
     frontier = points.transform_filter("datum.frontier")
     tips = ["model:N", alt.Tooltip("skill:Q", format=".1%"), alt.Tooltip("seconds:Q", format=".3r")]
-    dot = {"size": 260, "opacity": 1, "filled": True, "strokeWidth": 0}
+    dot = {
+        "size": alt.expr("datum.skill < datum.height ? 620 : 280"),
+        "opacity": 1,
+        "filled": True,
+        "strokeWidth": 0,
+    }
     shape = alt.when("datum.skill < datum.height").then(alt.value("triangle-down"))
-    names = frontier.transform_filter("datum.named")
-    label = {"style": "ink", "fontSize": 12, "limit": 130, "dy": -16}
+    names = points.transform_filter("datum.named")
+    label = {"style": "ink", "fontSize": 12, "limit": LONGEST_NAME, "dy": -17}
     return alt.layer(
         frontier.mark_line(interpolate="step-after", strokeWidth=1, strokeDash=[3, 3]),
         points.transform_filter("!datum.frontier")
@@ -69,31 +77,33 @@ def time_rows(board: Board) -> list[Row]:
             {"model": printable(one.model), "rank": rank, "skill": one.skill, "seconds": seconds}
             | {"height": max(one.skill, LOWEST_SKILL), "frontier": frontier}
         )
-    _place_names(rows)
+    if rows:
+        _place_names(rows)
     return rows[::-1]  # the best are drawn last, on top
 
 
 def _place_names(rows: list[Row]) -> None:
-    """A name leans away from the nearer edge, and is left out where it would cover another."""
-    if not rows:
-        return
+    """A name stands over its dot, leaning off the edge, unless it would cover anything."""
     places = np.array([(math.log(row["seconds"]), row["height"]) for row in rows])
-    places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
-    taken: list[Any] = []
-    for row, place in zip(rows, places, strict=True):
-        crowded = any((np.abs(place - other) < (0.25, 0.07)).all() for other in taken)
-        row["named"] = row["frontier"] and not crowded
-        row["align"] = "left" if place[0] < 0.1 else "right" if place[0] > 0.9 else "center"
-        taken += [place] * row["named"]
+    places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9) * SMALLEST
+    taken = [(x - 9, x + 9, y) for x, y in places]  # left, right and height, in pixels
+    for at in np.argsort([not row["frontier"] for row in rows], kind="stable"):
+        row, (x, y) = rows[at], places[at]
+        width = min(7 * len(row["model"]), LONGEST_NAME)
+        lean = 0 if x < width / 2 else 2 if x > SMALLEST[0] - width / 2 else 1
+        left, right = x - lean * width / 2, x + (2 - lean) * width / 2
+        clear = all(b < left or right < a or abs(y + 17 - level) > 14 for a, b, level in taken)
+        row |= {"align": ("left", "center", "right")[lean], "named": clear}
+        taken += [(left, right, y + 17)] * clear
 
 
 def calibration_chart(chosen: str = "") -> Chart:
     """How far the share of actual values under each quantile is from its promise."""
-    axis = {"format": "~%", "values": [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1], "labelOverlap": True}
+    axis = {"format": "~%", "values": [0.1, 0.3, 0.5, 0.7, 0.9]}
     x = alt.X("x:Q", title="Quantile", axis=axis, scale={"domain": [0, 1]})
-    y = alt.Y("y:Q", title="Share below, minus promised", axis={"format": "+~%", "tickCount": 5})
-    perfect = alt.Chart().transform_sample(1).mark_rule(style="ink").encode(y=alt.datum(0))
-    return alt.layer(perfect, *_lines(x, y, "+.1%")).add_params(_chosen(chosen))
+    y = alt.Y("y:Q", title="Share below, minus promised", axis={"format": "~%", "tickCount": 5})
+    perfect = alt.Chart().transform_sample(1).mark_rule(style="muted").encode(y=alt.datum(0))
+    return alt.layer(*_lines(x, y, "+.1%"), perfect).add_params(_chosen(chosen))
 
 
 def calibration_rows(grid: Grid, datasets: Sequence[str]) -> list[Row]:

@@ -69,7 +69,7 @@ function showModel() {
 function drawModel() {
   const { dataset, name, model } = selected();
   draw("steps-chart", "steps", dataset.steps, name);
-  draw("dataset-calibration-chart", "calibration", data.datasets.length > 1 ? dataset.calibration : [], name);
+  draw("dataset-calibration-chart", "calibration", dataset.calibration, name);
   draw("curves-chart", "curves", model.curves);
   drawSeries();
 }
