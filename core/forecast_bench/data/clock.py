@@ -88,6 +88,9 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
         used[:] = False
         used[codes[observed]] = True
     spacing = _spacing(rows, observed, moments, used)
+    if len(spacing.moments) < 4:  # too few to show a step, so the empty rows help
+        whole = _spacing(rows, np.ones_like(observed), moments, np.ones_like(used))
+        spacing = replace(spacing, gaps=whole.gaps)
     if dates:
         calendar = _calendar(rows, spacing, frequency, options, squeeze)
     else:

@@ -141,7 +141,7 @@ def _check_repeats(rows: Observations, placement: Placement, cells: Ints, observ
     row = int(again[0])
     first = int(places[(cells[places] == cells[row]).argmax()])
     owner = f" in series {quoted(rows.name(rows.series[row]))}" if rows.count > 1 else ""
-    more = f", and there are {len(again) - 1:,} more like it" if len(again) > 1 else ""
+    more = f" (with {len(again) - 1:,} more like it)" if len(again) > 1 else ""
     when = placement.clock.written(stamps[0])
     if rows.times.codes[first] != rows.times.codes[row]:
         when += f" (the period {placement.clock.text(placement.ticks[row])})"

@@ -163,9 +163,7 @@ def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
     import python_calamine
 
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(
-            io.BytesIO(content), load_merged_cells=False
-        )
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [
             one.name
             for one in book.sheets_metadata
@@ -173,7 +171,10 @@ def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
             or one.name.casefold() == str(sheet).casefold()
         ]
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in names
         }
     except python_calamine.CalamineError as error:
         raise InputError(f"{source} is no readable workbook ({error}); save it again.") from error

@@ -96,8 +96,7 @@ def _by_months(spacing: Spacing) -> Months | None:
     exact = np.mean(months.moments(months.locate(moments)) == moments)
     # Steps of four weeks or thirty days drift through the month, and so have no anchor.
     even = spacing.share_of_multiples(spacing.typical) == 1 and spacing.typical < 365 * DAY
-    anchored = np.isin(_day_numbers(moments), (1, 31)).all()
-    return None if exact < 1 and even and not anchored else months
+    return None if exact < 1 and even else months
 
 
 def _day_numbers(moments: Ints) -> Ints:

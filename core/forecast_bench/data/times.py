@@ -166,10 +166,16 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str) -> Times:
     years = (low >= 1000 and high <= 2200) or suggests(name, vocabulary.YEAR)
     if exact:
         return Times(codes, whole, dated=bool(years))
-    months = np.rint(numbers * 12)
-    if years and np.abs(numbers * 12 - months).max() < 0.1:
-        stamps = (months - 1970 * 12).astype("datetime64[M]").astype(_DATETIME)
-        return Times(codes, stamps, note="times as fractions of a year")
+    hundredths = (numbers - whole) * 100
+    for months in (numbers * 12, whole * 12 + hundredths - 1):  # 2024.5 is July, as is 2024.07
+        within = np.rint(months) - whole * 12
+        if (
+            years
+            and np.abs(months - np.rint(months)).max() < 0.1
+            and np.isin(within, range(12)).all()
+        ):
+            stamps = (np.rint(months) - 1970 * 12).astype("datetime64[M]").astype(_DATETIME)
+            return Times(codes, stamps, note="months as a year's decimals")
     raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
 
 
