@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Panel, Spec
-from forecast_bench_plugins.ensemble.members import default_members
+from forecast_bench_plugins.ensemble.averaging import average
+from forecast_bench_plugins.ensemble.members import default_members, prior_weights
 from forecast_bench_plugins.ensemble.weights import learn_weights
 from forecast_bench_plugins.uncertainty.conformal import Band, Conformal
-from forecast_bench_plugins.uncertainty.evidence import BySeries
+from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
 
 
 @dataclass(frozen=True)
@@ -27,34 +28,37 @@ class Auto:
                 f"'nonnegative' must be True, False or None, not {self.nonnegative!r}."
             )
         if self.members is None:
-            return default_members(history, spec, available)
+            return default_members(history, available)
         listed = isinstance(self.members, list | tuple)
         if not (listed and all(isinstance(member, str) for member in self.members)):
             raise InputError(
-                f"'members' must be a list of models, such as ['ets', 'theta'], not {self.members!r}."
+                f"'members' must be a list like ['ets', 'theta'], not {self.members!r}."
             )
         return list(dict.fromkeys(self.members))
 
-    def learn(self, backtests: Mapping[str, Backtest]) -> _Average:
-        members = list(backtests.values())
-        weights = learn_weights(members, np.full(len(members), 1 / len(members)))
-        band = Conformal().calibrate(_averaged_backtest(members, weights.default))
-        return _Average(tuple(backtests), weights, band, self.nonnegative)
+    def learn(self, backtests: Mapping[str, Backtest]) -> _Combination:
+        names, members = tuple(backtests), list(backtests.values())
+        weights = learn_weights(members, prior_weights(names))
+        # The longer the members were tested, the more one of them may be right against the rest.
+        tolerance = 2 * np.sqrt(max(independent_windows(members[0]), 1.0))
+        band = Conformal().calibrate(_averaged_backtest(members, weights.default, tolerance))
+        return _Combination(names, weights, tolerance, band, self.nonnegative)
 
 
 @dataclass(frozen=True, eq=False)
-class _Average:
+class _Combination:
     names: tuple[str, ...]
     weights: BySeries  # [member]
+    tolerance: float
     band: Band
     nonnegative: bool | None
 
     def combine(self, history: Panel, forecasts: Mapping[str, Forecast]) -> Forecast:
         members = [forecasts[name] for name in self.names]
-        average = _average(members, self.weights.at(history.rows), self.band.spec)
+        merged = average(members, self.weights.at(history.rows), self.tolerance, self.band.spec)
         floors = self._floors(history)[:, None]
-        quantiles = np.maximum(self.band(history, average), floors[..., None])
-        return Forecast(np.maximum(average.mean, floors), quantiles, average.fallback)
+        quantiles = np.maximum(self.band(history, merged), floors[..., None])
+        return Forecast(np.maximum(merged.mean, floors), quantiles, merged.fallback)
 
     def _floors(self, history: Panel) -> Floats:
         if self.nonnegative is None:
@@ -67,49 +71,19 @@ class _Average:
         return FitInfo(details={"weights": weights})
 
 
-def _average(members: Sequence[Forecast], weights: Floats, spec: Spec) -> Forecast:
-    """Means and quantiles averaged by `weights` [series, member], leaving out fallbacks."""
-    worked = np.ones(weights.shape, dtype=np.bool_)
-    for index, member in enumerate(members):
-        if member.fallback is not None:
-            worked[:, index] = ~member.fallback
-    fallback = ~worked.any(axis=1)
-    shares = _shares(weights * (worked | fallback[:, None]))
-    mean = np.einsum("sm,msh->sh", shares, [member.mean for member in members])
-    return Forecast(mean, _average_quantiles(members, shares, spec), fallback)
-
-
-def _average_quantiles(members: Sequence[Forecast], shares: Floats, spec: Spec) -> Floats | None:
-    """A member with no quantiles moves the median, and leaves the width to the others."""
-    banded = {at: one.quantiles for at, one in enumerate(members) if one.quantiles is not None}
-    if not banded:
-        return None
-    middle = spec.levels.index(0.5)
-    medians = [banded[at][..., middle] if at in banded else m.mean for at, m in enumerate(members)]
-    result = np.einsum("sm,msh->sh", shares, medians)[..., None]
-    for share, at in zip(_shares(shares[:, list(banded)]).T, banded, strict=True):
-        result = result + share[:, None, None] * (banded[at] - medians[at][..., None])
-    return np.asarray(result)
-
-
-def _shares(weights: Floats) -> Floats:
-    weights = np.maximum(weights, 1e-100)  # a row of zeros becomes equal shares
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def _averaged_backtest(members: Sequence[Backtest], weights: Floats) -> Backtest:
+def _averaged_backtest(members: Sequence[Backtest], weights: Floats, tolerance: float) -> Backtest:
     """With the weights of the whole panel: a series' own have already seen these errors."""
-    first = members[0]
-    if not first.windows:
-        return first
-    alike = np.tile(weights, (len(first.mean), 1))
+    if untested := [member for member in members if not member.windows]:
+        return untested[0]
+    truth = members[0].truth
+    alike = np.tile(weights, (len(truth.panel), 1))
     windows = [
-        _average([member.forecast(window) for member in members], alike, first.truth.spec)
-        for window in range(first.windows)
+        average([member.forecast(window) for member in members], alike, tolerance, truth.spec)
+        for window in range(members[0].windows)
     ]
     quantiles = [one.quantiles for one in windows if one.quantiles is not None]
     return Backtest(
-        first.truth,
+        truth,
         np.stack([one.mean for one in windows], axis=1),
         np.stack(quantiles, axis=1) if quantiles else None,
         np.stack([np.asarray(one.fallback) for one in windows], axis=1),

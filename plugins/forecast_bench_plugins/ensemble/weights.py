@@ -7,15 +7,65 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench import Backtest, Floats
-from forecast_bench_plugins.uncertainty.evidence import BySeries
+from forecast_bench_plugins.ensemble.members import is_intermittent
+from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
+
+# What it costs, in relative error, to move the weights one nat from the prior. Series share their
+# good and bad times, so many series do not make up for few windows.
+_FIRMNESS_OF_ONE_WINDOW = 0.4
+_FIRMNESS_OF_ONE_ERROR = 2.0
+_ITERATIONS = 100
+_LARGEST_TILT = 3.0
 
 
 def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
-    truth = backtests[0].truth
-    errors = np.stack([(truth.actual - one.mean) / truth.scale for one in backtests], axis=-1)
-    errors = errors[np.isfinite(errors).all(axis=-1)]
-    if not len(errors):
+    """Weights [member] for the whole panel, tilted for each series by its own errors."""
+    if not all(backtest.windows for backtest in backtests):
         return BySeries.same(prior)
-    losses = np.abs(errors).mean(axis=0) + 1e-9
-    weights = prior * (losses.min() / losses) ** 4
-    return BySeries.same(weights / weights.sum())
+    squared = is_intermittent(backtests[0].truth.panel)  # by absolute error, zero would win
+    errors = np.stack([_scaled_errors(backtest, squared) for backtest in backtests], axis=-1)
+    usable = np.isfinite(errors).all(axis=-1)  # [series, window, horizon]
+    seen = usable.any(axis=(1, 2))
+    if not seen.any():
+        return BySeries.same(prior)
+    windows = independent_windows(backtests[0])
+    firmness = _FIRMNESS_OF_ONE_WINDOW / np.sqrt(windows)
+    firmness += _FIRMNESS_OF_ONE_ERROR / (windows * seen.sum())
+    weights = _stack(errors[usable], prior, firmness, squared)
+    sizes = np.square(errors) if squared else np.abs(errors)
+    losses = np.log(np.sum(sizes, axis=(1, 2), where=usable[..., None])[seen] + 1e-9) / (
+        1 + squared
+    )
+    losses -= (losses @ weights)[:, None]
+    losses -= losses.mean(axis=0)  # what all series have in common is in the weights already
+    tilted = weights * np.exp(-np.sqrt(windows) * losses.clip(-_LARGEST_TILT, _LARGEST_TILT))
+    rows = backtests[0].truth.panel.rows[seen]
+    return BySeries(rows, tilted / tilted.sum(axis=1, keepdims=True), weights)
+
+
+def _scaled_errors(backtest: Backtest, squared: bool) -> Floats:
+    """[series, window, horizon], as MASE or RMSSE would score them."""
+    truth = backtest.truth
+    if squared:
+        return np.asarray((truth.actual - backtest.mean) / np.sqrt(truth.squared_scale))
+    if backtest.quantiles is None:
+        return (truth.actual - backtest.mean) / truth.scale
+    return (truth.actual - backtest.quantiles[..., truth.spec.levels.index(0.5)]) / truth.scale
+
+
+def _stack(errors: Floats, prior: Floats, firmness: float, squared: bool) -> Floats:
+    """Minimise log(the average's error) + `firmness` × KL(weights ‖ prior), by mirror descent.
+
+    Scoring the average, and not each member, rewards a member whose errors cancel the others'.
+    """
+    departure, weights = np.zeros(len(prior)), prior
+    for iteration in range(_ITERATIONS):
+        combined = errors @ weights
+        slopes = combined if squared else np.sign(combined)
+        gradient = slopes @ errors / (slopes @ combined + 1e-9)
+        rate = 2 / (1 + 2 * firmness) / (1 + iteration / 20)
+        # The cap keeps one step from throwing a member out for good.
+        departure -= (rate * (gradient - gradient @ weights + firmness * departure)).clip(-1, 1)
+        weights = prior * np.exp(departure - departure.max())
+        weights /= weights.sum()
+    return weights

@@ -22,7 +22,7 @@ _WINDOWS_FOR_EACH_SERIES = 8
 _WINDOWS_FOR_SMALL_SHIFTS = 1
 
 _SMALL_SHIFT = 0.25  # of a quantile's offset: what one calm or wild period alone can explain
-_LOPSIDED_SHARE = 0.3  # errors that leant one way in the past seldom lean as far again
+_LOPSIDED_SHARE = 0.15  # errors that leant one way in the past seldom lean as far again
 _TURBULENCE_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _USUAL_TURBULENCE_POWER = 0.75
 _STEP_POWERS = (-0.45, -0.3, -0.15, 0.0, 0.15, 0.3, 0.45)

@@ -1,0 +1,70 @@
+"""Several forecasts of one origin made into one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from forecast_bench import Floats, Forecast, Spec
+
+_CANCELLED_ERROR = 0.1  # an average errs less than its members do, by about this share
+_DEVIATIONS_PER_DISTANCE = 1.25
+
+
+def average(members: Sequence[Forecast], weights: Floats, tolerance: float, spec: Spec) -> Forecast:
+    """Means and medians averaged by `weights` [series, member], leaving out fallbacks.
+
+    A member that is `tolerance` times as far from the average as is usual loses half its weight.
+    """
+    worked = np.ones(weights.shape, dtype=np.bool_)
+    for index, member in enumerate(members):
+        if member.fallback is not None:
+            worked[:, index] = ~member.fallback
+    fallback = ~worked.any(axis=1)
+    middle = spec.levels.index(0.5)
+    medians = np.array(
+        [m.mean if m.quantiles is None else m.quantiles[..., middle] for m in members]
+    )
+    # The floor leaves some weight to a member with none, for a series on which it alone works.
+    shares = _shares(np.maximum(weights, 1e-100) * (worked | fallback[:, None]))
+    shares = _without_outliers(shares, medians, tolerance)
+    mean = _weighted(shares, np.array([member.mean for member in members]))
+    return Forecast(mean, _quantiles(members, medians, shares, spec), fallback)
+
+
+def _without_outliers(shares: Floats, medians: Floats, tolerance: float) -> Floats:
+    robust = shares
+    for _ in range(2):
+        distances = np.abs(medians - _weighted(robust, medians)).mean(axis=-1).T
+        usual = (distances * robust).sum(axis=1, keepdims=True)
+        relative = np.divide(distances, usual, out=np.zeros_like(distances), where=usual > 0)
+        robust = _shares(shares / (1 + np.square(relative.clip(max=1e6) / tolerance)))
+    return robust
+
+
+def _quantiles(
+    members: Sequence[Forecast], medians: Floats, shares: Floats, spec: Spec
+) -> Floats | None:
+    """The mean band of the members that have one, widened by how much all of them disagree."""
+    banded = {at: one.quantiles for at, one in enumerate(members) if one.quantiles is not None}
+    if not banded:
+        return None
+    offsets = np.zeros((*medians.shape[1:], len(spec.levels)))
+    for share, at in zip(_shares(shares[:, list(banded)] + 1e-200).T, banded, strict=True):
+        offsets += share[:, None, None] * (banded[at] - medians[at, ..., None])
+    centre = _weighted(shares, medians)
+    disagreement = _DEVIATIONS_PER_DISTANCE * _weighted(shares, np.abs(medians - centre))
+    scores = np.array([NormalDist().inv_cdf(level) for level in spec.levels])
+    widths = np.hypot((1 - _CANCELLED_ERROR) * offsets, disagreement[..., None] * scores)
+    return np.asarray(centre[..., None] + np.sign(scores) * widths)
+
+
+def _weighted(shares: Floats, values: Floats) -> Floats:
+    """[series, horizon], from `shares` [series, member] and `values` [member, series, horizon]."""
+    return np.asarray(np.einsum("sm,msh->sh", shares, values))
+
+
+def _shares(weights: Floats) -> Floats:
+    return weights / weights.sum(axis=1, keepdims=True)
