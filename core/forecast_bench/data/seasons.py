@@ -7,7 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench.arrays import Floats, Ints, Stamps
-from forecast_bench.data.seasons_spectrum import prepared, season_evidence, strongest_cycle
+from forecast_bench.data.seasons_spectrum import (
+    prepared,
+    season_evidence,
+    strongest_cycle,
+    whole_times,
+)
 from forecast_bench.panel import Panel
 
 SIGNIFICANCE = 0.01
@@ -138,7 +143,7 @@ class _History:
         groups = [pieces]
         if self.panel.dated and len(pieces) > 1:  # a season may be too faint to see in any one
             groups.append([_common_part(pieces, ends)])
-        level = math.log(SIGNIFICANCE / tries / len(groups))
+        level = math.log(SIGNIFICANCE / max(tries, len(groups)))
         return max(_margin(group, period, given, level) for group in groups)
 
 
@@ -189,11 +194,7 @@ def _searched_seasons(history: _History, usual: Sequence[int]) -> tuple[int, ...
     )
     # The divisors and multiples of a season pass too: take the shortest that leaves nothing out.
     for period in confirmed:
-        if (
-            period < best
-            and not best % period
-            and (_is_week(best, period) or not adds_to(best, period))
-        ):
+        if whole_times(best, period) and (_is_week(best, period) or not adds_to(best, period)):
             best = period
     for period in confirmed:
         if best < period <= 4 * best and not period % best and adds_to(period, best):

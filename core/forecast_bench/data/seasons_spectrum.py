@@ -38,6 +38,19 @@ def prepared(values: Floats) -> Floats:
     return 1 + np.log(values) if values.min() > 1e-3 else values
 
 
+def phase_means(values: Floats, period: int) -> Floats:
+    """Each value's part in a fixed pattern of that period, centred on zero."""
+    phases = np.arange(len(values)) % period
+    means: Floats = np.bincount(phases, values) / np.bincount(phases)
+    return (means - means.mean())[phases]
+
+
+def whole_times(longer: int, shorter: int) -> int:
+    """How often one period repeats in another, or 0. Nearly is enough: 365 weeks are 7 years."""
+    times = round(longer / shorter)
+    return times if times > 1 and abs(longer / shorter - times) < 0.02 else 0
+
+
 def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> Evidence:
     """For a pattern of that period, beyond any of the `given` ones. It needs two cycles."""
     cycles = len(values) // period
@@ -45,7 +58,12 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
     bins = np.arange(1, len(values) // 2 + 1)
     fresh = np.ones(len(bins), dtype=np.bool_)
     for shorter in given:
-        fresh &= bins * shorter % len(values) != 0
+        if times := whole_times(period, shorter):
+            fresh &= bins % (cycles * times) != 0
+        else:  # a week does not divide a year, so its power would spill onto the year's harmonics
+            values = values - phase_means(values, shorter)
+            offset = bins * shorter % len(values)
+            fresh &= np.minimum(offset, len(values) - offset) >= shorter
     tested = fresh & (bins % cycles == 0)
     others = fresh & ~tested
     if not tested.any() or others.sum() < 2:

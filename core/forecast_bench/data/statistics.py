@@ -14,12 +14,11 @@ from forecast_bench.data.seasons import (
     step_seconds,
     ticks_per_year,
 )
-from forecast_bench.data.statistics_series import Kind, Traits, traits
+from forecast_bench.data.statistics_series import MOST_VALUES, Kind, Traits, traits
 from forecast_bench.dataset import Dataset
 from forecast_bench.panel import Panel
 
 MOST_SERIES = 50
-MOST_VALUES = 8000  # of one series, the latest, unless its season needs more
 MOST_VALUES_IN_ALL = 100_000
 TEST_LEVEL = 0.05
 

@@ -13,14 +13,22 @@ from statsmodels.tsa.stattools import adfuller, kpss
 
 from forecast_bench.arrays import Floats
 from forecast_bench.data.seasons import LEAST_STRENGTH, SHORTEST_SEARCHED, SIGNIFICANCE
-from forecast_bench.data.seasons_spectrum import prepared, season_evidence, strongest_cycle
+from forecast_bench.data.seasons_spectrum import (
+    phase_means,
+    prepared,
+    season_evidence,
+    strongest_cycle,
+)
 
 Kind = Literal["pattern", "drift", "random walk", "noise", "constant", "too short"]
 
 SHORTEST = 12  # values
+MOST_VALUES = 8000  # the latest of one series, unless its season needs more
 LEAST_GAIN = 0.05  # of the squared error, for a pattern to be worth a model
 BIC_MARGIN = 2.0  # below it, evidence is "not worth more than a bare mention"
 MOST_LAGS = 12
+TREND_SHARE = 0.3  # of a series with no season, that each point of its trend is smoothed over
+LONGEST_STL = 2000  # its time grows with the square of the period
 CYCLE_SIGNIFICANCE = 0.002
 NO_VARIATION = 1e-18  # a variance that is only rounding error, for values scaled to about 1
 
@@ -75,7 +83,7 @@ def traits(values: Floats, seasons: Sequence[int]) -> Traits | Kind:
         parts.strength(parts.trend),
         {period: parts.strength(part) for period, part in parts.seasonal.items()},
         cycle,
-        *_stationarity(adjusted),
+        *_stationarity(adjusted[-MOST_VALUES:]),
     )
 
 
@@ -83,16 +91,28 @@ def decompose(values: Floats, seasons: Sequence[int]) -> Parts:
     """STL for each season that occurs twice, shortest first; with none, a LOWESS trend."""
     rest, seasonal, trend = values, {}, None
     for period in sorted(one for one in seasons if 1 < one <= len(values) // 2):
-        jump = math.ceil(period / 10)
-        fit = STL(
-            rest, period, seasonal=13, seasonal_deg=0, trend_jump=jump, low_pass_jump=jump
-        ).fit()
-        seasonal[period], trend, rest = fit.seasonal, fit.trend, rest - fit.seasonal
+        seasonal[period], trend = _season_and_trend(rest, period)
+        rest = rest - seasonal[period]
     if trend is None:
-        steps = np.arange(len(values), dtype=np.float64)
-        share = min(1.0, max(0.3, SHORTEST / len(values)))
-        trend = lowess(values, steps, share, it=0, delta=len(values) / 100, return_sorted=False)
+        trend = _smooth(values, max(TREND_SHARE * len(values), SHORTEST))
     return Parts(trend, seasonal, rest - trend)
+
+
+def _season_and_trend(values: Floats, period: int) -> tuple[Floats, Floats]:
+    if period > LONGEST_STL:
+        season = phase_means(values - _smooth(values, 3 * period), period)
+        return season, _smooth(values - season, 1.5 * period)
+    jump = math.ceil(period / 10)
+    fit = STL(
+        values, period, seasonal=13, seasonal_deg=0, trend_jump=jump, low_pass_jump=jump
+    ).fit()
+    return fit.seasonal, fit.trend
+
+
+def _smooth(values: Floats, width: float) -> Floats:
+    steps, share = np.arange(len(values), dtype=np.float64), min(1.0, width / len(values))
+    smooth: Floats = lowess(values, steps, share, it=0, delta=width / 30, return_sorted=False)
+    return smooth
 
 
 def _shows(values: Floats, period: int) -> bool:

@@ -130,12 +130,26 @@ def test_a_real_but_slight_season_is_not_worth_a_weaker_baseline():
 
 @pytest.mark.parametrize(
     ("freq", "count", "periods"),
-    [("D", 1500, (7, 365)), ("h", 1500, (24, 168)), ("h", 1500, (24,)), (None, 1500, (24, 168))],
+    [
+        ("D", 1500, (7, 365)),
+        ("D", 1100, (7,)),
+        ("D", 2500, (7,)),
+        ("h", 1500, (24, 168)),
+        ("h", 1500, (24,)),
+        (None, 1500, (24, 168)),
+    ],
 )
 def test_each_of_several_seasons_needs_its_own_evidence(freq, count, periods):
     rng = np.random.default_rng(6)
     values = rng.normal(size=count) + sum(2 * pattern(rng, period, count) for period in periods)
     assert find_seasons(panel(values, freq=freq)) == periods
+
+
+def test_seven_years_of_undated_weeks_are_not_taken_for_a_year_of_days():
+    rng = np.random.default_rng(9)
+    turns = 2 * np.pi * np.arange(2600) / (365.25 / 7)
+    values = sum(np.cos(k * turns + k) for k in range(1, 5)) + rng.normal(size=2600)
+    assert find_seasons(panel(values)) == (52,)
 
 
 def test_a_day_comes_before_an_hour():

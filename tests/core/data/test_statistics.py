@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 from forecast_bench import Dataset, Panel
 from forecast_bench.data.statistics import statistics
-from forecast_bench.data.statistics_series import traits
+from forecast_bench.data.statistics_series import decompose, traits
 from forecast_bench.report.description import as_text, verdict
 
 KINDS = {
@@ -59,6 +59,13 @@ def test_strengths_are_shares_of_variance():
     assert figures.seasonal_strength[12] == pytest.approx(4 / 5, abs=0.06)
     assert figures.trend_strength == pytest.approx((100 / 3) / (100 / 3 + 1), abs=0.02)
     assert of(rng.normal(size=2400)).trend_strength < 0.02
+
+
+def test_a_very_long_season_is_taken_out_too():
+    season = np.sin(2 * np.pi * np.arange(40_000) / 10_000)
+    parts = decompose(season + np.linspace(0, 3, 40_000), [10_000])
+    assert np.abs(parts.seasonal[10_000] - season).mean() < 0.1
+    assert np.abs(parts.remainder).mean() < 0.1
 
 
 def test_stationarity_needs_both_tests_to_agree():
