@@ -65,7 +65,7 @@ def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:
     if scores.left_out:
         left_out = counted(scores.left_out, "series")
         yield f"Left out {left_out} of {name}, on which {scores.metric} is undefined."
-    losses, scored = scores.by_series[0], np.count_nonzero(scores.by_series[1])
+    losses, scored = scores.by_series[0], int(np.count_nonzero(scores.by_series[1]))
     # Of two or three series, one is bound to be large.
     decisive = max(DECISIVE_SHARE, 1.8 / max(scored, 1))
     if 0 < (total := losses.sum()) < np.inf and (share := losses.max() / total) > decisive:

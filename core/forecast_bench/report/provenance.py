@@ -19,7 +19,7 @@ PACKAGES = (
 
 def python_call(function: Callable[..., object], given: Mapping[str, Any]) -> str:
     """The call with the arguments that differ from their defaults. `given` is its `locals()`."""
-    arguments = {}
+    arguments: dict[str, str] = {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             arguments |= {key: _literal(value) for key, value in given[name].items()}

@@ -51,7 +51,7 @@ def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def times(task: Task, stamps: Stamps) -> pd.Series[Any]:
-    column = pd.Series(stamps)
+    column: pd.Series[Any] = pd.Series(stamps)
     return column.dt.tz_localize("UTC").dt.tz_convert(task.timezone) if task.timezone else column
 
 

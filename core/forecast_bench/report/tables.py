@@ -153,7 +153,7 @@ def _tied(findings: Findings) -> str:
     if findings.evidence is None:
         return "(too little evidence)" if findings.basis else ABSENT
     names = ", ".join(findings.tied) or "none"
-    return names if len(names) <= 24 else counted(len(findings.tied), "other")
+    return names if len(names) <= 22 else counted(len(findings.tied), "other")
 
 
 def all_tables(board: Board, with_errors: bool = True) -> list[Table]:

@@ -16,17 +16,17 @@ from forecast_bench.report.notes import notes
 from forecast_bench.report.tables import Column, Table, all_tables
 from forecast_bench.report.verdict import verdict
 
-GAP = 2
-NARROWEST_NAME = 12
+NARROWEST_NAME = 16
 WIDEST_PROSE = 100
 FEW_DATASETS = 4
 
 
 def show(board: Board, console: Console) -> None:
-    text = Text("\n").join(lines(board, console.width))
-    if (encodable := text.plain.encode(console.encoding, "backslashreplace")).isascii():
-        text = text if text.plain.isascii() else Text(encodable.decode())
-    console.print(text, soft_wrap=True)
+    def encodable(line: Text) -> Text:
+        raw = line.plain.encode(console.encoding, "backslashreplace")
+        return Text(raw.decode(console.encoding), line.style)
+
+    console.print(Text("\n").join(map(encodable, lines(board, console.width))), soft_wrap=True)
 
 
 def lines(board: Board, width: int) -> Iterator[Text]:
@@ -52,10 +52,13 @@ def table_lines(table: Table, width: int) -> Iterator[Text]:
         Column(printable(one.heading), [*map(printable, one.cells)], one.numeric)
         for one in table.columns
     )
-    for place, block in enumerate(_blocks(figures, width - min(_width(names), NARROWEST_NAME))):
+    room = width - min(_width(names), NARROWEST_NAME)
+    # Closer columns read better than a second block of them.
+    gap = 1 if len(_blocks(figures, room, 2)) > len(_blocks(figures, room, 1)) == 1 else 2
+    for place, block in enumerate(_blocks(figures, room, gap)):
         if place:
             yield Text()
-        yield from _block_lines([names, *block], width)
+        yield from _block_lines([names, *block], width, gap)
     for line in table.legend:
         yield from _prose(line, width, "dim")
 
@@ -64,29 +67,27 @@ def _width(column: Column) -> int:
     return max(map(cell_len, [column.heading, *column.cells]))
 
 
-def _blocks(columns: Sequence[Column], room: int) -> Iterator[list[Column]]:
+def _blocks(columns: Sequence[Column], room: int, gap: int) -> list[list[Column]]:
     """As many columns as fit, then the rest below."""
-    block: list[Column] = []
-    for column in columns:
-        if block and sum(_narrowed(one) + GAP for one in (*block, column)) > room:
-            yield block
-            block = []
-        block.append(column)
-    yield block
+    blocks = [[columns[0]]]
+    for column in columns[1:]:
+        if sum(_narrowed(one) + gap for one in (*blocks[-1], column)) > room:
+            blocks.append([])
+        blocks[-1].append(column)
+    return blocks
 
 
 def _narrowed(column: Column) -> int:
-    return _width(column) if column.numeric else min(_width(column), 2 * NARROWEST_NAME)
+    least = max(NARROWEST_NAME, cell_len(column.heading))
+    return _width(column) if column.numeric else min(_width(column), least)
 
 
-def _block_lines(columns: Sequence[Column], width: int) -> Iterator[Text]:
+def _block_lines(columns: Sequence[Column], width: int, gap: int) -> Iterator[Text]:
     widths = [_width(column) for column in columns]
-    # Columns of names give way, the widest first.
-    texts = [at for at, column in enumerate(columns) if not column.numeric]
-    while sum(widths) + GAP * (len(widths) - 1) > width:
-        if widths[widest := max(texts, key=widths.__getitem__)] <= NARROWEST_NAME:
-            break
-        widths[widest] -= 1
+    # Names give way, but for those of the last column, which would run over the edge.
+    for at in reversed(range(len(columns) - 1)):
+        excess = max(sum(widths) + gap * (len(widths) - 1) - width, 0)
+        widths[at] = max(widths[at] - excess, _narrowed(columns[at]))
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
     for place, row in enumerate(rows):
         line, edge = "", 0
@@ -96,7 +97,7 @@ def _block_lines(columns: Sequence[Column], width: int) -> Iterator[Text]:
                 yield Text(line)
                 line = ""
             line += " " * (start - cell_len(line)) + cell
-            edge += room + GAP
+            edge += room + gap
         yield Text(line, "" if place else "cyan")
 
 

@@ -42,7 +42,7 @@ class Board:
     def order(self) -> list[int]:
         """The grid's models, best first. Of equals, one that really ran comes first."""
         grid = self.grid
-        return np.lexsort((self._failures, -grid.win_rate, -grid.skill)).tolist()  # type: ignore[no-any-return]
+        return [int(at) for at in np.lexsort((self._failures, -grid.win_rate, -grid.skill))]
 
     @cached_property
     def standings(self) -> list[Standing]:

@@ -51,13 +51,15 @@ class Evidence:
             np.square((shares - own[:, None]) / scales).sum(axis=0)
             for own, scales in zip(shares.T, self.scales, strict=True)
         ]
-        return np.array(squares) * self.inflation * self.units / (self.units - 1)
+        variances: Floats = np.array(squares) * self.inflation * self.units / (self.units - 1)
+        return variances
 
     @cached_property
     def scales(self) -> Floats:
         """[model, model], the size of two losses, so that no square of a difference overflows."""
         sizes = np.abs(self.sums[0]).sum(axis=0) / self.sums[1].sum(axis=0)
-        return np.maximum(np.maximum.outer(sizes, sizes), np.finfo(float).tiny)
+        scales: Floats = np.maximum.outer(sizes, sizes).clip(min=np.finfo(float).tiny)
+        return scales
 
 
 def gather(
@@ -87,7 +89,7 @@ def block_length(windows: int, horizon: int, step: int) -> int:
     """Long enough that overlapping horizons and calm or wild spells stay within a block."""
     overlapped = math.ceil(horizon / step) - 1
     spell = min(round(windows ** (1 / 3)), windows // AMPLE_BLOCKS)
-    return max(1 + 3 * overlapped, spell)
+    return max(1 + 4 * overlapped, spell)
 
 
 def _grouped(by_model: Sequence[Floats], groups: int) -> Evidence:

@@ -67,8 +67,8 @@ class Grid:
     @cached_property
     def complete(self) -> Bools:
         """Whether the baseline stands in for no seed."""
-        complete: Bools = self._ran.any(axis=0) & ~(self._ran & np.isnan(self._own)).any(axis=0)
-        return complete
+        unscored = self._ran & np.isnan(self._own)
+        return np.asarray(self._ran.any(axis=0) & ~unscored.any(axis=0))
 
     @cached_property
     def rated(self) -> Bools:
@@ -139,7 +139,7 @@ def _mean(values: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         means = np.nansum(values, axis=0) / np.count_nonzero(~np.isnan(values), axis=0)
     least = np.fmin.reduce(values)
-    return np.where(least == np.fmax.reduce(values), least, means)
+    return np.asarray(np.where(least == np.fmax.reduce(values), least, means))
 
 
 def _spread(values: Floats) -> Floats:

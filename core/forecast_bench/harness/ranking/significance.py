@@ -16,7 +16,13 @@ def diebold_mariano(evidence: Evidence) -> Floats:
     gains = (evidence.pooled - evidence.pooled[:, None]) / evidence.scales
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = gains / np.sqrt(evidence.variances)
-    return np.where(np.abs(gains) > ROUNDING, stdtr(evidence.freedom, -statistics), 1.0)
+    p_values = stdtr(evidence.freedom, -statistics)
+    if evidence.inflation == 1:
+        # A wild model's own variance hides it from a t-test, but not from the sign test.
+        loss = evidence.sums[0]
+        always = np.array([(own[:, None] < loss).all(axis=0) for own in loss.T])
+        p_values[always] = np.minimum(p_values[always], 2 * 0.5**evidence.units)
+    return np.where(np.abs(gains) > ROUNDING, p_values, 1.0)
 
 
 def holm(p_values: Floats) -> Floats:

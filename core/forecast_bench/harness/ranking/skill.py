@@ -31,4 +31,5 @@ def wins(errors: Floats) -> Floats:
     for rival in range(models):
         other = errors[..., rival, None]
         won += (errors < other) + 0.5 * (errors == other)
-    return won / (models - 1) if models > 1 else won * np.nan
+    won /= models - 1 or np.nan
+    return won

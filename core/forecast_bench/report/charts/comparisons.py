@@ -170,8 +170,9 @@ def _lines(x: Any, y: Any, number_format: str) -> list[Chart]:
     """A faint line for each model that is not `far` off, and a strong one for the chosen."""
     tips = ["model:N", alt.Tooltip("y:Q", title="value", format=number_format)]
     lines = alt.Chart().transform_flatten(["x", "y"]).encode(x=x, y=y, tooltip=tips)
+    colour = alt.Color("model:N", scale={"domain": alt.expr("[chosen]")})
     others = lines.transform_filter("!datum.far").encode(detail="model:N")
-    own = lines.transform_filter("datum.model == chosen").encode(color="model:N")
+    own = lines.transform_filter("datum.model == chosen").encode(color=colour)
     return [
         others.mark_line(style="muted", strokeWidth=1.2, opacity=0.35),
         own.mark_line(strokeWidth=2.5, strokeJoin="round"),

@@ -59,7 +59,7 @@ def forecast_layers(dated: bool, with_actual: bool = True) -> Chart:
         # An area of one step has no width.
         alone = alt.expr("datum.steps == 1 ? 8 : 0")
         layers += [band.mark_area(), band.mark_rule(strokeWidth=alone, aria=False)]
-    for part in ("History", "Actual"):
+    for part in ("History", "Actual")[: 1 + with_actual]:
         line = layer(part, part.lower()).mark_line(strokeWidth=1.4, strokeJoin="round")
         layers.append(line.encode(tooltip=tips(part.lower())))
     ahead = layer("Forecast", "forecast", *BANDS)

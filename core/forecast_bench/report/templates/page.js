@@ -22,7 +22,8 @@ function draw(id, name, rows, chosen) {
       autosize: { type: "fit", contains: "padding" },
       config: data.themes[theme],
     };
-    const options = { actions: false, renderer: "svg", tooltip: { theme } };
+    // Errors only: Vega warns of every layer that happens to be empty.
+    const options = { actions: false, renderer: "svg", tooltip: { theme }, logLevel: 1 };
     return vegaEmbed(element, spec, options);
   };
   drawings.set(id, (drawings.get(id) ?? Promise.resolve()).then(render));

@@ -1,0 +1,27 @@
+import pytest
+
+from forecast_bench.harness.ranking.board import Board
+from forecast_bench.report.terminal import lines
+from tests.evaluations import BASELINE, Contest, walks
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("report"))
+        contest = Contest(*(walks(f"set{at}", series=300, horizon=4) for at in range(3)))
+    for model in (BASELINE, *"abcdefghijk"):
+        contest.enter(model, 1)
+    return contest.result
+
+
+def test_ranking_testing_and_laying_out(benchmark, result):
+    benchmark(lambda: list(lines(Board(result.evaluation), 80)))
+
+
+def test_forecasts_as_a_frame(benchmark, result):
+    benchmark.pedantic(lambda: result.forecasts, rounds=3)
+
+
+def test_the_page(benchmark, result, tmp_path):
+    benchmark.pedantic(result.save, [tmp_path / "report.html"], warmup_rounds=1, rounds=2)

@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from forecast_bench.harness.ranking.bootstrap import across_datasets, deviations
+from forecast_bench.harness.ranking.evidence import Evidence, block_length
+from forecast_bench.harness.ranking.significance import (
+    LEVEL,
+    confidence_set,
+    diebold_mariano,
+    holm,
+)
+from tests.core.harness.ranking.fields import FIELDS, Field
+
+
+def evidence_of(losses):
+    return Evidence.of(np.stack([losses, np.ones_like(losses)]))
+
+
+def beats_the_first(evidence):
+    return holm(diebold_mariano(evidence)[1:, 0]) <= LEVEL
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_18_equal_models_yield_a_false_winner_no_more_often_than_the_level(name):
+    false_wins, sole_winners, dropped = [], [], []
+    for evidence in FIELDS[name].evidence(runs=1000):
+        p_values = diebold_mariano(evidence)
+        kept = confidence_set(p_values)
+        false_wins.append(holm(p_values[1:, 0]).min() <= LEVEL)
+        sole_winners.append(kept.sum() == 1)
+        dropped.append(not kept[0])
+    rates = [float(np.mean(one)) for one in (false_wins, sole_winners, dropped)]
+    print(f"{name}: false win, sole winner, a given model dropped: {rates}")
+    assert max(rates) <= LEVEL
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        Field(series=500, horizon=12),
+        Field(windows=3000),
+        Field(series=1500, windows=3, dated=True),
+    ],
+    ids=["separate series", "windows", "one clock"],
+)
+def test_a_model_that_is_a_tenth_better_is_found_given_enough_data(field):
+    runs = list(field.evidence(runs=100, gain=0.1))
+    found = np.mean([beats_the_first(evidence)[-1] for evidence in runs])
+    alone = np.mean([not confidence_set(diebold_mariano(one))[:-1].any() for one in runs])
+    print(f"beats the baseline: {found}; alone in the set: {alone}")
+    assert found >= 0.8
+
+
+def test_with_ample_data_the_better_model_is_alone_in_the_set():
+    for evidence in Field(series=8000).evidence(runs=10, gain=0.1):
+        assert np.flatnonzero(confidence_set(diebold_mariano(evidence))).tolist() == [17]
+
+
+@pytest.mark.parametrize(
+    "name", ["200 overlapping windows", "100 series that move together, 3 windows"]
+)
+def test_taking_dependent_losses_as_independent_would_yield_false_winners(name):
+    field, random = FIELDS[name], np.random.default_rng(0)
+    naive = [evidence_of(field.losses(random).reshape(18, -1).T) for _ in range(200)]
+    assert np.mean([beats_the_first(evidence).any() for evidence in naive]) > 4 * LEVEL
+
+
+@given(st.integers(0, 10**6), st.integers(5, 60), st.sampled_from([1e-200, 1.0, 1e200]))
+def test_p_values_are_those_of_a_paired_t_test_at_any_scale(seed, units, scale):
+    losses = np.random.default_rng(seed).exponential(size=(units, 2))
+    losses[0] = losses[1, ::-1]  # neither wins every time
+    expected = stats.ttest_rel(losses[:, 0], losses[:, 1], alternative="less").pvalue
+    assert diebold_mariano(evidence_of(losses * scale))[0, 1] == pytest.approx(expected)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
+def test_holm_agrees_with_statsmodels(p_values):
+    from statsmodels.stats.multitest import multipletests
+
+    expected = multipletests(p_values, method="holm")[1]
+    np.testing.assert_allclose(holm(np.array(p_values)), expected)
+
+
+def test_the_confidence_set_agrees_with_arch_on_a_long_sample():
+    from arch.bootstrap import MCS
+
+    random = np.random.default_rng(0)
+    losses = random.exponential(size=(2000, 8)) * [1, 1, 1.01, 1.02, 1.25, 1.3, 1.5, 2]
+    oracle = MCS(losses, LEVEL, reps=500, block_size=1, seed=0)
+    oracle.compute()
+    kept = np.flatnonzero(confidence_set(diebold_mariano(evidence_of(losses))))
+    assert kept.tolist() == sorted(oracle.included) == [0, 1, 2, 3]
+
+
+def test_models_that_differ_by_rounding_alone_are_tied():
+    losses = np.random.default_rng(0).exponential(size=(50, 1)) * [1, 1, 1 + 1e-14]
+    assert confidence_set(diebold_mariano(evidence_of(losses))).all()
+
+
+def test_a_wild_model_that_loses_every_time_is_told_from_the_best():
+    losses = np.column_stack([np.ones(12), 10.0 ** np.arange(1, 13)])
+    assert stats.ttest_rel(*losses.T).pvalue > 0.2
+    assert confidence_set(diebold_mariano(evidence_of(losses))).tolist() == [True, False]
+
+
+def test_a_model_that_wins_by_the_same_amount_every_time_is_the_best():
+    kept = confidence_set(diebold_mariano(evidence_of(np.tile([1.0, 0.0], (8, 1)))))
+    assert kept.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        Field(windows=4),
+        Field(series=4),
+        Field(windows=30, horizon=12),
+        Field(series=8, windows=3, dated=True),
+        Field(series=500, windows=1, dated=True),
+    ],
+)
+def test_too_few_independent_units_are_no_evidence(field):
+    assert list(field.evidence(runs=1)) == [None]
+
+
+@given(st.integers(1, 2000), st.integers(1, 50), st.integers(1, 50))
+def test_no_two_windows_overlap_unless_their_blocks_are_neighbours(windows, horizon, step):
+    assert (block_length(windows, horizon, step) + 1) * step >= horizon
+
+
+@pytest.mark.parametrize("windows", [6, 100])
+def test_intervals_within_a_dataset_hold_the_true_ratio(windows):
+    field, held = replace(FIELDS["14 windows"], windows=windows, models=2), []
+    for evidence in field.evidence(runs=400, gain=0.2):
+        moves = deviations(evidence, lambda sums: sums[0] / sums[1], baseline=0, seed=0)[:, 1]
+        found = np.log(evidence.pooled[1] / evidence.pooled[0])
+        low, high = found + np.quantile(moves, [0.025, 0.975])
+        held.append(low <= np.log(0.8) <= high)
+    assert 0.92 <= np.mean(held) <= 0.98
+
+
+def test_intervals_across_datasets_hold_the_true_skill_when_some_are_related():
+    random, families = np.random.default_rng(0), np.repeat(np.arange(8), 3)
+    held = []
+    for _ in range(400):
+        logs = np.log(0.8) + random.normal(0, 0.2, 8)[families] + random.normal(0, 0.02, 24)
+        low, high = across_datasets(np.column_stack([0 * logs, logs]), families).skill[:, 1]
+        held.append(low <= 0.2 <= high)
+    assert 0.92 <= np.mean(held) <= 0.98
