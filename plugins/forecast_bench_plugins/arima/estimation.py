@@ -95,12 +95,16 @@ def _orthonormal(covariates: Floats, order: Order) -> tuple[Floats, Floats]:
         return ones, np.eye(len(ones))
     sizes = np.abs(covariates).max(axis=0)
     sizes[sizes == 0] = 1.0
-    columns = np.vstack([ones, difference(covariates / sizes, order.d, order.D, order.season).T])
-    left, singular, right = np.linalg.svd(columns / math.sqrt(count), full_matrices=False)
+    columns = difference(covariates / sizes, order.d, order.D, order.season).T
+    # Centred, a column that never varied takes no share of the constant, in case it varies later.
+    centres = columns.mean(axis=1, keepdims=True) * order.constant
+    left, singular, right = np.linalg.svd((columns - centres) / count**0.5, full_matrices=False)
     kept = singular > 1e-9
-    units = np.concatenate([np.ones(len(ones)), sizes])[:, None]
-    design = np.ascontiguousarray(right[kept] * math.sqrt(count))
-    return design, left[:, kept] / singular[kept] / units
+    slopes = left[:, kept] / singular[kept]  # [covariate, column]
+    design, mapping = np.vstack([ones, right[kept] * count**0.5]), slopes / sizes[:, None]
+    if order.constant:
+        mapping = np.block([[np.ones((1, 1)), -centres.T @ slopes], [centres * 0, mapping]])
+    return np.ascontiguousarray(design), mapping
 
 
 class Estimator:

@@ -70,8 +70,8 @@ class ArimaForecaster:
 
     def _combine(self, moments: Floats) -> Forecast:
         """Average the branches' expected values, and their quantiles level by level."""
-        usable = np.isfinite(moments).all(axis=(1, 3))  # [logged or not, series]
-        moments[~usable[:, None].repeat(2, axis=1)] = 0.0
+        usable = np.all(np.isfinite(moments), axis=(1, 3))  # [logged or not, series]
+        moments = np.where(usable[:, None, :, None], moments, 0.0)
         plain = Forecast.normal(moments[0, 0], moments[0, 1], self.spec)
         mean, quantiles = plain.mean, plain.quantiles
         assert quantiles is not None
@@ -85,8 +85,8 @@ class ArimaForecaster:
             both = usable.all(axis=0)
             mean[both] /= 2
             quantiles[both] /= 2
-        finite = np.isfinite(quantiles).all(axis=(1, 2)) & np.isfinite(mean).all(axis=1)
-        return Forecast(mean, quantiles, fallback=~(usable.any(axis=0) & finite))
+        finite = np.isfinite(quantiles.sum(axis=(1, 2)) + mean.sum(axis=1))
+        return Forecast(mean, quantiles, fallback=~((usable[0] | usable[1]) & finite))
 
     def describe(self) -> FitInfo:
         """Of each series' leading model."""

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from forecast_bench import Panel, Spec
+from forecast_bench import Panel, Refusal, Spec
 from forecast_bench_plugins.arima import kernels
 from forecast_bench_plugins.arima.estimation import Engine
 from forecast_bench_plugins.arima.fitting import Fitter
 from forecast_bench_plugins.arima.forecaster import ArimaForecaster, SeriesFit, fill_covariates
 from forecast_bench_plugins.arima.settings import Settings
+
+_MOST_COVARIATES = 200  # the time grows with their square
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,11 @@ class Sarima(Settings):
 
     def fit(self, history: Panel, spec: Spec) -> ArimaForecaster:
         self.validate(spec)
+        if len(history.known) > _MOST_COVARIATES:
+            raise Refusal(
+                f"There are {len(history.known)} known covariates and the limit is "
+                f"{_MOST_COVARIATES}: name fewer with --known."
+            )
         fitter, fits = Fitter(self, spec, self._engine()), {}
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]

@@ -57,7 +57,10 @@ def to_results(estimate: Estimate, series: Floats, covariates: Floats, names: Se
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Care should be used when applying a loglikelihood burn")
-        return model.smooth(parameters)
+        results = model.smooth(parameters)
+    # statsmodels would charge AIC for the diffuse states, though their steps are left out.
+    results._results.df_model, results._results.k_diffuse_states = estimate.parameters, 0
+    return results
 
 
 def _overlaps(order: Order) -> bool:

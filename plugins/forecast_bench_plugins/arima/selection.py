@@ -63,9 +63,8 @@ class Selector:
             constant = d + D == 0
         most = Order(p, d, q, P, D, Q, season)
         least = most if settings.order else most._replace(p=0, d=0, q=0)
-        return Space(
-            least if settings.seasonal_order else least._replace(P=0, D=0, Q=0), most, constant
-        )
+        least = least if settings.seasonal_order else least._replace(P=0, D=0, Q=0)
+        return Space(least, most, constant)
 
     def _largest_seasonal_order(self, length: int) -> list[int]:
         if not can_difference(length, self.season):

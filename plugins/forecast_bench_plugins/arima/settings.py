@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from forecast_bench import InputError, Spec
+from forecast_bench import InputError, Refusal, Spec
 
 _LONGEST_AUTOMATIC_POLYNOMIAL = 48
 _LARGEST = {
@@ -69,9 +69,9 @@ class Settings:
     def _check_size(self, spec: Spec) -> None:
         if self.seasonal_order is not None and any(self.seasonal_order):
             if spec.season == 1:
-                raise InputError("seasonal_order needs a season: give one with --season.")
+                raise Refusal("seasonal_order needs a season: give one with --season.")
             if max(self.seasonal_order) * spec.season > _LONGEST_LAG:
-                raise InputError(
+                raise Refusal(
                     f"seasonal_order reaches back more than {_LONGEST_LAG} steps: leave it out, "
                     "and the season goes through Fourier terms."
                 )

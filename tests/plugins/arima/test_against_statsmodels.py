@@ -100,6 +100,7 @@ def test_the_airline_model_has_box_and_jenkins_coefficients_and_a_summary():
     results = fitted.to_statsmodels(history)
     assert results.params.values == pytest.approx([-0.4018, -0.5569, 0.001348], rel=1e-3)
     assert results.llf == pytest.approx(244.70, abs=0.01)
+    assert (results.aic, results.bic) == pytest.approx((-483.40, -474.77), abs=0.02)
     assert "ma.S.L12" in str(results.summary())
     on_own_scale = results.llf - np.log(AIRLINE[13:]).sum()
     assert fitted.describe().log_likelihood[0] == pytest.approx(on_own_scale)

@@ -121,11 +121,30 @@ def test_covariates_are_used_despite_twins_constants_gaps_and_units():
     assert abs(forecast.mean[0] - truth[150:]).max() < 1
 
 
+def test_a_covariate_that_never_varied_has_no_effect_when_it_does():
+    is_open = (np.arange(112) < 100).astype(float)[:, None]
+    forecast = fit_and_forecast(Arima(), 50 + noise(100), known=is_open)[2]
+    assert forecast.mean[0] == pytest.approx(np.full(12, 50), abs=1)
+
+
 def test_more_covariates_than_a_series_can_support_are_left_out():
     known = np.random.default_rng(0).normal(size=(32, 15))
     fitted, _, forecast = fit_and_forecast(Arima(), AIRLINE[:20], known=known)
     assert "covariates" not in fitted.describe().forms[0]
     assert forecast.mean == pytest.approx(fit_and_forecast(Arima(), AIRLINE[:20])[2].mean)
+
+
+def test_hundreds_of_covariates_are_refused():
+    with pytest.raises(fb.Refusal, match="201 known covariates"):
+        fit_and_forecast(Arima(), AIRLINE, known=np.zeros((156, 201)))
+
+
+def test_a_long_season_does_not_swallow_a_covariates_effect():
+    promotion = (noise(182, seed=1) > 1).astype(float)
+    truth = 100 + 30 * promotion + np.resize(3 * noise(52, seed=2), 182)
+    series = truth[:130] + 0.3 * noise(130)
+    forecast = fit_and_forecast(Sarima(), series, 52, (52,), promotion[:, None])[2]
+    assert abs(forecast.mean[0] - truth[130:]).mean() < 0.7
 
 
 def test_on_logarithms_the_expected_value_lies_above_the_median():
