@@ -64,7 +64,7 @@ def kind_of(cell: str) -> Kind:
     text = cell.strip().casefold()
     if text in MISSING:
         return Kind.EMPTY
-    if len(text) > 60:
+    if len(text) > 70:
         return Kind.TEXT
     if _DATE.fullmatch(text) and not re.fullmatch(r"\d{1,3}\.\d{3}\.\d{3}.*", text):
         return Kind.DATE

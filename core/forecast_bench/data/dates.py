@@ -18,6 +18,11 @@ _TIME = (
     r"\s*(?P<half>[ap]m)?\s*(?P<zone>z|utc|gmt)?\s*(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<rest>\d\d)?)?"
 )
 _STAMP = rf"(?s)^(?P<date>.*?)(?:(?:^|[t\s,_]+){_TIME})?$"
+_REWRITES = (
+    (r"(\d{4}.*) (?:-|–|to) .*\d", r"\1"),  # a period is named by its start
+    (r"^(\d{8})[ t](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
+    (r"(:\d\d(?: ?[ap]m)?) (?:[a-fh-z][a-z]{1,2}t)$", r"\1"),  # CET and the like: local time
+)
 _PERIODS = (
     r"(?:fy ?)?(?P<year>\d{4})[-/ ]?(?P<unit>[qmw]) ?(?P<number>\d\d?)(?:-(?P<day>[1-7]))?",
     r"(?P<unit>[qw])(?P<number>\d\d?)[-/ ']+(?P<year>\d{4}|\d\d)",
@@ -66,7 +71,11 @@ def parse_times_of_day(cells: pa.Array) -> Stamps:
 
 
 def _split(cells: pa.Array) -> pa.StructArray:
-    return pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), _STAMP)
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    for pattern, replacement in _REWRITES:
+        if pc.any(pc.match_substring_regex(text[:100], pattern)).as_py():
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    return pc.extract_regex(text, _STAMP)
 
 
 def _field(parts: pa.StructArray, name: str) -> np.ndarray[tuple[int], np.dtype[np.float64]]:

@@ -171,18 +171,22 @@ def _clocks_went_back(rows: Observations, placement: Placement, moments: Ints) -
 def _check_absences(
     rows: Observations, grid: Grid, absent: Bools, values: Floats, options: ReadOptions
 ) -> None:
-    """Counts that are never zero, with rows absent all over, have probably lost their zeros."""
-    counts = options.aggregate == "sum" or (values == np.rint(values)).all()
-    if not absent.any() or not counts or (values == 0).any() or np.mean(values < 0) > 0.1:
+    """Ask what absent rows mean where there are many, scattered, and a guess could be far out."""
+    if np.count_nonzero(absent[1:] & ~absent[:-1]) < 4:
         return
     lengths = grid.lengths[grid.lengths > 0]
-    heads = lengths.cumsum() - lengths
-    holes = np.add.reduceat(absent, heads, dtype=np.int64)
-    runs = np.count_nonzero(absent[1:] & ~absent[:-1])
-    many = holes[holes > 0.1 * lengths].sum()
-    if runs >= 4 and many > 0.02 * grid.size:
+    holes = np.add.reduceat(absent, lengths.cumsum() - lengths, dtype=np.int64)
+    counts = options.aggregate == "sum" or (values == np.rint(values)).all()
+    zeroless = counts and not (values == 0).any() and np.mean(values < 0) <= 0.1
+    if zeroless and holes[holes > 0.1 * lengths].sum() > 0.02 * grid.size:
         raise InputError(
             f"{rows.source}: {absent.mean():.0%} of the periods have no row and no value is 0, as "
             "when an export leaves out periods with no sales; give --missing zero if they are "
             "zeros, or --missing gap if they are unknown."
+        )
+    if holes[holes > 0.7 * lengths].sum() > 0.25 * grid.size:
+        raise InputError(
+            f"{rows.source}: {absent.mean():.0%} of the periods have no value, as when steps of "
+            "different lengths are mixed; give a longer --freq with --aggregate, or say what "
+            "absent rows mean with --missing gap or --missing zero."
         )

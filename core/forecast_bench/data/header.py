@@ -38,7 +38,9 @@ def find_header(head: Sequence[Row]) -> Header:
     if first < len(rows) and _is_label_row(rows[first], kinds, _names_columns(rows, block, kinds)):
         block, first = [first], first + 1
     body = filled[first] if first < len(rows) else len(head)
-    if not _names_columns(rows, block, kinds):
+    # One name above 1,5 and 2,5 may head a column of decimals, and so is no title.
+    split = block and kinds == [Kind.NUMBER] * 2 and filled[first - 1] + 1 == body
+    if not (split or _names_columns(rows, block, kinds)):
         notes = (*_skipped(rows[:first]), "no header row")
         return Header(distinct_names([""] * width), width, body, notes)
     main = max(block, key=lambda place: (*_merit(rows[place]), place))
@@ -123,6 +125,7 @@ def _names_columns(rows: Sequence[Row], block: Sequence[int], kinds: Sequence[Ki
 def _merit(row: Row) -> tuple[int, bool, int, int]:
     """How much a row looks like column names rather than a title, units or a ticker."""
     worded = [cell for cell in row if cell and not re.fullmatch(r"[(\[].*[)\]]|.*:", cell)]
+    worded = [cell for cell in worded if kind_of(cell) is Kind.TEXT]
     timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in worded)
     known = sum(plain(cell) in vocabulary.QUANTITY | vocabulary.TARGET for cell in set(worded))
     return len(worded), timed, known, len(set(worded))
@@ -132,7 +135,8 @@ def _names(main: Row, below: Sequence[Row], width: int) -> list[str]:
     names = [*main, *[""] * (width - len(main))]
     repeated = len(set(filter(None, names))) < _count(names)
     for row in below:
-        if _count(row) == 1 and row[0]:  # pandas writes the index's name on a row of its own
+        # pandas writes the index's name on a row of its own.
+        if _count(row) == 1 and vocabulary.suggests(row[0], vocabulary.TIME):
             names[0] = row[0]
             continue
         for place, cell in enumerate(row[: len(names)]):

@@ -32,15 +32,18 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
     candidates = _candidates(table, kinds)
     named = {name: key for name, key in candidates.items() if is_key(name)}
     moments = _distinct([times])
+    if not candidates and moments <= len(table) / 2 and not options.aggregate:
+        return _numbered_key(table, kinds, times, moments)
     # A few repeated times are a fault, or a clock change, and no sign of another series.
     if moments > 0.8 * len(table) or len(named) == len(candidates):
         return _essential(_unless_buyers(table, named, options))
     keys = dict(candidates)
     full = _count(times, keys)
     # The least likely go first: those with no telling name, and then those with most labels.
-    for name in sorted(
-        list(keys)[::-1], key=lambda name: (suggests(name, vocabulary.KEY), -len(keys[name].labels))
-    ):
+    ranked = sorted(
+        keys, key=lambda name: (not suggests(name, vocabulary.KEY), len(keys[name].labels))
+    )
+    for name in reversed(ranked):
         if name not in named and _count(times, _less(keys, name)) == full:
             del keys[name]
     keys = _essential(keys)
@@ -52,6 +55,18 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
     if not named:
         raise _unclear_merge(table, keys)
     return _essential(_unless_buyers(table, named, options))
+
+
+def _numbered_key(table: Table, kinds: Kinds, times: Codes, moments: int) -> dict[str, Key]:
+    """The one column of whole numbers, whatever its name, that makes a nearly full panel."""
+    found = {}
+    for name in kinds:
+        measured = suggests(name, vocabulary.TARGET | vocabulary.QUANTITY)
+        if not measured and all(cell.isdecimal() for cell in table.sample(name)):
+            key = read_key(table, name)
+            if _count(times, {name: key}) == len(table) >= 0.7 * moments * len(key.labels):
+                found[name] = key
+    return found if len(found) == 1 < len(kinds) else {}
 
 
 def _unclear_merge(table: Table, keys: Mapping[str, Key]) -> Exception:
@@ -83,7 +98,7 @@ def _candidates(table: Table, kinds: Kinds) -> dict[str, Key]:
         if (kind is Kind.TEXT or numbered) and not suggests(name, vocabulary.RECEIPT):
             key = read_key(table, name)
             sparse = (key.codes < 0).mean() > 0.5 and not is_key(name)
-            if 0 < len(key.labels) <= max(1, len(table) / 2) and not sparse:
+            if 0 < len(key.labels) <= max(1, 0.7 * len(table)) and not sparse:
                 found[name] = key
     return found
 
@@ -111,7 +126,8 @@ def _distinct(parts: Sequence[Codes]) -> int:
 def _essential(keys: dict[str, Key]) -> dict[str, Key]:
     """Drop each column that follows from the others, as a shop's town does from the shop."""
     full = _count(None, keys) if len(keys) > 1 else 0
-    for name in sorted(list(keys)[::-1], key=is_key):
+    ranked = sorted(keys, key=lambda name: (bool(keys[name].codes.min() < 0), not is_key(name)))
+    for name in reversed(ranked):
         if len(keys) > 1 and _count(None, _less(keys, name)) == full:
             keys = _less(keys, name)
     return keys

@@ -23,6 +23,13 @@ _ROLES = ("time", "target", "id", "known", "past", "static")
 def observe(table: Table, options: ReadOptions) -> Observations:
     if not len(table):
         raise table.fault("there are no rows of data; check the export.")
+    if (
+        len(table.columns) == 1
+        and column_kind(table, name := next(iter(table.columns))) is not Kind.NUMBER
+    ):
+        raise table.fault(
+            f"its only column, {quoted(name)}, has no numbers; give --separator if it is several."
+        )
     given = _given_columns(table, options)
     taken = {name for names in given.values() for name in names}
     kinds = {name: column_kind(table, name) for name in table.columns if name not in taken}

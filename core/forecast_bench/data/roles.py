@@ -20,8 +20,12 @@ def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     dates = [name for name, kind in kinds.items() if kind is Kind.DATE]
     if not dates:
         return _calendar_parts(kinds) or _numeric_time(table, kinds)
+    varying = [name for name in dates if len(set(table.sample(name))) > 1]
+    timed = [name for name in kinds if name not in dates and suggests(name, vocabulary.TIME)]
+    if timed and not varying:  # the date of the export, beside the data's own years
+        return find_time(table, {name: kinds[name] for name in kinds if name not in dates})
     if len(dates) > 1:
-        varying = [name for name in dates if len(set(table.sample(name))) > 1] or dates
+        varying = varying or dates
         named = [name for name in varying if plain(name) == "ds"]
         named = named or [name for name in varying if plain(name) in vocabulary.DATE]
         dates = named or varying
@@ -119,10 +123,12 @@ def find_targets(table: Table, kinds: Kinds, keyed: bool, layout: str | None) ->
         named := named_column(kinds, {"y"}) or named_column(kinds, vocabulary.TARGET)
     ):
         return named
+    if not numbers and len(kinds) == 1:
+        return tuple(kinds)  # reading it will name the first cell that is no number
     if not numbers:
         raise table.fault(
             f"no column of numbers is left to forecast among {listed(list(table.columns), 20)}; "
-            "name it with --target, or give --separator if the columns are not split."
+            "fill one in, or name it with --target."
         )
     if len(numbers) == 1 or layout == "columns":
         return tuple(numbers)
@@ -142,7 +148,7 @@ def _is_flag(table: Table, name: str) -> bool:
 
 def _is_label(table: Table, name: str) -> bool:
     """Whether a column of numbers only numbers the rows, or repeats a part of the date."""
-    if plain(name) in vocabulary.TIME or (vocabulary.is_key(name)):
+    if plain(name) in vocabulary.TIME | {"weekday", "day of week"} or (vocabulary.is_key(name)):
         return True
     if suggests(name, vocabulary.RECEIPT) and suggests(name, vocabulary.NUMBERING):
         return True

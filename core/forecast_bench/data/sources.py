@@ -15,10 +15,11 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
-from forecast_bench.data import limits
+from forecast_bench.data import limits, vocabulary
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.sheets import read_delimited, read_workbook
 from forecast_bench.data.table import Column, Table, distinct_names
+from forecast_bench.data.vocabulary import suggests
 from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
@@ -181,7 +182,9 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
         # Unless it holds years, this is only what filtering and sorting left of the row numbers.
         years = len(index) > 0 and index.min() >= 1000 and index.max() <= 2200
-        levels = [index.rename("year")] if years and frame.shape[1] == 1 else []
+        levels = (
+            [index.rename("year")] if years and not any(map(_may_be_time, frame.items())) else []
+        )
     levels = [level for level in levels if level.name is None or level.name not in frame.columns]
     labels = [*(level.name or "index" for level in levels), *frame.columns]
     arrays = [*(level.array for level in levels), *(column.array for _, column in frame.items())]
@@ -190,6 +193,11 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     )
     columns = [pd.Series(array, dtype=_dtype(array), copy=False) for array in arrays]
     return Table(source, dict(zip(names, columns, strict=True)), range(len(frame)))
+
+
+def _may_be_time(item: tuple[object, Column]) -> bool:
+    label, column = item
+    return column.dtype.kind not in "iufb" or suggests(str(label), vocabulary.TIME)
 
 
 def _dtype(array: Any) -> Any:

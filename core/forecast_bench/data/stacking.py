@@ -110,7 +110,7 @@ def without_footer(table: Table, anchors: Sequence[str]) -> Table:
     if not columns or all(column.dtype.kind not in "OU" for column in columns):
         return table
     while count > max(0, len(table) - _FOOTER_ROWS) and not any(
-        kind_of(str(column.iloc[count - 1])).is_figure for column in columns
+        _is_figure(str(column.iloc[count - 1])) for column in columns
     ):
         count -= 1
     if count in (len(table), 0) or len(table) - count == _FOOTER_ROWS:
@@ -120,3 +120,8 @@ def without_footer(table: Table, anchors: Sequence[str]) -> Table:
     dropped = counted(len(table) - count, "row")
     note = f"skipped {dropped} below the data, from row {table.rows[count]} ({quoted(text, 30)})"
     return replace(table.head(count), notes=(*table.notes, note))
+
+
+def _is_figure(cell: str) -> bool:
+    """A mistyped date counts too, so that it is refused rather than taken for a note."""
+    return kind_of(cell).is_figure or sum(map(str.isdigit, cell)) * 2 > len(cell)

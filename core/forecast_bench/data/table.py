@@ -137,10 +137,16 @@ def encode(column: Column) -> tuple[Codes, Column]:
     if len(cells) > len(probe) and _changes(probe).mean() < 0.25:
         # Sorted keys come in long runs, and comparing neighbours costs less than hashing.
         heads = np.append(0, np.flatnonzero(_changes(cells)) + 1)
-        codes, distinct = pd.factorize(column.iloc[heads])
-        spread = np.repeat(codes.astype(np.int32), np.diff(heads, append=len(cells)))
-        return spread, pd.Series(distinct)
-    codes, distinct = pd.factorize(column)
+        codes, distinct = _factorize(column.iloc[heads])
+        return np.repeat(codes, np.diff(heads, append=len(cells))), distinct
+    return _factorize(column)
+
+
+def _factorize(column: Column) -> tuple[Codes, Column]:
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:  # cells that are lists or the like
+        codes, distinct = pd.factorize(column.map(str))
     return codes.astype(np.int32), pd.Series(distinct)
 
 
@@ -148,7 +154,7 @@ def _changes(cells: Any) -> Bools:
     if isinstance(cells, pd.arrays.NumpyExtensionArray):
         try:
             return np.asarray(np.asarray(cells)[1:] != np.asarray(cells)[:-1])
-        except TypeError:  # pandas' NA has no truth value
+        except (TypeError, ValueError):  # pandas' NA and arrays have no truth value
             return np.ones(len(cells) - 1, dtype=np.bool_)
     differs = cells[1:] != cells[:-1]
     return differs if isinstance(differs, np.ndarray) else differs.to_numpy(bool, na_value=True)

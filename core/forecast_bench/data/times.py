@@ -1,6 +1,7 @@
 """The time of each row, from one column or from several parts."""
 
 import datetime
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import MONTHS
+from forecast_bench.data.cells import MONTHS, Kind, kind_of
 from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.table import (
@@ -132,6 +133,8 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
     if cells.dtype.kind in "iuf":
         return _from_numbers(codes, cells.to_numpy(np.float64), name)
     text = as_text(cells).str.strip()
+    if (labelled := _from_labels(codes, text)) is not None:
+        return labelled
     if text.str.fullmatch(r"-?\d+(\.\d+)?(e\+?\d+)?").all():
         return _from_numbers(codes, text.astype("float64[pyarrow]").to_numpy(np.float64), name)
     if (whole := text.str.fullmatch(r"\d+").to_numpy(np.bool_)).mean() > 0.5 and any(
@@ -139,6 +142,21 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
     ):
         raise CellError(whole.argmin(), "is not a whole number like the others; correct it.")
     return _from_parsed(codes, parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
+
+
+def _from_labels(codes: Codes, text: Column) -> Times | None:
+    """Steps such as 'Week 1' and d_1, or years such as 2005/06."""
+    if len(text) < 2:
+        return None
+    if (step := re.fullmatch(r"(\D+)\d+", text.iloc[0])) and kind_of(step[1] + "10") is Kind.TEXT:
+        numbers = text.str.removeprefix(step[1])
+        if numbers.str.fullmatch(r"\d{1,9}").all():
+            return Times(codes, np.array(numbers.tolist(), dtype=np.int64), dated=False)
+    spans = (re.fullmatch(r"(\d{4})[-/–](?:\d\d)?(\d\d)", cell) for cell in text)
+    if all(span and (int(span[1]) + 1) % 100 == int(span[2]) for span in spans):
+        years = np.array([int(cell[:4]) for cell in text])
+        return Times(codes, years, note="years named by the one they begin in")
+    return None
 
 
 def _from_parsed(codes: Codes, parsed: Parsed) -> Times:

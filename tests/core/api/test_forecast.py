@@ -31,7 +31,7 @@ def run_case(case):
         "1",
     ]
     app([*words, "--output", "out.csv", *model, *case["args"]], standalone_mode=False)
-    return pd.read_csv("out.csv", dtype={"unique_id": str, "ds": str}, float_precision="round_trip")
+    return pd.read_csv("out.csv", dtype={"unique_id": str, "ds": str})
 
 
 @pytest.mark.parametrize("case", list(cases()))

@@ -265,3 +265,27 @@ def test_gaps_past_the_limit_are_refused_even_if_declared(monkeypatch):
     monkeypatch.setattr(limits, "GAPS_IN_SERIES", 100)
     times = days(20) + days(20, "2024-04-01") + days(20, "2024-07-01")
     assert "limit of 100" in refusal(csv(times), missing="gap")
+
+
+@pytest.mark.parametrize(
+    ("times", "after"),
+    [
+        (["Week 1", "Week 2", "Week 3"], 4),
+        (["2000-01", "2001-02", "2002-03"], 2003),
+        (["20240101 220000", "20240101 230000"], pd.Timestamp("2024-01-02")),
+        (["2024-01-01 22:00 CET", "2024-01-01 23:00 CET"], pd.Timestamp("2024-01-02")),
+        (["01.01.2024 - 07.01.2024", "08.01.2024 - 14.01.2024"], pd.Timestamp("2024-01-15")),
+    ],
+)
+def test_labelled_steps_split_years_and_ranges_are_continued(times, after):
+    assert coming(read(csv(times, header="period,sales"))) == [after]
+
+
+def test_a_mistyped_last_date_is_no_footer():
+    assert "row 11" in refusal(csv([*days(9), "2O24-01-10"]))
+
+
+def test_a_mixture_of_steps_is_refused_until_one_is_given():
+    text = csv(days(24, "2021", "MS") + days(90, "2023"))
+    assert "--freq" in refusal(text)
+    assert len(values(read(text, freq="M", aggregate="mean"))) == 27

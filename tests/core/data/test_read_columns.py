@@ -242,3 +242,23 @@ def test_a_static_covariate_that_changes_is_refused():
     assert "row 3: --static 'price' changes" in refusal(
         text(with_covariates()), target="sales", static="price"
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "ids"),
+    [
+        ("plant", "3", "4", ["3", "4"]),
+        ("Entity,Code", "France,FRA", "World,", ["France", "World"]),
+        ("updated,geo", "01/02/24 23:00,DE", "01/02/24 23:00,FR", ["DE", "FR"]),
+    ],
+)
+def test_the_id_is_found_among_other_labels(header, first, second, ids):
+    rows = [f"{key},{year},{year}.5" for key in (first, second) for year in range(2000, 2009)]
+    reading = read("\n".join([f"{header},Year,Output", *rows]))
+    assert (list(series(reading)), coming(reading)) == (ids, [2009])
+
+
+def test_a_lone_column_with_decimal_commas_is_not_split_in_two():
+    table = "sales\n1,5\n2,5\n3,25\n"
+    assert "--separator" in refusal(table)
+    assert values(read(table, separator=";")) == [1.5, 2.5, 3.25]
