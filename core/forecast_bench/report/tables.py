@@ -150,8 +150,8 @@ def winners(board: Board) -> Table:
 
 
 def _tied(findings: Findings) -> str:
-    if findings.evidence is None:
-        return "(too little evidence)" if findings.basis else ABSENT
+    if not findings.tested:
+        return "(too little evidence)" if findings.too_little else ABSENT
     names = ", ".join(findings.tied) or "none"
     return names if len(names) <= 22 else counted(len(findings.tied), "other")
 

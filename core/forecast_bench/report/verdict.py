@@ -29,7 +29,7 @@ def on_dataset(name: str, findings: Findings) -> str:
     if findings.best is None:
         return f"No model has a score on {name}."
     sentences = [f"{findings.best} has the least error on {name}{_company(findings)}"]
-    if findings.basis and findings.evidence is None:
+    if findings.too_little:
         sentences.append(f"There is too little evidence to test that: {findings.basis}.")
     sentences += _beaten(findings)
     sentences += (_nothing_beats(rival, [name]) for rival in _unbeaten_rivals(findings))
@@ -45,7 +45,7 @@ def _leader(board: Board, best: str) -> str:
 
 
 def _company(findings: Findings) -> str:
-    if findings.evidence is None:
+    if not findings.tested:
         return "."
     if findings.tied:
         return f", but {listing(findings.tied)} cannot be told from it."
@@ -83,11 +83,7 @@ def _nothing_beats(rival: str, datasets: list[str]) -> str:
 
 
 def _untested(board: Board) -> Iterator[str]:
-    thin = [
-        f"{name} ({one.basis})"
-        for name, one in board.findings.items()
-        if one.basis and one.evidence is None
-    ]
+    thin = [f"{name} ({one.basis})" for name, one in board.findings.items() if one.too_little]
     if thin:
         yield (
             f"There is too little evidence to test on {listing(thin, MOST_DATASETS)}: that takes "

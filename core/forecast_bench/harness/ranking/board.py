@@ -117,11 +117,12 @@ class Board:
 
     def _deviations(self, row: int) -> Floats | None:
         grid, found = self.grid, self.findings[self.grid.datasets[row]]
-        if found.evidence is None or self.evaluation.baseline not in found.tested:
+        enough = found.evidence and found.evidence.units >= bootstrap.FEWEST_UNITS
+        if not (found.evidence and enough and self.evaluation.baseline in found.compared):
             return None
         finish = partial(self.evaluation.scorer.finish, grid.metrics[row])
-        baseline = found.tested.index(self.evaluation.baseline)
+        baseline = found.compared.index(self.evaluation.baseline)
         moved = bootstrap.deviations(found.evidence, finish, baseline, seed=row)
         return moved[
-            :, [found.tested.index(m) if m in found.tested else baseline for m in grid.models]
+            :, [found.compared.index(m) if m in found.compared else baseline for m in grid.models]
         ]

@@ -21,6 +21,7 @@ from forecast_bench.harness.ranking.skill import (
 )
 
 DRAWS = 1_000
+FEWEST_UNITS = 3
 TAILS = (LEVEL / 2, 1 - LEVEL / 2)
 LOG_LIMITS = (math.log(LEAST_RATIO), math.log(GREATEST_RATIO))
 

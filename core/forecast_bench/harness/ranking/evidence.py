@@ -13,7 +13,7 @@ from forecast_bench.arrays import Floats
 from forecast_bench.data.wording import counted
 from forecast_bench.harness.task import Task
 
-FEWEST_UNITS = 5
+FEWEST_UNITS = 5  # for a test
 AMPLE_BLOCKS = 10
 AMPLE_SERIES = 20
 MOST_UNITS = 1_000  # more are summed in groups, which leaves the variance of their mean alone
@@ -64,8 +64,8 @@ class Evidence:
 
 def gather(
     task: Task, by_series: Sequence[Floats], by_window: Sequence[Floats]
-) -> tuple[Evidence | None, str]:
-    """The evidence, or None if there is too little, and what it consists of in words.
+) -> tuple[Evidence, str]:
+    """The evidence, and what it consists of in words.
 
     Each model has [2, series] and [2, window] sums of loss and weight.
     """
@@ -77,12 +77,10 @@ def gather(
     series = _grouped(by_series, min(len(task.panel), MOST_UNITS))
     across = counted(np.count_nonzero(by_series[0][1]), "series")
     if not task.panel.dated and series.units > blocks.units:
-        found, words = series, across
-    elif series.units >= AMPLE_SERIES and 1 < blocks.units < AMPLE_BLOCKS:
-        found, words = _on_one_clock(series, blocks), f"{across} over {in_time}"
-    else:
-        found, words = blocks, in_time + " of series on one clock" * task.panel.shares_clock
-    return found if found.units >= FEWEST_UNITS else None, words
+        return series, across
+    if series.units >= AMPLE_SERIES and 1 < blocks.units < AMPLE_BLOCKS:
+        return _on_one_clock(series, blocks), f"{across} over {in_time}"
+    return blocks, in_time + " of series on one clock" * task.panel.shares_clock
 
 
 def block_length(windows: int, horizon: int, step: int) -> int:

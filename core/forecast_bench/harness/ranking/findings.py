@@ -10,7 +10,7 @@ import numpy as np
 
 from forecast_bench.arrays import Floats
 from forecast_bench.harness.evaluation import NAIVE
-from forecast_bench.harness.ranking.evidence import Evidence, gather
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, gather
 from forecast_bench.harness.ranking.grid import Grid
 from forecast_bench.harness.ranking.significance import (
     LEVEL,
@@ -25,26 +25,39 @@ from forecast_bench.harness.scoring import Scores
 class Findings:
     best: str | None  # None if no model has a score
     basis: str = ""  # what the evidence consists of, in words
-    evidence: Evidence | None = None  # None if there is too little
-    tested: Sequence[str] = ()  # the models of the evidence
+    evidence: Evidence | None = None
+    compared: Sequence[str] = ()  # the models of the evidence
     tied: Sequence[str] = ()  # the others in the confidence set, the best of them first
     p_values: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # [rival][model]
 
     @classmethod
     def of(
-        cls, best: str, basis: str, evidence: Evidence, tested: Sequence[str], grid: Grid
+        cls, best: str, basis: str, evidence: Evidence, compared: Sequence[str], grid: Grid
     ) -> Findings:
+        if evidence.units < FEWEST_UNITS:
+            return cls(best, basis, evidence, compared)
         p_values, ranked = diebold_mariano(evidence), np.argsort(evidence.pooled, kind="stable")
-        listed = [at for at in ranked if tested[at] in grid.models]
+        listed = [at for at in ranked if compared[at] in grid.models]
         kept = compress(listed, confidence_set(p_values[np.ix_(listed, listed)]))
-        tied = [tested[at] for at in kept if tested[at] != best]
+        tied = [compared[at] for at in kept if compared[at] != best]
         corrected = {}
         for rival in dict.fromkeys([grid.evaluation.baseline, NAIVE]):
-            if rival in tested:
-                others = [at for at in listed if tested[at] != rival]
-                found = holm(p_values[others, tested.index(rival)])
-                corrected[rival] = {tested[a]: float(p) for a, p in zip(others, found, strict=True)}
-        return cls(best, basis, evidence, tested, tied, corrected)
+            if rival in compared:
+                others = [at for at in listed if compared[at] != rival]
+                found = holm(p_values[others, compared.index(rival)])
+                corrected[rival] = {
+                    compared[a]: float(p) for a, p in zip(others, found, strict=True)
+                }
+        return cls(best, basis, evidence, compared, tied, corrected)
+
+    @property
+    def tested(self) -> bool:
+        return self.evidence is not None and self.evidence.units >= FEWEST_UNITS
+
+    @property
+    def too_little(self) -> bool:
+        """Whether there were models to compare, and not the evidence to do it."""
+        return self.evidence is not None and not self.tested
 
     def beating(self, rival: str) -> list[str]:
         """The best first."""
@@ -55,7 +68,9 @@ class Findings:
 
     def among_best(self, model: str) -> bool | None:
         """None if it was not tested."""
-        return model == self.best or model in self.tied if model in self.tested else None
+        if self.tested and model in self.compared:
+            return model == self.best or model in self.tied
+        return None
 
 
 def on_dataset(grid: Grid, row: int) -> Findings:
@@ -76,8 +91,6 @@ def on_dataset(grid: Grid, row: int) -> Findings:
         [_mean([one.by_series for one in seeds]) for seeds in usable.values()],
         [_mean([one.by_window for one in seeds]) for seeds in usable.values()],
     )
-    if evidence is None:
-        return Findings(best, basis)
     return Findings.of(best, basis, evidence, list(usable), grid)
 
 

@@ -46,7 +46,7 @@ class BacktestPlot:
         first = int(origins[0]) if len(origins) else len(values)
         stop = min(int(origins[-1]) + self.task.horizon, len(values)) if len(origins) else first
         span = stop - first
-        before = max(60, min(4 * span, 120), span // 2)
+        before = max(48, min(4 * span, 72), span // 2)
         parts = {"history": (max(first - before, 0), first), "actual": (max(first - 1, 0), stop)}
         return [
             trace(

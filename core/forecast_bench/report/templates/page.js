@@ -13,6 +13,7 @@ function draw(id, name, rows, chosen) {
     element.replaceChildren();
     if (!rows.length || !element.clientWidth) return null;
     const theme = darkMode.matches ? "dark" : "light";
+    const [config, narrow] = [data.themes[theme], element.clientWidth < 480];
     const spec = {
       ...data.specs[name],
       datasets: { rows: structuredClone(rows) },
@@ -20,7 +21,7 @@ function draw(id, name, rows, chosen) {
       width: element.clientWidth,
       height: element.clientHeight,
       autosize: { type: "fit", contains: "padding" },
-      config: data.themes[theme],
+      config: { ...config, legend: { ...config.legend, columns: narrow ? 3 : 0 } },
     };
     // Errors only: Vega warns of every layer that happens to be empty.
     const options = { actions: false, renderer: "svg", tooltip: { theme }, logLevel: 1 };

@@ -103,9 +103,15 @@ def test_the_verdict_names_those_that_cannot_be_told_from_the_best():
 
 def test_with_too_little_evidence_nothing_is_claimed():
     result = Contest(walks(horizon=12, windows=3)).enter(BASELINE, 2).enter("good", 1).result
-    assert result.leaderboard[["skill_low", "win_rate_low", "among_best"]].isna().all(axis=None)
+    assert result.leaderboard["among_best"].isna().all()
     assert "too little evidence to test on walks (3 windows)" in result.verdict
     assert "beats" not in result.verdict
+
+
+def test_two_windows_give_no_intervals():
+    result = Contest(walks(horizon=12, windows=2)).enter(BASELINE, 2).enter("good", 1).result
+    assert result.leaderboard[["skill_low", "win_rate_low"]].isna().all(axis=None)
+    assert "too little evidence for intervals" in words(result)
 
 
 def width_with(families, series=1):

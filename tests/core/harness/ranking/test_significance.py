@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from forecast_bench.harness.ranking.bootstrap import across_datasets, deviations
-from forecast_bench.harness.ranking.evidence import Evidence, block_length
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, block_length
 from forecast_bench.harness.ranking.significance import (
     LEVEL,
     confidence_set,
@@ -124,7 +124,7 @@ def test_a_model_that_wins_by_the_same_amount_every_time_is_the_best():
     ],
 )
 def test_too_few_independent_units_are_no_evidence(field):
-    assert list(field.evidence(runs=1)) == [None]
+    assert next(field.evidence(runs=1)).units < FEWEST_UNITS
 
 
 @given(st.integers(1, 2000), st.integers(1, 50), st.integers(1, 50))
@@ -132,7 +132,7 @@ def test_no_two_windows_overlap_unless_their_blocks_are_neighbours(windows, hori
     assert (block_length(windows, horizon, step) + 1) * step >= horizon
 
 
-@pytest.mark.parametrize("windows", [6, 100])
+@pytest.mark.parametrize("windows", [3, 6, 100])
 def test_intervals_within_a_dataset_hold_the_true_ratio(windows):
     field, held = replace(FIELDS["14 windows"], windows=windows, models=2), []
     for evidence in field.evidence(runs=400, gain=0.2):
