@@ -10,7 +10,8 @@ import numpy as np
 import psutil
 
 import forecast_bench as fb
-from benchmarks.compare.large_panel import daily_frame, family_seconds, run_ours
+from benchmarks.compare.large_panel import daily_frame, run_ours
+from benchmarks.compare.measure import family_seconds
 
 GIGABYTE = 2**30
 

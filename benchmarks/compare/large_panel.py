@@ -1,6 +1,5 @@
 """Seasonal naive with intervals on 100,000 daily series, against statsforecast."""
 
-import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from benchmarks.compare.measure import Claim, Measure, in_peer_environment
+from benchmarks.compare.measure import Claim, Measure, family_seconds, in_peer_environment
 
 DAYS, HORIZON, WINDOWS, WEEK = 100, 7, 3, 7
 
@@ -23,11 +22,6 @@ def daily_frame(series: int) -> pd.DataFrame:
     return pd.DataFrame(
         {"unique_id": ids, "ds": np.tile(days, series), "y": values.ravel()}, copy=False
     )
-
-
-def family_seconds() -> float:
-    """CPU time of this process and of the workers that have ended."""
-    return sum(os.times()[:4])
 
 
 def run_ours(

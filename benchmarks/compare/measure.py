@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ class Claim:
     metric: str = "MASE"
 
 
+def family_seconds() -> float:
+    """CPU time of this process and of all its descendants that have ended."""
+    return sum(os.times()[:4])
+
+
 def ours(model: str, **run_arguments: Any) -> Measure:
     """A model's CPU time and MASE on one dataset, with its own intervals, as peers have theirs."""
     import forecast_bench as fb
@@ -42,9 +48,13 @@ def ours(model: str, **run_arguments: Any) -> Measure:
 
 def in_peer_environment(function: Callable[..., Measure], *arguments: Any) -> Measure:
     """Call a module-level function on one thread in the peers' own environment."""
-    module = f"{function.__module__}:{function.__name__}"
+    return _measure_once(f"{function.__module__}:{function.__name__}", json.dumps(arguments))
+
+
+@cache
+def _measure_once(module: str, arguments: str) -> Measure:
     done = subprocess.run(
-        [PEER_PYTHON, "-m", __name__, module, json.dumps(arguments)],
+        [PEER_PYTHON, "-m", __name__, module, arguments],
         cwd=ROOT,
         env=os.environ | ONE_THREAD,
         capture_output=True,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from queue import SimpleQueue
 
 from forecast_bench.harness.cell import Cell
@@ -16,6 +16,8 @@ from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.jobs import Job
 from forecast_bench.harness.recipe import Making, Recipe
 from forecast_bench.harness.store import Store
+
+SMALL_TASK = 2_000  # observations; below this, imports cost more than fits
 
 
 class Watcher:
@@ -41,7 +43,7 @@ class Engine:
         self._settled: set[str] = set()
         self._waiting: defaultdict[str, list[_Waiting]] = defaultdict(list)  # by job key
         self._unsent: list[Job] = []
-        self._ended: SimpleQueue[tuple[Job, Future[None]]] = SimpleQueue()
+        self._ended: SimpleQueue[Job | BaseException] = SimpleQueue()
         self._cleanup = ExitStack()
 
     def run(self, recipes: Sequence[Recipe]) -> Generator[Cell]:
@@ -51,8 +53,8 @@ class Engine:
                 yield from self._advance(_Waiting(recipe, recipe.make()))
             while self._waiting:
                 self._send()
-                job, future = self._ended.get()
-                future.result()
+                if isinstance(job := self._ended.get(), BaseException):
+                    raise job
                 self._settled.add(job.part.key)
                 self._watcher.job_ended(job)
                 for waiting in self._waiting.pop(job.part.key):
@@ -99,11 +101,16 @@ class Engine:
     def _send(self) -> None:
         jobs, self._unsent = _in_running_order(self._unsent), []
         self._watcher.jobs_added(jobs)
-        for job in jobs:
-            self._threads.submit(self._work, job).add_done_callback(partial(self._announce, job))
+        for bundle in _bundled(jobs, self._executor.slots) if jobs else ():
+            self._threads.submit(self._work_through, bundle)
 
-    def _announce(self, job: Job, future: Future[None]) -> None:
-        self._ended.put((job, future))
+    def _work_through(self, bundle: list[Job]) -> None:
+        for job in bundle:
+            try:
+                self._work(job)
+                self._ended.put(job)
+            except BaseException as error:  # such as a full disk; it ends the run
+                self._ended.put(error)
 
     def _work(self, job: Job) -> None:
         if job.serves in self._failures:
@@ -116,6 +123,15 @@ class Engine:
             self._failures.setdefault(job.batch, result)
         else:
             self._store.write("forecasts", job.part.key, result)
+
+
+def _bundled(jobs: list[Job], slots: int) -> list[list[Job]]:
+    """A small fit and its backtest go to one worker, so that only one imports the model."""
+    bundles: dict[str, list[Job]] = {}
+    for job in jobs:
+        is_small = len(job.task.panel.values) < SMALL_TASK and job.task.refit is None
+        bundles.setdefault((job.serves or job.batch) if is_small else job.part.key, []).append(job)
+    return list(bundles.values()) if len(bundles) > slots else [[job] for job in jobs]
 
 
 def _in_running_order(jobs: list[Job]) -> list[Job]:
