@@ -42,8 +42,9 @@ class Library:
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"Cannot import '{name}': {error}.") from None
         if name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f"; did you mean '{close[0]}'?" if close else "."
+            spellings = {one.lower(): one for one in known}
+            close = difflib.get_close_matches(name.lower(), spellings, n=1)
+            hint = f"; did you mean '{spellings[close[0]]}'?" if close else "."
             raise InputError(f"{self.name} has no model named '{name}'{hint}")
         found = known[name]
         # Checked before anything is called, so that a selector cannot run just any class.

@@ -35,11 +35,13 @@ class NeuralForecast:
         network = Choice(self.choice.kind, given | {"h": spec.horizon}).build(
             input_size=input_window(history, spec), random_seed=spec.seed
         )
-        if not network.start_padding_enabled and history.lengths.max() <= network.input_size:
-            raise Refusal(f"it needs a series of over {network.input_size} values")
         held_out = spec.horizon if network.early_stop_patience_steps > 0 else 0
+        # The library rejects a panel with one short series in training, and pads it in predicting.
+        needed = 1 + held_out + (1 if network.start_padding_enabled else network.input_size)
+        if not len(usable := np.flatnonzero(history.lengths >= needed)):
+            raise Refusal(f"it needs a series of {needed} values")
         trained = neuralforecast.NeuralForecast([network], freq=1)
-        trained.fit(_frame(history), val_size=held_out)
+        trained.fit(_frame(history.take(usable)), val_size=held_out)
         return _Trained(trained, spec)
 
     def _loss(self, spec: Spec) -> Any:

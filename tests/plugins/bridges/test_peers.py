@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+import forecast_bench as fb
+from forecast_bench.testing import assert_conforms
+from tests.panels import cell_of, dataset_of, forecasts_of
+from tests.plugins.bridges import oracles
+from tests.plugins.bridges.oracles import HORIZON, SEASON, VALUES
+from tests.plugins.elsewhere import elsewhere
+
+pytestmark = pytest.mark.peers
+
+
+def run(models, values=VALUES, **fields):
+    data = dataset_of(values, SEASON, **fields)
+    return fb.run(models, data=data, horizon=HORIZON, windows=2, jobs=1, cache=False)
+
+
+@pytest.mark.parametrize("library", ["statsforecast", "sktime", "darts", "neuralforecast"])
+def test_forecasts_and_intervals_equal_the_librarys_own(library):
+    expected = elsewhere(getattr(oracles, library))
+    result = run(list(expected))
+    for label, own in expected.items():
+        ours = forecasts_of(result, label)
+        assert not ours.fallback.any()
+        np.testing.assert_allclose(ours.mean, own[..., 0], rtol=1e-5, atol=1e-5, err_msg=label)
+        if own.shape[-1] > 1:
+            assert cell_of(result, label).uncertainty == "native"
+            bands = np.sort(own[..., 1:])
+            np.testing.assert_allclose(ours.quantiles, bands, rtol=1e-5, atol=1e-5, err_msg=label)
+
+
+def test_statsforecast_is_given_the_known_covariates():
+    known = np.random.default_rng(1).normal(size=VALUES.size)
+    label = "statsforecast(model='ARIMA', order=(1, 0, 0))"
+    result = run([label], known=fb.Covariates(("x",), known[:, None]))
+    expected = elsewhere(oracles.statsforecast_with_covariate, known)
+    np.testing.assert_allclose(forecasts_of(result, label).mean, expected, rtol=1e-5)
+
+
+def test_a_series_that_the_library_rejects_falls_back_alone():
+    result = run(["sktime"], [VALUES[0], -VALUES[1]])
+    assert forecasts_of(result, "sktime").fallback.tolist() == [[False] * 2, [True] * 2]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "statsforecast(max_P=0, max_Q=0, max_p=1, max_q=1)",
+        "sktime",
+        "darts",
+        "neuralforecast(model='MLP', max_steps=2, hidden_size=8)",
+    ],
+)
+def test_a_bridge_conforms(model):
+    assert_conforms(model)
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        ("statsforecast(model='AutoArima')", "did you mean 'AutoARIMA'"),
+        ("statsforecast(speed=2)", "Cannot make AutoARIMA.*speed"),
+        ("darts(model='Theta', season_mode='loud')", "must be one of: .*additive"),
+        ("neuralforecast(model='TSMixer')", "mixes series"),
+        ("neuralforecast(loss='Nice')", "loss must be"),
+    ],
+)
+def test_a_mistake_in_naming_is_told(model, cause):
+    with pytest.raises(fb.InputError, match=cause):
+        run([model])

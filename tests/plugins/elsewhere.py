@@ -1,0 +1,15 @@
+"""Calls a function in another process, to keep other libraries' frameworks out of this one."""
+
+from contextlib import closing
+
+import cloudpickle
+
+from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.worker import Limits, Worker
+
+
+def elsewhere(function, *arguments):
+    with closing(Worker({})) as worker:
+        result = worker.run(cloudpickle.dumps(function), arguments, Limits())
+    assert not isinstance(result, Failure), result.log
+    return result
