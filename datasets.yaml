@@ -12,7 +12,7 @@ airline:
   arguments: {name: AirPassengers, first: 1949-01}
   season: 12
   horizon: 12
-  windows: 4
+  windows: 5
 
 sunspots: &sunspots
   summary: Yearly sunspot numbers, 1700 to 2008
@@ -72,8 +72,8 @@ seatbelts:
   known: law
   past: [kms, PetrolPrice]
   season: 12
-  horizon: 6
-  windows: 3  # the first origin is five months into the law, so that its effect can be learnt
+  horizon: 3
+  windows: 6  # the first origin is five months into the law, so that its effect can be learnt
 
 m1-yearly: &m1
   summary: The 181 yearly series of the M1 competition

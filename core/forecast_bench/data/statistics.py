@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data.seasons import (
@@ -73,7 +74,8 @@ def statistics(dataset: Dataset) -> Statistics:
     if counts_years(panel.clock) and not seasons:
         found = ()  # what recurs over years is told as a cycle
     periods = tuple(dict.fromkeys(seasons + found))
-    results = [traits(latest(panel, row, periods), periods) for row in sample(panel, periods)]
+    with threadpool_limits(1):  # on regressions this small, more threads only spin
+        results = [traits(latest(panel, row, periods), periods) for row in sample(panel, periods)]
     measured = [one for one in results if isinstance(one, Traits)]
     strengths = {
         period: [t.seasonal_strength[period] for t in measured if period in t.seasonal_strength]
