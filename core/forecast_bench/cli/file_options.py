@@ -1,16 +1,13 @@
 """The flags that say how to read a file, shared by every command that takes one."""
 
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
-import typer
-
+from forecast_bench.cli.options import flag
 from forecast_bench.data.options import ReadOptions
 
-
-def _flag(name: str, metavar: str, text: str) -> Any:
-    panel = "Reading a file (each is inferred when left out)"
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+_flag = partial(flag, "Reading a file (each is inferred when left out)")
 
 
 @dataclass

@@ -44,7 +44,8 @@ class Clock:
 
     def stamps(self, ahead: int = 0) -> Stamps:
         """The panel's clock, continued by `ahead` steps."""
-        moments = self.moments(np.arange(len(self.numbers) + ahead))
+        coming = self.numbers[-1] + np.arange(1, ahead + 1)
+        moments = self.calendar.moments(np.append(self.numbers, coming) if ahead else self.numbers)
         if not self.has_dates:
             return moments
         if moments.max() > _LAST_MOMENT or moments[-1] < moments[0]:
@@ -102,12 +103,13 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
         row = (shut[codes] & observed).argmax()
         stamp = stamp_text(rows.times.stamps[codes[row]])
         raise rows.fault(row, f"{stamp} falls on a weekend; give --freq D or remove the row.")
-    taken = _distinct(numbers[used])
+    taken = _distinct(numbers, used)
     if options.aggregate == "sum":
         taken = _whole_periods(rows, Clock(calendar, taken, zone), spacing.moments)
-    if not squeeze:
+    if not squeeze and taken[-1] - taken[0] >= len(taken):
         _check_span(rows, numbers, taken, options)
-    clock = Clock(calendar, taken if squeeze else np.arange(taken[0], taken[-1] + 1), zone)
+        taken = np.arange(taken[0], taken[-1] + 1)
+    clock = Clock(calendar, taken, zone)
     ticks = _ticks(clock, numbers, is_open)
     placement = Placement(clock, ticks[codes], moments)
     if dates and not options.aggregate:
@@ -115,14 +117,17 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
     return placement
 
 
-def _distinct(numbers: Ints) -> Ints:
-    ordered = numbers if (numbers[1:] >= numbers[:-1]).all() else np.sort(numbers)
+def _distinct(numbers: Ints, used: Bools) -> Ints:
+    chosen = numbers if used.all() else numbers[used]
+    if (chosen[1:] > chosen[:-1]).all():
+        return chosen
+    ordered = np.sort(chosen, kind="stable")  # quick on stamps that come in sorted runs
     return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) -> Spacing:
     """Gaps are taken within series, which may each keep a weekday of their own."""
-    distinct = _distinct(moments[used])
+    distinct = _distinct(moments, used)
     gaps = np.diff(distinct)
     if rows.count > 1:
         enough = max(1, rows.count * _SAMPLE_ROWS // len(observed))
@@ -195,8 +200,6 @@ def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
 
 def _check_span(rows: Observations, numbers: Ints, taken: Ints, options: ReadOptions) -> None:
     """Refuse a stamp that lies far from all the others, as a mistyped year does."""
-    if len(taken) < 2:
-        return
     gaps = np.diff(taken)
     widest, span = int(gaps.argmax()), int(taken[-1] - taken[0]) + 1
     early = widest + 1 < len(taken) - widest - 1
@@ -229,7 +232,7 @@ def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
 
 def _with_shifts(rows: Observations, placement: Placement, moved: Ints, used: Bools) -> Placement:
     """Keep each series' own distance from the clock, or tell of stamps that had to move."""
-    if not moved[used].any():
+    if not moved.any(where=used):
         return placement
     codes, calendar = rows.times.codes, placement.clock.calendar
     by_series = pd.Series(moved[codes]).groupby(rows.series)

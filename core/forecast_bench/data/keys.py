@@ -120,7 +120,7 @@ def _distinct(parts: Sequence[Codes]) -> int:
             return len(pairs)
         pairs.sort()
         return 1 + int(np.count_nonzero(pairs[1:] != pairs[:-1]))
-    return int(np.count_nonzero(np.bincount(parts[0] + 1))) if parts else 1
+    return int(parts[0].max()) + 1 + int(parts[0].min() < 0) if parts else 1
 
 
 def _essential(keys: dict[str, Key]) -> dict[str, Key]:

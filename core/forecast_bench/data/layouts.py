@@ -42,9 +42,10 @@ def observe(table: Table, options: ReadOptions) -> Observations:
 
 def _given_columns(table: Table, options: ReadOptions) -> Given:
     """A glob in --target takes only the columns that no other flag names."""
-    pooled = as_names(options.id) == ("none",) and "none" not in table.columns
     given = {
-        role: () if role == "id" and pooled else table.find(getattr(options, role), f"--{role}")
+        role: ()
+        if role == "id" and options.pooled
+        else table.find(getattr(options, role), f"--{role}")
         for role in _ROLES
     }
     if any("*" in name for name in as_names(options.target)):

@@ -45,7 +45,7 @@ class Observations:
         return InputError(f"{self.place(int(row))}: {text}")
 
 
-def merge(parts: Sequence[Observations], names: Sequence[str]) -> Observations:
+def merge(parts: Sequence[Observations], names: Sequence[str], pooled: bool) -> Observations:
     """Several files as one. A key's rows are one series unless its files overlap in time."""
     first = parts[0]
     for part in parts[1:]:
@@ -58,7 +58,7 @@ def merge(parts: Sequence[Observations], names: Sequence[str]) -> Observations:
     series = _joined([part.series for part in parts], [part.count for part in parts])
     times = _merge_times([part.times for part in parts])
     owners = combine([np.zeros(len(files), np.int32), *(encode(key)[0] for key in keys.values())])
-    if _overlap(owners, series, times):
+    if not pooled and _overlap(owners, series, times):
         keys = {"file": pd.Series(np.array(names, dtype=object)[files]), **keys}
         owners = np.arange(len(files), dtype=np.int32)
     ends = np.cumsum([len(part.values) for part in parts])
@@ -119,8 +119,10 @@ def _merge_times(parts: Sequence[Times]) -> Times:
 
 
 def _overlap(owners: Codes, series: Codes, times: Times) -> bool:
-    spans = pd.Series(times.stamps[times.codes]).groupby(series).agg(["min", "max"])
+    """Exports that share only a day or two at their ends are still one series, with repeats."""
+    spans = pd.Series(times.stamps.view(np.int64)[times.codes]).groupby(series).agg(["min", "max"])
     order = np.lexsort((spans["min"], owners))
-    later, earlier = order[1:], order[:-1]
-    clash = spans["min"].to_numpy()[later] <= spans["max"].to_numpy()[earlier]
-    return bool((clash & (owners[later] == owners[earlier])).any())
+    first, last = spans.to_numpy()[order].T
+    shared = np.minimum(last[1:], last[:-1]) - first[1:]
+    shorter = np.minimum((last - first)[1:], (last - first)[:-1])
+    return bool(((2 * shared >= shorter) & (np.diff(owners[order]) == 0)).any())

@@ -53,6 +53,10 @@ class ReadOptions:
             raise InputError(f"--season is {self.season!r}; give whole numbers of steps, from 1.")
 
     @property
+    def pooled(self) -> bool:
+        return as_names(self.id) == ("none",)
+
+    @property
     def seasons(self) -> tuple[int, ...]:
         if isinstance(self.season, Sequence):
             return tuple(dict.fromkeys(self.season))

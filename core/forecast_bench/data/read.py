@@ -121,7 +121,7 @@ def _gather(source: Source, options: ReadOptions) -> tuple[str, Observations]:
     stems, parts = zip(*(_read_file(path, options) for path in paths), strict=True)
     if len(parts) == 1:
         return stems[0], parts[0]
-    return "data", merge(parts, stems if len(set(stems)) == len(stems) else paths)
+    return "data", merge(parts, stems if len(set(stems)) == len(stems) else paths, options.pooled)
 
 
 def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:

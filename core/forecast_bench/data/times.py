@@ -122,10 +122,10 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
     if cells.dtype.kind == "M":
-        index = pd.DatetimeIndex(cells)
-        wall = index.tz_localize(None).to_numpy().astype(_DATETIME, copy=False)
+        index = pd.DatetimeIndex(cells, copy=False)
         if index.tz is None:
-            return Times(codes, wall)
+            return Times(codes, index.to_numpy().astype(_DATETIME, copy=False))
+        wall = index.tz_localize(None).to_numpy().astype(_DATETIME)
         utc = index.tz_convert(None).to_numpy().astype(_DATETIME)
         fixed = isinstance(index.tz, datetime.timezone) and index.tz != datetime.UTC
         zone = None if fixed or "(" in str(index.tz) else str(index.tz)

@@ -327,3 +327,10 @@ def test_real_files_have_their_published_sizes(shared, name, options, count, obs
 def test_a_real_file_with_repeated_stamps_is_refused(shared):
     message = refusal(shared / "data/eurusd_15min_2016.csv.gz", target="Close")
     assert "2016-03-27 00:00 is a duplicate" in message
+
+
+def test_exports_that_share_a_boundary_day_are_one_series():
+    Path("first.csv").write_text(csv(days(10), [1] * 10))
+    Path("second.csv").write_text(csv(days(10, "2024-01-10"), [2] * 10))
+    assert "second.csv, row 2: 2024-01-10 is a duplicate of first.csv, row 11" in refusal("*.csv")
+    assert values(read("*.csv", aggregate="last")) == [1] * 9 + [2] * 10
