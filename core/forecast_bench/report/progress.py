@@ -33,7 +33,9 @@ class RunDisplay(Watcher):
 
     def __init__(self, progress: bool | None = None) -> None:
         self._console = Console(stderr=True, force_jupyter=False)
-        self._is_live = self._console.is_interactive and progress is not False
+        # Rich takes FORCE_COLOR, which every notebook sets, for a terminal.
+        is_terminal = self._console.is_interactive and self._console.file.isatty()
+        self._is_live = is_terminal and progress is not False
         self._is_plain = bool(progress) and not self._is_live
         self._live: Live | None = None
         self._waiting: Counter[str] = Counter()  # jobs, by model

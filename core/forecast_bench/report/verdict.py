@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from forecast_bench.harness.evaluation import NAIVE
 from forecast_bench.harness.ranking.board import Board
@@ -11,6 +11,7 @@ from forecast_bench.harness.ranking.findings import Findings
 from forecast_bench.report.phrases import listing, percent
 
 MOST_DATASETS = 12
+LARGE_LEAD = 0.1
 
 
 def verdict(board: Board) -> list[str]:
@@ -22,7 +23,7 @@ def verdict(board: Board) -> list[str]:
     sentences = [_leader(board, overall.best) + _company(overall)]
     if len(board.findings) == 1:
         sentences += _beaten(overall)
-    return [*sentences, *_untested(board), *_unbeaten(board)]
+    return [*sentences, *_untested(board), *_unbeaten(board.findings)]
 
 
 def on_dataset(name: str, findings: Findings) -> str:
@@ -32,7 +33,7 @@ def on_dataset(name: str, findings: Findings) -> str:
     if findings.too_little:
         sentences.append(f"There is too little evidence to test that: {findings.basis}.")
     sentences += _beaten(findings)
-    sentences += (_nothing_beats(rival, [name]) for rival in _unbeaten_rivals(findings))
+    sentences += _unbeaten({name: findings})
     return " ".join(sentences)
 
 
@@ -66,20 +67,22 @@ def _beaten(findings: Findings) -> Iterator[str]:
         yield f"By more than chance, {'; '.join(clauses)}."
 
 
-def _unbeaten_rivals(findings: Findings) -> list[str]:
-    """Where nothing beats naive, that says enough."""
-    unbeaten = [rival for rival in findings.p_values if not findings.beating(rival)]
-    return [NAIVE] if NAIVE in unbeaten else unbeaten
-
-
-def _unbeaten(board: Board) -> Iterator[str]:
-    for rival in dict.fromkeys([board.evaluation.baseline, NAIVE]):
-        if names := [n for n, one in board.findings.items() if rival in _unbeaten_rivals(one)]:
-            yield _nothing_beats(rival, names)
-
-
-def _nothing_beats(rival: str, datasets: list[str]) -> str:
-    return f"Nothing beats {rival} on {listing(datasets, MOST_DATASETS)} by more than chance."
+def _unbeaten(datasets: Mapping[str, Findings]) -> Iterator[str]:
+    """A large lead that fails its test shows a lack of evidence, not that the rival is as good."""
+    unproven: dict[str, list[str]] = {}
+    unbeaten: dict[str, list[str]] = {}
+    for name, findings in datasets.items():
+        rivals = [rival for rival in findings.p_values if not findings.beating(rival)]
+        for rival in [NAIVE] if NAIVE in rivals else rivals:  # not beating naive says enough
+            if findings.lead_over(rival) > LARGE_LEAD:
+                unproven.setdefault(rival, []).append(f"{name} ({findings.basis})")
+            else:
+                unbeaten.setdefault(rival, []).append(name)
+    for rival, names in unproven.items():
+        where = listing(names, MOST_DATASETS)
+        yield f"There is too little evidence to confirm the lead over {rival} on {where}."
+    for rival, names in unbeaten.items():
+        yield f"Nothing beats {rival} on {listing(names, MOST_DATASETS)} by more than chance."
 
 
 def _untested(board: Board) -> Iterator[str]:

@@ -95,7 +95,7 @@ def test_the_leaderboard_sorts_by_number_and_by_name(visit, report):
 
 def test_the_selectors_change_the_plot_and_names_stay_text(visit, report):
     page = visit(report)
-    line = page.locator("#forecast-chart .mark-line path").last
+    line = page.locator("#forecast-chart .mark-line path").first
     drawn = {line.get_attribute("d")}
     labels = page.locator("#series option").all_text_contents()
     assert sorted(label.split(":")[0] for label in labels) == ["Best", "Typical", "Worst"]

@@ -95,7 +95,9 @@ def test_a_pipe_gets_plain_rows_as_models_finish_and_none_from_a_stored_run(cli)
     assert (again.stdout, again.stderr) == (first.stdout, "")
 
 
-def test_a_script_hears_nothing(capfd):
+def test_a_script_or_a_notebook_hears_nothing(capfd, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm-color")
     fb.run("drift", "airline", jobs=1)
     assert capfd.readouterr() == ("", "")
 

@@ -42,7 +42,9 @@ class Board:
     def order(self) -> list[int]:
         """The grid's models, best first. Of equals, one that really ran comes first."""
         grid = self.grid
-        return [int(at) for at in np.lexsort((self._failures, -grid.win_rate, -grid.skill))]
+        unclipped = np.nansum(grid.ratios, axis=0)
+        keys = (self._failures, unclipped, -grid.win_rate, -grid.skill)  # the last decides first
+        return [int(at) for at in np.lexsort(keys)]
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -88,9 +90,9 @@ class Board:
 
     @cached_property
     def _failures(self) -> Ints:
+        """[model]. A metric that is undefined for all is nobody's failure."""
         failed = ~self.grid.complete & ~np.isnan(self.grid.errors).all(axis=1, keepdims=True)
-        ran_nowhere = np.isnan(self.grid.seconds)
-        failures: Ints = np.count_nonzero(failed | ran_nowhere, axis=0)
+        failures: Ints = np.count_nonzero(failed | np.isnan(self.grid.seconds), axis=0)
         return failures
 
     @cached_property
@@ -117,12 +119,10 @@ class Board:
 
     def _deviations(self, row: int) -> Floats | None:
         grid, found = self.grid, self.findings[self.grid.datasets[row]]
-        enough = found.evidence and found.evidence.units >= bootstrap.FEWEST_UNITS
-        if not (found.evidence and enough and self.evaluation.baseline in found.compared):
+        places = {model: at for at, model in enumerate(found.compared)}
+        baseline = places.get(self.evaluation.baseline)
+        if baseline is None or not found.evidence or found.evidence.units < bootstrap.FEWEST_UNITS:
             return None
         finish = partial(self.evaluation.scorer.finish, grid.metrics[row])
-        baseline = found.compared.index(self.evaluation.baseline)
         moved = bootstrap.deviations(found.evidence, finish, baseline, seed=row)
-        return moved[
-            :, [found.compared.index(m) if m in found.compared else baseline for m in grid.models]
-        ]
+        return moved[:, [places.get(model, baseline) for model in grid.models]]

@@ -63,6 +63,12 @@ class Findings:
         """The best first."""
         return [model for model, p in self.p_values[rival].items() if p <= LEVEL]
 
+    def lead_over(self, rival: str) -> float:
+        """How much less loss than the rival the best of the compared has, as a share."""
+        assert self.evidence is not None
+        own = self.evidence.pooled[self.compared.index(rival)]
+        return float(1 - self.evidence.pooled.min() / own) if own > 0 else 0.0
+
     def p_value(self, model: str, rival: str) -> float:
         return self.p_values.get(rival, {}).get(model, np.nan)
 

@@ -31,7 +31,7 @@ def time_chart() -> Chart:
             "seconds:Q",
             title="CPU seconds",
             scale={"type": "log", "padding": 28, "nice": False},
-            axis={"format": ",~r", "values": SECONDS},
+            axis={"format": ",~r", "values": SECONDS, "labelBound": True},
         ),
         y=alt.Y(
             "height:Q",
@@ -42,21 +42,15 @@ def time_chart() -> Chart:
     )
     frontier = points.transform_filter("datum.frontier")
     tips = ["model:N", alt.Tooltip("skill:Q", format=".1%"), alt.Tooltip("seconds:Q", format=".3r")]
-    dot = {
-        "size": alt.expr("datum.skill < datum.height ? 620 : 280"),
-        "opacity": 1,
-        "filled": True,
-        "strokeWidth": 0,
-    }
-    shape = alt.when("datum.skill < datum.height").then(alt.value("triangle-down"))
+    dot = {"size": 280, "opacity": alt.expr("datum.skill < datum.height ? 0.5 : 1")}
     names = points.transform_filter("datum.named")
     label = {"style": "ink", "fontSize": 12, "limit": LONGEST_NAME, "dy": -17}
     return alt.layer(
         frontier.mark_line(interpolate="step-after", strokeWidth=1, strokeDash=[3, 3]),
         points.transform_filter("!datum.frontier")
-        .mark_point(style="muted", **dot)
-        .encode(shape=shape.otherwise(alt.value("circle")), tooltip=tips),
-        frontier.mark_point(**dot).encode(tooltip=tips),
+        .mark_circle(style="muted", **dot)
+        .encode(tooltip=tips),
+        frontier.mark_circle(**dot).encode(tooltip=tips),
         points.mark_text(style="paper", fontSize=10, fontWeight=600, dy=0.5).encode(
             text="rank:N", tooltip=tips
         ),

@@ -108,6 +108,16 @@ def test_with_too_little_evidence_nothing_is_claimed():
     assert "beats" not in result.verdict
 
 
+def test_a_large_lead_that_fails_its_test_is_called_unproven():
+    sizes = np.array([0.1, 0.1, 0.1, 1.5, 1.5])[:, None]
+    contest = Contest(walks(horizon=50, windows=5)).enter(BASELINE, 1, noise="same")
+    verdict = contest.enter("net", sizes, noise="same").result.verdict
+    assert (
+        f"too little evidence to confirm the lead over {BASELINE} on walks (5 windows)" in verdict
+    )
+    assert "Nothing beats" not in verdict
+
+
 def test_two_windows_give_no_intervals():
     result = Contest(walks(horizon=12, windows=2)).enter(BASELINE, 2).enter("good", 1).result
     assert result.leaderboard[["skill_low", "win_rate_low"]].isna().all(axis=None)
