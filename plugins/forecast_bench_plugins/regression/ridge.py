@@ -38,7 +38,9 @@ class Ridge(WindowSettings):
         if validation := course.validation:
             alphas = (self.alpha,) if self.alpha else alphas
             outputs = [linear(validation.inputs) for linear in _solve(course.training, alphas)]
-            best = int(np.argmin([squared_error(one[:, 0], validation) for one in outputs]))
+            errors = np.array([squared_error(one[:, 0], validation) for one in outputs])
+            # Of those that the evidence cannot tell apart, the most cautious.
+            best = np.flatnonzero(errors <= errors.min() * (1 + 2 / validation.evidence))[-1]
             alpha, unseen = alphas[best], outputs[best]
         (linear,) = _solve(course.complete, (alpha,))
         details = {"parameters": linear.coefficients.size, "alpha": alpha}

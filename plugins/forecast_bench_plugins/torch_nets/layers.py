@@ -41,6 +41,28 @@ class SeriesAsChannels(nn.Module):
         return torch.cat([sequence, mixed.flatten(0, 1)], dim=2)
 
 
+class Leads(nn.Module):
+    """A linear path from every series' latest changes to each one's next changes.
+
+    Through the layers alone, a lead takes more steps to find than early stopping allows.
+    """
+
+    GAIN = 4  # as a higher learning rate would
+
+    def __init__(self, plan: Blueprint) -> None:
+        super().__init__()
+        self.plan, self.lags = plan, min(plan.lags, 6)
+        shape = (plan.group * self.lags, plan.group * min(plan.horizon, self.lags))
+        self.weights = nn.Parameter(torch.zeros(shape))
+
+    def forward(self, sequence: Tensor) -> Tensor:
+        changes = functional.pad(sequence[..., 0], (1, 0)).diff()[:, -self.lags :]
+        coming = (changes.reshape(-1, len(self.weights)) @ self.weights).view(len(sequence), -1)
+        totals = functional.pad(coming, (0, self.plan.horizon - coming.shape[1])).cumsum(dim=1)
+        steps = torch.arange(1, self.plan.horizon + 1, device=sequence.device)
+        return self.GAIN * totals / steps.sqrt()
+
+
 class Recurrent(nn.Module):
     def __init__(self, plan: Blueprint, channels: int) -> None:
         super().__init__()
@@ -129,6 +151,7 @@ class Net(nn.Module):
         self.plan = plan
         as_channels = plan.group > 1 and plan.body != "convolution-2d"
         self.mixer = SeriesAsChannels(plan) if as_channels else nn.Identity()
+        self.leads = Leads(plan) if as_channels else None
         self.body = _BODIES[plan.body](plan, plan.channels + as_channels * SeriesAsChannels.ADDED)
         self.join = nn.Linear(self.body.size + plan.context, plan.head_width)
         self.head = nn.Linear(plan.head_width, plan.outputs * plan.horizon + plan.guides)
@@ -143,4 +166,6 @@ class Net(nn.Module):
         sizes = [plan.horizon, (plan.outputs - 1) * plan.horizon, plan.guides]
         centre, rest, gates = self.head(hidden).split(sizes, dim=1)
         centre = centre + (ahead * gates[:, None]).sum(dim=2) / max(plan.guides, 1) ** 0.5
+        if self.leads:
+            centre = centre + self.leads(sequence)
         return torch.cat([centre, rest], dim=1).unflatten(1, (plan.outputs, plan.horizon))

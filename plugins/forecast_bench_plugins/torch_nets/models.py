@@ -8,7 +8,7 @@ from forecast_bench_plugins.windowing.model import Course
 from forecast_bench_plugins.windowing.network import Blueprint, Network
 
 _MIXED_BY_DEFAULT = 32
-_MOST_MIXED = 1000
+_MOST_MIXED = 500
 
 
 @dataclass(frozen=True, kw_only=True)

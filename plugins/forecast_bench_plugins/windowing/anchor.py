@@ -12,7 +12,8 @@ from forecast_bench_plugins.windowing.sampling import Pool
 
 _MOST_CELLS = 250_000
 _MOST_STEPS = 48  # coefficients are estimated from this many steps, and smoothed over all
-_PRIOR = 20.0  # the guides share about half of the target's variance, before any evidence
+_PRIOR = 8.0  # the ridge penalty, as a number of errors that no guide explains
+_SCARCE = 200  # independent errors, below which the penalty grows faster still
 _DECILE = 1.6  # the 90% quantile of a bell-shaped error over its mean size
 
 
@@ -81,8 +82,8 @@ class _Problem:
         self.mass = np.maximum(self.kernel @ self.weights.sum(axis=1), 1e-30)[:, None]
         # Windows overlap, so the further the step the fewer independent errors there are.
         counts = self.kernel @ np.count_nonzero(self.weights, axis=1) * stride
-        self.evidence = (np.maximum(counts, 1) / np.sqrt(self.steps + 1))[:, None]
-        self.optimism = 1 + 4 / np.maximum(self.evidence, 4)
+        self.evidence = (np.maximum(counts, 1) / (self.steps + 1) ** 0.75)[:, None]
+        self.optimism = 1 + 1 / np.maximum(self.evidence, 4)
         self.target_size = self.average(np.abs(self.targets))
 
     def average(self, terms: Singles) -> Singles:
@@ -95,7 +96,9 @@ class _Problem:
         weighted = (self.guides * (self.weights * pull)[..., None]).transpose(0, 2, 1)
         gram = np.tensordot(self.kernel, weighted @ self.guides, 1) / self.mass[..., None]
         moment = self.kernel @ (weighted @ self.targets[..., None])[..., 0] / self.mass
-        penalty = _PRIOR * noise / self.evidence / self.target_size**2
+        penalty = (
+            _PRIOR * (1 + _SCARCE / self.evidence) * noise / self.evidence / self.target_size**2
+        )
         penalty = penalty + 1e-5 * np.einsum("sgg->sg", gram)  # for the rounding of the products
         gram += penalty[..., None] * np.eye(gram.shape[1])
         solution: Floats = np.linalg.solve(gram, moment[..., None])[..., 0]

@@ -56,7 +56,8 @@ class CovariateEncoder:
             coming = future.known.values[..., column] - usual[:, np.arange(horizon) % season]
             lately = _mean(unusual[:, -max(season, 6) :], axis=1)[:, None]
             unit = self.known_units[fitted, column, None]
-            view.ahead.extend(_scaled(part, unit) for part in (coming, unusual[:, -1:], lately))
+            parts = coming - lately, unusual[:, -1:] - lately, lately
+            view.ahead.extend(_scaled(part, unit) for part in parts)
 
     def add_static(self, view: View, panel: Panel, series: Ints) -> None:
         scaled = _scaled(panel.static.values[series] - self.static_centre, self.static_unit)

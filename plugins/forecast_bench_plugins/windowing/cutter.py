@@ -44,7 +44,10 @@ class Cutter:
         longest = int(history.lengths.max())
         guided = settings.scaler == "window"
         seasons = tuple(m for m in spec.seasons if 1 < m <= min(_LONGEST_SEASON, longest / 1.5))
-        wanted = max(3 * min(seasons, default=1), 2 * spec.horizon, 12)
+        # Plenty of long series can teach a cycle that no season declares.
+        spare = min(np.median(history.lengths) / 2, len(history.values) ** 0.5 / 3, 64)
+        spare = min(int(spare), 8 * spec.horizon)
+        wanted = max(3 * min(seasons, default=1), 2 * spec.horizon, 12, spare)
         lags = min(settings.lags or min(wanted, _MOST_DEFAULT_LAGS), longest - 1)
         cycles = max((m * min(max(2700 // m, 3), 10) for m in seasons), default=0)
         reach = max(min(max(cycles, 4 * spec.horizon, 64), longest), lags) if guided else lags

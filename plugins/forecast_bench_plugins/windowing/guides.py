@@ -51,11 +51,15 @@ def guided_view(
 
     swell = np.clip(1 + ratio(pattern, np.nan_to_num(start - zero)), 0, 3)
     spans = _spans(seasons, horizon, values.shape[1])
-    ahead += [_fading_mean(adjusted, inside, span) * swell for span in (1.5, *spans)]
+    levels = [_fading_mean(adjusted, inside, span) * swell for span in (1.5, *spans)]
     steps = np.arange(1, horizon + 1, dtype=np.float32)
     slopes = [_slope(adjusted, inside, span) for span in spans]
     slopes.append(_fading_mean(changes[:, 1:], inside[:, :-1], values.shape[1]))
-    ahead += [slope * steps * swell for slope in slopes]
+    trends = [slope * steps * swell for slope in slopes]
+    smoothed, drift = _local_level(adjusted, inside, slopes[-1])
+    usual = [smoothed * swell, drift * steps * swell]
+    reference = start + pattern + usual[0] + usual[1]
+    ahead += levels + trends + usual
     ahead += [changes[:, -1:], start] if seasons else [changes[:, -1:]]
     ahead += [_last_cycle(adjusted, inside, season, horizon) for season in seasons]
 
@@ -72,7 +76,7 @@ def guided_view(
         (values[:, -lags:] == 0).mean(axis=1, keepdims=True, dtype=np.float32),
     ]
     return View(
-        level=last + extent * (start + pattern),
+        level=last + extent * reference,
         unit=extent * unit,
         weight=np.minimum(ratio(unit, typical), 4),
         channels=[ratio(adjusted[:, -lags:], unit), second],
@@ -126,6 +130,29 @@ def _slope(values: Singles, inside: Singles, span: float) -> Singles:
     return slope[:, None]
 
 
+def _local_level(values: Singles, inside: Singles, rise: Singles) -> tuple[Singles, Singles]:
+    """Exponential smoothing with drift, its rate found from how differences grow with the lag.
+
+    A random walk's grow in proportion, and noise's not at all. The drift is the mean `rise`,
+    shrunk as far as chance could explain it.
+    """
+    width = values.shape[1]
+    lag = min(5, width - 1)
+    near, far = (
+        _fading_mean(np.square(values[:, k:] - values[:, :-k] - k * rise), inside[:, :-k], width)
+        for k in (1, lag)
+    )
+    count = inside.sum(axis=1, keepdims=True)
+    walk = np.clip((far - near) / max(lag - 1, 1) * (1 + 2 * lag / count), 0, near)
+    walk = walk + (near - walk) * np.minimum(3 / count, 1)
+    drift = 0.9 * rise * ratio(count * rise**2, count * rise**2 + walk + near / count)
+    rate = np.clip(ratio(2 * walk, walk + np.sqrt(walk * np.abs(2 * near - walk))), 0.01, 0.99)
+    ages = np.arange(width, dtype=np.float32)[::-1]
+    kernel = np.exp(np.maximum(np.log1p(-rate) * ages, -30)) * inside
+    total = (kernel * (values + drift * ages)).sum(axis=1, keepdims=True)
+    return ratio(total, kernel.sum(axis=1, keepdims=True)), drift
+
+
 def _noise(raw: Singles, inside: Singles, season: int, lags: int) -> tuple[Singles, Singles]:
     """The recent root mean square of the seasonal differences, and their mean size throughout.
 
@@ -155,14 +182,13 @@ def _last_cycle(adjusted: Singles, inside: Singles, season: int, horizon: int) -
 def _character(
     changes: Singles, inside: Singles, unit: Singles, spans: tuple[float, ...]
 ) -> list[Singles]:
-    """How rough a window is, lately and throughout, how its changes persist, and its length."""
+    """How rough a window is, lately and throughout, and how its changes persist."""
     sizes = np.abs(changes)
     power = _fading_mean(np.square(changes), inside, spans[-1])
     persistence = _fading_mean(changes[:, 1:] * changes[:, :-1], inside[:, 1:], spans[-1])
     return [
         *(_log_ratio(_fading_mean(sizes, inside, span), unit) for span in spans[1:]),
         ratio(persistence, power),
-        np.log1p(inside.sum(axis=1, keepdims=True)),
     ]
 
 

@@ -46,6 +46,11 @@ class Examples(NamedTuple):
     def count(self) -> int:
         return len(self.targets)
 
+    @property
+    def evidence(self) -> float:
+        """Roughly how many independent errors these overlapping windows hold."""
+        return float(np.count_nonzero(self.weights[..., 1]) / self.weights.shape[1] ** 1.25)
+
 
 @dataclass(frozen=True, eq=False)
 class Standardiser:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -16,6 +16,7 @@ from forecast_bench_plugins.windowing.settings import WindowSettings, is_count
 
 ACTIVATIONS = ("relu", "tanh", "gelu", "elu", "silu", "sigmoid")
 _WIDEST = 2048
+_MOST_WAITING = 5_000_000  # numbers in the windows of fits that have not been trained
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Network(WindowSettings):
     loss: str = "quantile"
     epochs: int | None = None
     batch_size: int | None = None
-    learning_rate: float = 0.003
+    learning_rate: float | None = None
     weight_decay: float = 0.1
     shuffle: bool = True
 
@@ -90,7 +91,7 @@ class Network(WindowSettings):
         self.check_count("epochs", most=100_000, optional=True)
         self.check_count("batch_size", most=65_536, optional=True)
         self.check_number("dropout", 0, 0.95)
-        self.check_number("learning_rate", 1e-8, 1)
+        self.check_number("learning_rate", 1e-8, 1, optional=True)
         self.check_number("weight_decay", 0, 1)
         self.check_choice("activation", ACTIVATIONS)
         self.check_choice("loss", OUTPUTS)
@@ -138,10 +139,11 @@ class Network(WindowSettings):
         windows = min(max(2 * root, 32), 256, max(6144 / course.spec.horizon, 16))
         batch = self.batch_size or max(round(windows / course.group), 8)
         groups = len(course.groups(course.complete))
-        steps = self.epochs * -(-groups // batch) if self.epochs else round(max(6 * root, 96))
-        return Effort(
-            steps, min(batch, groups), self.learning_rate, self.weight_decay, self.shuffle
-        )
+        # Without an anchor a network has everything to learn.
+        fewest, rate = (96, 0.001) if course.cutter.guided else (1000, 0.005)
+        steps = self.epochs * -(-groups // batch) if self.epochs else round(max(6 * root, fewest))
+        rate = self.learning_rate or rate
+        return Effort(steps, min(batch, groups), rate, self.weight_decay, self.shuffle)
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
         return fit_together([(self, history)], spec)[0]
@@ -160,27 +162,40 @@ class Trained:
 
 
 def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[WindowForecaster]:
-    """Fits of the same blueprint take their lessons side by side."""
-    classes: dict[Blueprint, list[tuple[int, Network, Course]]] = defaultdict(list)
+    """Fits of the same blueprint take their lessons side by side, as far as memory allows."""
+    forecasters: dict[int, WindowForecaster] = {}
+    waiting: dict[Blueprint, dict[int, tuple[Network, Course]]] = defaultdict(dict)
+    held = 0
     for index, (model, history) in enumerate(fits):
         course = Course(history, spec, model, model.mixes(history))
-        classes[model.blueprint(course)].append((index, model, course))
-    forecasters = {}
-    for blueprint, members in classes.items():
-        kind = type(members[0][1])
-        engine = kind.engine(blueprint)
-        schedules = [
-            Schedule(course, model.effort(course), engine.first_weights(), model.loss)
-            for _, model, course in members
-        ]
-        while not all(schedule.finished for schedule in schedules):
-            progress = engine.teach([schedule.next_lesson() for schedule in schedules])
-            for schedule, made in zip(schedules, progress, strict=True):
-                schedule.review(made, engine.outputs)
-        for (index, _, course), schedule in zip(members, schedules, strict=True):
-            weights = schedule.state.weights
-            details = {"parameters": len(weights), "steps": schedule.taken}
-            corrector = Trained(kind, blueprint, weights)
-            learnt = Learnt(corrector, schedule.unseen, schedule.curves, details)
-            forecasters[index] = course.forecaster(learnt)
+        waiting[model.blueprint(course)][index] = model, course
+        held += sum(part.size for part in course.complete.inputs)
+        if held > _MOST_WAITING or index == len(fits) - 1:
+            for blueprint, members in waiting.items():
+                trained = _train(blueprint, list(members.values()))
+                forecasters.update(zip(members, trained, strict=True))
+            waiting.clear()
+            held = 0
     return [forecasters[index] for index in range(len(fits))]
+
+
+def _train(
+    blueprint: Blueprint, members: Sequence[tuple[Network, Course]]
+) -> Iterator[WindowForecaster]:
+    kind = type(members[0][0])
+    engine = kind.engine(blueprint)
+    schedules = [
+        Schedule(course, model.effort(course), engine.first_weights(), model.loss)
+        for model, course in members
+    ]
+    while not all(schedule.finished for schedule in schedules):
+        progress = engine.teach([schedule.next_lesson() for schedule in schedules])
+        for schedule, made in zip(schedules, progress, strict=True):
+            schedule.review(made, engine.outputs)
+    for schedule in schedules:
+        weights = schedule.state.weights
+        details = {"parameters": len(weights), "steps": schedule.taken}
+        corrector = Trained(kind, blueprint, weights)
+        yield schedule.course.forecaster(
+            Learnt(corrector, schedule.unseen, schedule.curves, details)
+        )

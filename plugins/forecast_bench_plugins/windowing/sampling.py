@@ -11,7 +11,7 @@ from forecast_bench_plugins.windowing.cutter import Cutter
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles, ratio
 
 _MOST_WINDOWS = 60_000
-_MOST_NUMBERS = 24_000_000  # held in the pool, or read to make it
+_MOST_NUMBERS = 24_000_000  # held in the pool; four times as many may be read to make it
 _HELD_WINDOWS = 2_000  # enough to judge a fit by
 
 
@@ -67,7 +67,7 @@ def draw_pool(history: Panel, cutter: Cutter, joint: bool, rng: np.random.Genera
 def _budget(history: Panel, cutter: Cutter) -> int:
     known, past = len(history.known), len(history.past)
     kept = cutter.lags * (3 + known + past) + cutter.horizon * (20 + 3 * known)
-    read = cutter.reach * (2 + known)
+    read = cutter.reach * (2 + known) // 4
     return min(_MOST_WINDOWS, _MOST_NUMBERS // max(kept + len(history.static), read))
 
 
