@@ -1,6 +1,6 @@
 """The flags that say how to read a file, shared by every command that takes one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -65,5 +65,4 @@ class FileFlags:
     ] = None
 
     def options(self) -> ReadOptions:
-        given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
-        return ReadOptions(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
+        return ReadOptions(**{name: value for name, value in vars(self).items() if value != []})

@@ -58,7 +58,7 @@ class Steps:
         if self.slots is None:
             return ticks
         weeks, within = np.divmod(ticks, WEEK // self.step)
-        return weeks * len(self.slots) + np.searchsorted(self.slots, within)
+        return np.asarray(weeks * len(self.slots) + np.searchsorted(self.slots, within))
 
     def is_open(self, moments: Ints) -> Bools:
         if self.slots is None:
@@ -69,7 +69,7 @@ class Steps:
         if self.slots is None:
             return self.origin + numbers * self.step
         weeks, within = np.divmod(numbers, len(self.slots))
-        return self.origin + weeks * WEEK + self.slots[within] * self.step
+        return np.asarray(self.origin + weeks * WEEK + self.slots[within] * self.step)
 
     def beginnings(self, numbers: Ints) -> Ints:
         return self.moments(numbers) - self.lead

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
-MISSING = ("", ".", "..", "...", "-", "--", "–", "—", "?", ":", "na", "n/a", "n.a.", "#n/a", "#nv")
-MISSING += ("nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing")
+MISSING = ["", ".", "..", "...", "-", "--", "–", "—", "?", ":", "na", "n/a", "n.a.", "#n/a", "#nv"]
+MISSING += ["nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing"]
 CURRENCY = "(?:[A-Z]{0,2}\\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|kr\\.?|zł)"
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch.

@@ -122,7 +122,7 @@ def _distinct(numbers: Ints, used: Bools) -> Ints:
     if (chosen[1:] > chosen[:-1]).all():
         return chosen
     ordered = np.sort(chosen, kind="stable")  # quick on stamps that come in sorted runs
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) -> Spacing:

@@ -8,7 +8,7 @@ import pandas as pd
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.data.grid import Grid
 from forecast_bench.data.observations import Observations
-from forecast_bench.data.table import Column
+from forecast_bench.data.table import Codes, Column
 from forecast_bench.data.wording import quoted
 from forecast_bench.errors import notices
 from forecast_bench.panel import Covariates
@@ -85,7 +85,7 @@ def by_series(rows: Observations, kept: Ints) -> Covariates:
 
 
 def rows_ahead(
-    rows: Observations, ticks: Ints, grid: Grid, known: dict[str, Floats], aggregate: str | None
+    rows: Observations, ticks: Codes, grid: Grid, known: dict[str, Floats], aggregate: str | None
 ) -> Ahead | None:
     if not known:
         return None

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forecast_bench.arrays import Ints, Stamps
+from forecast_bench.arrays import Bools, Floats, Ints, Stamps
 from forecast_bench.data.cells import MONTHS, date_words
 
 _TIME = (
@@ -78,12 +78,12 @@ def _split(cells: pa.Array) -> pa.StructArray:
     return pc.extract_regex(text, _STAMP)
 
 
-def _field(parts: pa.StructArray, name: str) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
+def _field(parts: pa.StructArray, name: str) -> Floats:
     text = pc.replace_substring(parts.field(name), ",", ".")
     return np.asarray(pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()))
 
 
-def _has(parts: pa.StructArray, name: str, text: str) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _has(parts: pa.StructArray, name: str, text: str) -> Bools:
     return np.asarray(pc.equal(parts.field(name), text))
 
 

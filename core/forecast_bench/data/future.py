@@ -78,7 +78,7 @@ def user_stamps(reading: Reading, dataset: Dataset, series: Ints, ticks: Ints) -
     stamps = dataset.panel.clock[ticks]
     if reading.shifts is not None:
         stamps = stamps + reading.shifts[series].astype("timedelta64[us]")
-    column = pd.Series(stamps)
+    column: Column = pd.Series(stamps)
     if dataset.timezone is None:
         return column
     return column.dt.tz_localize("UTC").dt.tz_convert(dataset.timezone)

@@ -12,6 +12,7 @@ from forecast_bench.data.calendars import DAY, HOUR, Steps, month_of, weekday
 from forecast_bench.data.clock import OFF_CLOCK, Placement
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.table import Codes
 from forecast_bench.data.wording import quoted, stamp_text
 from forecast_bench.errors import InputError, notices
 
@@ -107,7 +108,7 @@ def _ready_made(rows: Observations, placement: Placement) -> Grid | None:
 
 
 def _check_size(
-    rows: Observations, placement: Placement, starts: Ints, lengths: Ints, observed: Bools
+    rows: Observations, placement: Placement, starts: Codes, lengths: Ints, observed: Bools
 ) -> None:
     gaps = lengths - np.bincount(rows.series[observed], minlength=rows.count)
     if gaps.max() <= limits.GAPS_IN_SERIES and gaps.sum() <= limits.GAPS_IN_PANEL:
@@ -143,7 +144,7 @@ def _check_repeats(rows: Observations, placement: Placement, cells: Ints, observ
     owner = f" in series {quoted(rows.name(rows.series[row]))}" if rows.count > 1 else ""
     more = f" (with {len(again) - 1:,} more like it)" if len(again) > 1 else ""
     when = placement.clock.written(stamps[0])
-    if rows.times.codes[first] != rows.times.codes[row]:
+    if rows.times.stamps[rows.times.codes[first]] != stamps[0]:
         when += f" (the period {placement.clock.text(placement.ticks[row])})"
     raise rows.fault(
         row,

@@ -106,6 +106,6 @@ def _observe_columns(
 def _row_times(table: Table, series: Codes) -> Times:
     """With no time column, an empty row between values is a gap."""
     if series.max():
-        return counted_times(pd.Series(series).groupby(series).cumcount().to_numpy())
+        return counted_times(np.asarray(pd.Series(series).groupby(series).cumcount()))
     steps = np.asarray(table.rows) - table.rows[0]
     return counted_times(steps // max(int(np.gcd.reduce(steps)), 1))

@@ -108,7 +108,7 @@ def source_paths(source: Source) -> list[str]:
     ):
         raise InputError("The data must be a path, a list of paths, or a pandas frame or Series.")
     paths = []
-    for path in map(os.fspath, given):
+    for path in map(str, given):
         matches = [] if os.path.exists(path) else sorted(glob.glob(path))  # noqa: PTH110, PTH207
         paths += matches or [path]
     return list(dict.fromkeys(paths))

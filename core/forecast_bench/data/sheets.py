@@ -41,11 +41,14 @@ def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
         raise _open_quote(source, len(head) + 1) from error
     header = find_header(head)
     body = pa.py_buffer(text).slice(sum(map(len, lines[: ends[header.body]])))
-    # pyarrow takes a quote after a space as text, and stops at a header that ends the file.
-    if any(f'{separator} "' in line for line in decoded) or not body.size:
+    # pyarrow cannot skip the spaces before a cell, and refuses an empty body.
+    if any(f'{separator} "' in line for line in decoded) or separator == " " or not body.size:
         stream = io.StringIO(body.to_pybytes().decode(), newline="")
         rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-        cells = _from_rows(list(rows), header, source)
+        try:
+            cells = _from_rows(list(rows), header, source)
+        except csv.Error as error:
+            raise _open_quote(source, header.body + rows.line_num) from error
     else:
         block = max(2**20, 16 * max(map(len, lines)))
         cells = _parse(body, header, separator, source, block, quotes=b'"' in text)

@@ -120,7 +120,7 @@ def _iso_stamps(column: Column) -> Stamps | None:
 
 def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) -> Times:
     if isinstance(cells.dtype, pd.PeriodDtype):
-        cells = cells.dt.to_timestamp()
+        cells = pd.Series(pd.PeriodIndex(cells).to_timestamp())
     if cells.dtype.kind == "M":
         index = pd.DatetimeIndex(cells, copy=False)
         if index.tz is None:
@@ -136,7 +136,7 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
     if (labelled := _from_labels(codes, text)) is not None:
         return labelled
     if text.str.fullmatch(r"-?\d+(\.\d+)?(e\+?\d+)?").all():
-        return _from_numbers(codes, text.astype("float64[pyarrow]").to_numpy(np.float64), name)
+        return _from_numbers(codes, np.asarray(arrow_text(text).cast(pa.float64())), name)
     if (whole := text.str.fullmatch(r"\d+").to_numpy(np.bool_)).mean() > 0.5 and any(
         len(cell) not in (4, 6, 8) for cell in text[whole][:100]
     ):

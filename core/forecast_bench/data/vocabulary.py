@@ -21,7 +21,8 @@ TIME = DATE | STEP | YEAR | QUARTER | MONTH | WEEK | DAY | HOUR
 TARGET = _words("y target value values")
 KEY = _words(
     "id code key sku item product article part store shop outlet branch dept department region "
-    "country city site location station sensor meter device customer series entity ticker symbol name"
+    "country city site location station sensor meter device customer series entity ticker symbol "
+    "name"
 )
 NUMBERING = _words("id no nr nbr num number")
 # An order's number tells rows apart, but never series.

@@ -8,6 +8,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from forecast_bench.arrays import Floats
+from forecast_bench.data.table import Column
 from forecast_bench.errors import printable
 from forecast_bench.report.output import stamps_as_text
 
@@ -54,7 +56,7 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
     return table
 
 
-def _stamps(column: "pd.Series[int]") -> list[str]:
+def _stamps(column: Column) -> list[str]:
     if column.dtype.kind != "M":
         return list(map(str, column))
     texts = stamps_as_text(column).str.replace("T", " ")
@@ -63,7 +65,7 @@ def _stamps(column: "pd.Series[int]") -> list[str]:
     return texts.tolist()
 
 
-def _number_format(figures: np.ndarray[tuple[int, ...], np.dtype[np.float64]]) -> str:
+def _number_format(figures: Floats) -> str:
     """Four significant digits, or more where that would hide the width of the bands."""
     size = float(np.abs(figures).max())
     if size and not 1e-4 <= size < 1e15:
