@@ -135,10 +135,13 @@ def _handicap(estimate: Estimate) -> float:
 
 
 def _fit_thoroughly(estimator: Estimator, order: Order) -> Estimate | None:
-    """With no neighbours to start from, try the model's AR half and its MA half as well."""
+    """Take the best of several starts, since a likelihood with MA terms has local maxima."""
     exact = Estimator(estimator.series, estimator.covariates, estimator.engine, tolerance=1e-7)
     starts: list[Estimate | None] = [None]
     if order.p + order.P and order.q + order.Q:
         starts += [estimator.fit(order._replace(q=0, Q=0)), estimator.fit(order._replace(p=0, P=0))]
+    if order.p and order.q and (pair := estimator.fit(order._replace(p=1, q=1, P=0, Q=0))):
+        # An AR and an MA root that cancel, near each end of the ridge that they form.
+        starts += [pair._replace(partials=np.full(2, end)) for end in (-0.9, 0.9)]
     fits = filter(None, (exact.fit(order, start) for start in starts))
     return max(fits, key=lambda estimate: estimate.log_likelihood, default=None)

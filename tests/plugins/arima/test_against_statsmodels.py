@@ -82,6 +82,7 @@ def test_likelihood_forecasts_and_intervals_agree_at_the_same_parameters(
         ((0, 1, 1), (0, 1, 1)),
         ((1, 1, 1), (1, 0, 0)),
         ((2, 1, 2), (0, 1, 0)),
+        ((2, 1, 1), (0, 1, 0)),
         ((3, 1, 0), (1, 1, 1)),
     ],
 )

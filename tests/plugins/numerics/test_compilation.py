@@ -17,12 +17,9 @@ def call(function, point, target, out):
     function(point, target, out)
 """
 KERNELS = """
-import logging
 import numpy as np
 from callee import call, miss
 from forecast_bench_plugins.numerics.compilation import FLOAT, compile_kernels, kernel, writes
-
-logging.basicConfig(level="INFO", format="%(message)s")
 
 @kernel(writes(FLOAT), FLOAT)
 def first(point, target):
