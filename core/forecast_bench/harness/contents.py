@@ -10,18 +10,21 @@ import sys
 from collections.abc import Iterator
 from functools import reduce
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
 
 from forecast_bench.harness.keys import key_of
+from forecast_bench.harness.parcel import GLOBAL_GENERATORS
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...), type(NotImplemented))
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...), TypeVar)
 # Bookkeeping, some of which appears only once a class has been pickled or inspected.
 _NOT_BEHAVIOUR = {
     *("__annotate_func__", "__annotations__", "__annotations_cache__", "__dict__", "__doc__"),
     *("__firstlineno__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"),
+    *(f"__pydantic_{part}__" for part in ("core_schema", "serializer", "validator")),
+    *("__pydantic_parent_namespace__", "__signature__"),
 }
 
 
@@ -36,6 +39,8 @@ class Contents:
     def _hash(self, value: Any) -> str:
         if type(value) in _PLAIN:
             return repr(value)
+        if name := GLOBAL_GENERATORS.get(id(value)):
+            return name
         if id(value) not in self._seen:
             self._seen[id(value)] = (value, f"cycle through {type(value).__name__}")
             self._seen[id(value)] = (value, key_of(type(value).__name__, *self._parts(value)))
@@ -74,7 +79,9 @@ class Contents:
         if isinstance(value, type):
             own = sorted(vars(value).keys() - _NOT_BEHAVIOUR)
             return value.__name__, value.__bases__, {name: vars(value)[name] for name in own}
-        if "__wrapped__" in getattr(value, "__dict__", ()):  # numba's pickles hold a random id
+        # numba's pickles hold a random id, and those of `functools.cache` only a name.
+        maker = type(value).__module__.partition(".")[0]
+        if maker in ("numba", "functools") and hasattr(value, "__wrapped__"):
             return type(value), value.__wrapped__, getattr(value, "targetoptions", None)
         return _reduced(value)
 

@@ -38,7 +38,10 @@ def declared_tags(model: Any, name: str) -> dict[str, Any]:
     # Splitting a panel would change what a global model learns, so a class must ask for it.
     scope = "ensemble" if hasattr(model, "choose_members") else "global"
     tags: dict[str, Any] = {"scope": "local", "any_rows": True} if is_function else {"scope": scope}
-    own_parameters = inspect.signature(holder).parameters
+    try:
+        own_parameters = inspect.signature(holder).parameters
+    except ValueError:
+        raise InputError(f"'{name}' has no signature; wrap it: lambda y: {name}(y).") from None
     for tag, kind in _TAGS.items():
         value = getattr(holder, tag, None)
         if value is None or tag in own_parameters or inspect.isroutine(value):

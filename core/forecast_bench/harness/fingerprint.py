@@ -22,7 +22,9 @@ def fingerprint(record: Record) -> str:
     elif isinstance(code, Parcel):
         source = code.fingerprint
     else:
-        source = object_fingerprint(code)[0]
+        # An installed plugin may be edited and installed again under the same version.
+        home = package_sources(getattr(code, "__module__", None) or "builtins")
+        source = key_of(object_fingerprint(code)[0], hashes_of(home))
     return key_of(source, [_version(module) for module in record.requires])
 
 
@@ -30,11 +32,8 @@ def object_fingerprint(code: object) -> tuple[str, dict[str, Source]]:
     """The hash of a class, function or instance, and the user's own modules that it needs."""
     contents = Contents(code)
     sources = own_sources(contents.modules)
-    # An installed plugin may be edited and installed again under the same version.
-    home = getattr(code, "__module__", None) or ""
-    installed = package_sources(home) if home in contents.modules - sources.keys() else {}
     versions = library_versions(contents.modules - sources.keys())
-    return key_of(contents.key, hashes_of(sources | installed), versions), sources
+    return key_of(contents.key, hashes_of(sources), versions), sources
 
 
 def hashes_of(sources: Mapping[str, Source]) -> list[tuple[str, str]]:

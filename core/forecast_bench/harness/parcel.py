@@ -7,6 +7,7 @@ import functools
 import io
 import pickle
 import pkgutil
+import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,16 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from forecast_bench.errors import InputError
 from forecast_bench.harness.sources import Source, read_source
+
+# A copy of one of these, as in `from random import gauss`, would escape the harness's seeding.
+GLOBAL_GENERATORS = {
+    id(random.gauss.__self__): "random:gauss.__self__",  # type: ignore[attr-defined]
+    id(np.random.normal.__self__): "numpy.random:normal.__self__",  # type: ignore[attr-defined]
+}
 
 _importing: list[None] = []  # has an entry while this process imports a model's modules
 
@@ -73,6 +81,8 @@ def packed(model: object) -> bytes:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if name := GLOBAL_GENERATORS.get(id(value)):
+            return pkgutil.resolve_name, (name,)
         # cloudpickle would send only the name of a notebook's `@cache` function.
         if isinstance(value, functools._lru_cache_wrapper) and value.__module__ == "__main__":
             return _cached, (value.__wrapped__, value.cache_parameters())

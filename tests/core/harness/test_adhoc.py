@@ -172,6 +172,12 @@ def test_every_kind_of_object_in_an_unguarded_script_runs():
     assert done.stdout.strip() == str({name: abs(20.0 - at) for name, at in forecasts.items()})
 
 
+def test_a_draw_imported_from_a_global_generator_follows_the_seed():
+    normal = np.random.normal
+    found = fb.run(lambda y: normal(), data=DATA, horizon=1, windows=1, seed=7, jobs=1)
+    assert means(found, "lambda") == np.random.RandomState(7).normal(size=2).tolist()
+
+
 class Quiet:
     def __init__(self, gaps=3):
         self.gaps = gaps

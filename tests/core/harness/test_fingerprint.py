@@ -12,7 +12,9 @@ from forecast_bench.harness.contents import Contents
 NOTEBOOK = """
 import abc, dataclasses, enum, functools, json, re
 import numpy as np
-import helpers
+import helpers, typing
+from random import gauss
+from numpy.random import normal
 from helpers import blend
 from forecast_bench.harness.adhoc import adhoc_entrant
 
@@ -35,7 +37,14 @@ def with_helper(y):
     return shrunk(y)[-1]
 
 def with_data(y, pattern=re.compile("a")):
-    return WEIGHTS[1000] * len(NAMES) * steps(2) * Kind.LOW.value
+    return gauss() * normal() * WEIGHTS[1000] * len(NAMES) * steps(2) * Kind.LOW.value
+
+class Times:
+    def __init__(self, function, factor):
+        functools.update_wrapper(self, function)
+        self.factor = factor
+    def __call__(self, y):
+        return self.factor * self.__wrapped__(y)
 
 def with_module(y):
     return helpers.blend(y)
@@ -50,7 +59,7 @@ def with_late_import(y):
 def closing_over(gain):
     return lambda y: gain * y[-1]
 
-class Base(abc.ABC):
+class Base(abc.ABC, typing.Generic[typing.TypeVar("T")]):
     @property
     def offset(self):
         return 10
@@ -63,6 +72,7 @@ class Model(Base):
         return super().offset
 
 models = dict(
+    decorated=Times(lambda y: y, factor=2),
     helper=with_helper, data=with_data, module=with_module, name=with_imported_name,
     late=with_late_import, closure=closing_over(2.0), kind=Model, instance=Model(lags=4),
     partial=functools.partial(with_data, pattern=np.ones(7)),
@@ -107,6 +117,7 @@ def original(tmp_path_factory):
         ("value = 7", "value = 9", "late"),
         ("closing_over(2.0)", "closing_over(3.0)", "closure"),
         ("return 10", "return 11", "kind instance"),
+        ("factor=2", "factor=3", "decorated"),
         ("lags=4", "lags=5", "instance"),
         ("np.ones(7)", "np.zeros(7)", "partial"),
     ],
