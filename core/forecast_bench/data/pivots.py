@@ -143,7 +143,10 @@ def _observe_years(
     keys = _row_keys(table, texts if repeated else {}, given, options, years.codes)
     labels, series = series_of(table, keys)
     places = np.array([MONTHS[plain(name)] - 1 for name in months])[:, None]
-    stamps = ((years.stamps - 1970) * 12 + places).astype("datetime64[M]").astype("datetime64[us]")
+    firsts = years.stamps if years.stamps.dtype.kind == "M" else years.stamps - 1970
+    stamps = (firsts.astype("datetime64[Y]").astype("datetime64[M]") + places).astype(
+        "datetime64[us]"
+    )
     codes = np.arange(12, dtype=np.int32)[:, None] * len(years.stamps) + years.codes
     times = Times(codes.ravel(), stamps.ravel())
     notes = (f"a year a row, in {quoted(year)}", *([f"id {listed(list(keys))}"] if keys else []))

@@ -106,7 +106,7 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
 
 def _rises(table: Table, name: str, evenly: bool = False) -> bool:
     numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
-    rises = np.diff(numbers.dropna().to_numpy(np.float64))
+    rises = np.diff(numbers[np.isfinite(numbers)].to_numpy(np.float64))
     if not len(rises):
         return False
     usual = np.median(rises)

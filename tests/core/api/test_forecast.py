@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ NETWORKS = {"lstm", "ffnn"}
 
 def cases():
     for case in json.loads((CASES / "cases.json").read_text(encoding="utf-8")):
-        slow = [pytest.mark.acceptance] if NETWORKS & set(case["args"]) else []
-        yield pytest.param(case, id=case["file"], marks=slow)
+        unavailable = bool(NETWORKS & set(case["args"])) and not find_spec("keras")
+        needs = pytest.mark.skipif(unavailable, reason="needs the keras extra")
+        yield pytest.param(case, id=case["file"], marks=needs)
 
 
 def run_case(case):
