@@ -28,7 +28,7 @@ class Auto:
                 f"'nonnegative' must be True, False or None, not {self.nonnegative!r}."
             )
         if self.members is None:
-            return default_members(history, available)
+            return default_members(history, spec, available)
         listed = isinstance(self.members, list | tuple)
         if not (listed and all(isinstance(member, str) for member in self.members)):
             raise InputError(

@@ -22,7 +22,7 @@ def average(members: Sequence[Forecast], weights: Floats, tolerance: float, spec
     for index, member in enumerate(members):
         if member.fallback is not None:
             worked[:, index] = ~member.fallback
-    fallback = ~worked.any(axis=1)
+    fallback = np.count_nonzero(worked, axis=1) == 0
     middle = spec.levels.index(0.5)
     medians = np.array(
         [m.mean if m.quantiles is None else m.quantiles[..., middle] for m in members]
@@ -67,4 +67,4 @@ def _weighted(shares: Floats, values: Floats) -> Floats:
 
 
 def _shares(weights: Floats) -> Floats:
-    return weights / weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

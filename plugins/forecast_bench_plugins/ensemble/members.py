@@ -6,10 +6,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from forecast_bench import Floats, Panel
+from forecast_bench import Floats, Panel, Spec
 
 _NETWORKS = ("ffnn", "attention")  # the first that is installed
-_VALUES_FOR_A_NETWORK = 1_000  # below this, loading its framework is most of the wait
+# On less data than this, importing a member's library would be most of the wait.
+_VALUES_FOR_MSTL = 300
+_VALUES_FOR_A_NETWORK = 1_000
 _PRIOR_WEIGHTS = {"theta": 1.3, "ridge": 0.7, "boosting": 1.3} | dict.fromkeys(_NETWORKS, 2.0)
 
 
@@ -18,15 +20,21 @@ def is_intermittent(history: Panel) -> bool:
     return bool(2 * np.count_nonzero(values == 0) > np.count_nonzero(~np.isnan(values)))
 
 
-def default_members(history: Panel, available: Collection[str]) -> list[str]:
-    local = ["croston", "ets"] if is_intermittent(history) else ["ets", "theta", "mstl", "sarima"]
-    members = [name for name in (*local, "ridge", "boosting") if name in available]
-    if len(history.values) >= _VALUES_FOR_A_NETWORK:
+def default_members(history: Panel, spec: Spec, available: Collection[str]) -> list[str]:
+    size = len(history.values)
+    if is_intermittent(history):
+        members = ["croston", "ets"]
+    elif size >= _VALUES_FOR_MSTL or len(spec.seasons) > 1:
+        members = ["ets", "theta", "mstl", "sarima"]
+    else:
+        members = ["ets", "theta", "sarima"]
+    members += ["ridge", "boosting"]
+    if size >= _VALUES_FOR_A_NETWORK:
         members += [name for name in _NETWORKS if name in available][:1]
-    return members
+    return [name for name in members if name in available]
 
 
 def prior_weights(selectors: Sequence[str]) -> Floats:
-    """Before any evidence. The statistical models err alike, so together they get half."""
+    """Before any evidence. The statistical models err alike, so together they get about half."""
     weights = np.array([_PRIOR_WEIGHTS.get(one.partition("(")[0], 1.0) for one in selectors])
     return np.asarray(weights / weights.sum())

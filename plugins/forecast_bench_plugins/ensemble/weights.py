@@ -24,7 +24,7 @@ def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
         return BySeries.same(prior)
     squared = is_intermittent(backtests[0].truth.panel)  # by absolute error, zero would win
     errors = np.stack([_scaled_errors(backtest, squared) for backtest in backtests], axis=-1)
-    usable = np.isfinite(errors).all(axis=-1)  # [series, window, horizon]
+    usable = np.isfinite(errors.sum(axis=-1))  # [series, window, horizon]
     seen = usable.any(axis=(1, 2))
     if not seen.any():
         return BySeries.same(prior)

@@ -67,7 +67,7 @@ class LocalForecaster:
             quantiles[logs] = np.exp(quantiles[logs])
             # Second order only: the exact mean of a wide log-normal is all tail.
             mean[logs] = np.exp(mean[logs]) * (1 + np.square(deviation[logs]) / 2)
-        return Forecast(mean, quantiles, ~np.isfinite(quantiles).all(axis=(1, 2)))
+        return Forecast(mean, quantiles, ~np.isfinite(quantiles.sum(axis=(1, 2))))
 
     def describe(self) -> FitInfo:
         summaries = [fit.summary if fit else Summary("fallback") for fit in self.fits.values()]

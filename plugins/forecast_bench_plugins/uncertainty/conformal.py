@@ -18,10 +18,11 @@ from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_wi
 # The evidence at which each thing learnt is trusted by half.
 _ERRORS_FOR_SHIFTS = 5
 _ERRORS_FOR_EACH_STEP = 100
-_WINDOWS_FOR_EACH_SERIES = 8
+_WINDOWS_FOR_EACH_SERIES = 16
+_WINDOWS_FOR_TURBULENCE = 3
 _WINDOWS_FOR_SMALL_SHIFTS = 1
 
-_SMALL_SHIFT = 0.25  # of a quantile's offset: what one calm or wild period alone can explain
+_SMALL_SHIFT = 0.5  # of a quantile's offset
 _LOPSIDED_SHARE = 0.15  # errors that leant one way in the past seldom lean as far again
 _TURBULENCE_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _USUAL_TURBULENCE_POWER = 0.75
@@ -83,14 +84,14 @@ class Conformal:
         windows = independent_windows(backtest)
         count = windows * len(np.unique(errors.series))
         power, by_step = _stretches(errors, count, spec.horizon)
+        if backtest.quantiles is not None:
+            # Between series, a model's own band already knows most of what turbulence can tell.
+            power *= _trust(windows, _WINDOWS_FOR_TURBULENCE)
         stretch = errors.turbulence**power * by_step[errors.steps]
         errors = replace(errors, values=errors.values / stretch)
         shifts = _shifts_by_step(errors, count, spec)
         if backtest.quantiles is not None:
-            # Series share their good and bad times, so many of them do not make up for few windows.
-            small = _SMALL_SHIFT * np.abs(errors.offsets).mean(axis=0)
-            doubted = shifts * (1 - _trust(windows, _WINDOWS_FOR_SMALL_SHIFTS))
-            shifts -= doubted.clip(-small, small)
+            shifts -= _doubted(shifts, errors.offsets.mean(axis=0), windows)
         by_series = _series_factors(errors, backtest.truth.panel.rows, windows)
         return Band(spec, power, by_step, by_series, shifts)
 
@@ -138,6 +139,15 @@ def _shifts(misses: Floats, levels: tuple[float, ...]) -> Floats:
         shifts[low] = -both - _LOPSIDED_SHARE * (np.quantile(below, 1 - level) - both)
         shifts[-1 - low] = both + _LOPSIDED_SHARE * (np.quantile(above, 1 - level) - both)
     return shifts
+
+
+def _doubted(shifts: Floats, offsets: Floats, windows: float) -> Floats:
+    """The part of the shifts of a model's own band that one calm or wild period could explain.
+
+    Series share their good and bad times, so many of them do not make up for few windows.
+    """
+    small = _SMALL_SHIFT * np.minimum(np.abs(offsets), np.abs(offsets + shifts))
+    return np.asarray(shifts.clip(-small, small) * (1 - _trust(windows, _WINDOWS_FOR_SMALL_SHIFTS)))
 
 
 def _series_factors(errors: _Errors, rows: Ints, windows: float) -> BySeries:

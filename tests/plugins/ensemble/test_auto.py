@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+import forecast_bench as fb
+from tests.panels import cell_of, dataset_of, forecasts_of, row_of, seasonal_values
+
+
+def test_it_uses_the_stored_forecasts_of_its_members_and_names_their_weights():
+    auto = "auto(members=['theta', 'naive'])"
+    data = dataset_of(seasonal_values(20), 12)
+    result = fb.run(["theta", auto], data=data, horizon=6, uncertainty="conformal", jobs=1)
+    cell = cell_of(result, auto)
+    assert set(cell_of(result, "theta").sources) < set(cell.sources)
+    weights = result.evaluation.store.read_fit(cell.fit).details["weights"]
+    assert weights["theta"] > weights["naive"] > 0
+    assert sum(weights.values()) == pytest.approx(1, abs=0.002)
+
+
+def test_falling_sales_get_no_negative_forecast_or_bound():
+    sales = np.maximum(np.linspace(60, 1, 40) + np.random.default_rng(0).normal(size=40), 0)
+    data = dataset_of([np.append(sales, np.zeros(6))])
+    result = fb.run(["auto", "ets"], data=data, horizon=6, windows=1, jobs=1)
+    assert forecasts_of(result, "ets").mean.min() < 0
+    assert forecasts_of(result, "auto").quantiles.min() == 0
+    assert row_of(result, "auto")["fallbacks"] == 0

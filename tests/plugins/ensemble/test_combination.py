@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import forecast_bench as fb
+from forecast_bench_plugins.ensemble.auto import Auto
+from tests.panels import ragged_series
+from tests.plugins.uncertainty.backtests import backtest_of, constant, held, last_value, truth_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+NOISE = np.random.default_rng(0).normal(size=(40, 200))
+BASE = ["naive", "ets", "theta", "mstl", "croston", "sarima", "ridge", "boosting"]
+
+
+def learnt(models, values=NOISE, origins=range(100, 200, 2), **parameters):
+    truth = truth_of(values, 2, origins)
+    return Auto(**parameters).learn({name: backtest_of(truth, m) for name, m in models.items()})
+
+
+def combined(combination, models, panel):
+    panel = panel if isinstance(panel, fb.Panel) else fb.Panel.from_series(panel)
+    return combination.combine(panel, {name: m(panel, fb.Spec(2)) for name, m in models.items()})
+
+
+def weights_of(combination):
+    return combination.describe().details["weights"]
+
+
+def members_for(values, seasons=(1,), available=(*BASE, "attention", "ffnn", "chronos-2")):
+    return Auto().choose_members(fb.Panel.from_series(values), fb.Spec(4, seasons), available)
+
+
+def test_one_short_series_waits_for_no_network():
+    assert members_for(NOISE[:1], (12,)) == ["ets", "theta", "sarima", "ridge", "boosting"]
+
+
+def test_a_large_panel_gets_one_network_if_any_is_installed_and_nothing_pretrained():
+    base = members_for(NOISE, available=BASE)
+    assert members_for(NOISE) == [*base, "ffnn"]
+    assert members_for(NOISE, available=[*BASE, "attention"]) == [*base, "attention"]
+
+
+def test_several_seasons_bring_mstl_and_mostly_zeros_bring_croston():
+    assert "mstl" in members_for(NOISE[:1], (7, 28))
+    assert "croston" in members_for(NOISE[:1] > 1)
+
+
+def test_the_weights_move_further_with_more_evidence():
+    models = {"right": constant(0.0), "wrong": constant(2.0)}
+    none, little, much = (
+        weights_of(learnt(models, NOISE[:1], origins))["right"]
+        for origins in ([], [198], range(100, 200, 2))
+    )
+    assert none == 0.5 < little < 0.8 < much
+
+
+def test_members_whose_errors_cancel_are_weighted_to_cancel():
+    weights = weights_of(learnt({"high": constant(3.0), "low": constant(-1.0)}))
+    assert weights == pytest.approx({"high": 0.25, "low": 0.75}, abs=0.03)
+
+
+def test_each_series_leans_to_the_member_that_suits_it_and_an_unseen_one_to_neither():
+    models = {"up": constant(2.0), "down": constant(-2.0)}
+    values = NOISE[:3] + np.array([[2], [-2], [0]])
+    mean = combined(learnt(models, values[:2]), models, values).mean[:, 0]
+    np.testing.assert_allclose(mean, [2, -2, 0], atol=0.7)
+
+
+def test_on_mostly_zero_demand_forecasting_zero_does_not_win():
+    demand = 5.0 * (np.random.default_rng(0).random((40, 200)) < 0.2)
+    assert weights_of(learnt({"zero": constant(0.0), "rate": constant(1.0)}, demand))["rate"] > 0.6
+
+
+def test_a_member_that_blows_up_after_a_short_backtest_is_all_but_ignored():
+    models = {name: constant(0.0, 1.0) for name in "abcdef"}
+    ahead = combined(learnt(models, origins=[198]), models | {"f": constant(600.0, 1.0)}, NOISE)
+    assert np.abs(ahead.mean).max() < 30  # a plain average would be 100
+
+
+def test_a_fallback_counts_only_where_every_member_fell_back():
+    def failing(value, rows):
+        fallback = np.isin(np.arange(3), rows)
+        return lambda history, spec: replace(constant(value)(history, spec), fallback=fallback)
+
+    models = {"a": failing(-1.0, [1, 2]), "b": failing(-3.0, [2])}
+    ahead = combined(learnt(models, origins=[]), models, NOISE[:3])
+    np.testing.assert_allclose(ahead.mean[:, 0], [-2, -3, -2])
+    assert ahead.fallback.tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("deviations", [(None, None), (None, 5.0), (0.2, 0.3)], ids=str)
+def test_the_band_is_calibrated_whatever_bands_the_members_have(deviations):
+    models = {"a": constant(0.1, deviations[0]), "b": constant(-0.1, deviations[1])}
+    quantiles = combined(learnt(models), models, NOISE).quantiles
+    outcomes = np.random.default_rng(1).normal(size=(200, 40, 2))
+    assert held(outcomes, quantiles).mean() == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("nonnegative", "floored"), [(None, [True, False]), (True, [True] * 2), (False, [False] * 2)]
+)
+def test_a_series_that_has_never_been_negative_gets_nothing_negative(nonnegative, floored):
+    models, values = {"a": constant(-1.0, 1.0)}, [[3, np.nan, 0, 1], [3, -1, 0, 1]]
+    ahead = combined(learnt(models, origins=[], nonnegative=nonnegative), models, values)
+    assert (ahead.mean.min(axis=1) == 0).tolist() == floored
+    assert (ahead.quantiles.min(axis=(1, 2)) == 0).tolist() == floored
+
+
+@given(ragged_series, st.integers(0, 1))
+def test_any_panel_gets_finite_ordered_quantiles(series, windows):
+    panel = fb.Panel.from_series(series)
+    truth = fb.Truth(panel, np.maximum(panel.lengths - 2, 1)[:, None][:, :windows], fb.Spec(2))
+    models = {"a": lambda h, s: last_value(h.filled(), s), "b": constant(0.0, 0.0)}
+    combination = Auto().learn({name: backtest_of(truth, one) for name, one in models.items()})
+    ahead = combined(combination, models, panel)
+    assert np.isfinite(ahead.mean).all()
+    assert (np.diff(ahead.quantiles) >= 0).all()
+
+
+@pytest.mark.parametrize("parameters", [{"members": "ets"}, {"members": [1]}, {"nonnegative": "y"}])
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(fb.InputError, match=next(iter(parameters))):
+        Auto(**parameters).choose_members(fb.Panel.from_series(NOISE), fb.Spec(2), BASE)
