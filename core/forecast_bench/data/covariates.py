@@ -95,7 +95,13 @@ def rows_ahead(
     numbers = np.cumsum(grid.lengths > 0) - 1
     values = np.column_stack([column[chosen] for column in known.values()])
     names = tuple(name if name in rows.covariates else name.rpartition("=")[0] for name in known)
-    return Ahead(numbers[series], ticks[chosen] - ends[series], values, names, _merge(aggregate))
+    return Ahead(
+        numbers[series],
+        ticks[chosen].astype(np.int64) - ends[series],
+        values,
+        names,
+        _merge(aggregate),
+    )
 
 
 def _merge(aggregate: str | None) -> str:

@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -23,7 +24,7 @@ from forecast_bench.data.vocabulary import suggests
 from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or the older .xls
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -146,11 +147,9 @@ def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
 def file_table(file: File, options: ReadOptions) -> Table:
     if file.content.startswith(b"PAR1"):
         return _read_parquet(file)
-    if zipfile.is_zipfile(io.BytesIO(file.content)) and file.content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+    if file.content.startswith(_WORKBOOK_MARKS):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             _check_size(sum(one.file_size for one in archive.infolist()), file.source)
-        return read_workbook(file.content, file.source, options.sheet)
-    if file.suffix in _WORKBOOKS and b"\0" in file.content[:512].lstrip(b"\xff\xfe")[2::2]:
         return read_workbook(file.content, file.source, options.sheet)
     if file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
         raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
