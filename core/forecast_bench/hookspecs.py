@@ -1,4 +1,4 @@
-"""The four hooks. A plugin module that needs a newer API sets `REQUIRES_API`."""
+"""The four hooks."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ PROJECT = "forecast_bench"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a plugin's `register_models`, `register_datasets` and so on."""
 
 
 @hookspec

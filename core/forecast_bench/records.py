@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
 API_VERSION = 1
+"""The version of the plugin API. A plugin module that needs a newer one sets `REQUIRES_API`."""
 NAME = re.compile(r"\w[\w.-]*")
 
 Scope = Literal["local", "global", "joint", "ensemble"]
@@ -65,6 +66,8 @@ class ModelRecord(Record):
 
 @dataclass(frozen=True)
 class Download:
+    """A file that a dataset needs, which `forecast-bench download` fetches and verifies."""
+
     file: str
     url: str
     sha256: str

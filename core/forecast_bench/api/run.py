@@ -48,7 +48,7 @@ def run(
 ) -> Result:
     """Backtest models on registered datasets or on your own `data`, and rank them.
 
-    `models` holds names, selectors such as "sarima(d=1)", globs, classes or plain functions, or
+    `models` holds names, selectors such as "arima(order=(1, 1, 0))", globs, classes or plain functions, or
     maps labels to them; all registered models by default. `data` is a frame, a path, several paths
     or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
     unless it is set. The other arguments are the flags of `forecast-bench run`.

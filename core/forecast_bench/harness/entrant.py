@@ -72,7 +72,8 @@ class Entrant:
 
 def construct(record: Record, parameters: Mapping[str, Any]) -> Any:
     implementation = record.load()
-    if not inspect.isclass(implementation) and hasattr(implementation, "fit"):
+    is_model = hasattr(implementation, "fit") or hasattr(implementation, "choose_members")
+    if is_model and not inspect.isclass(implementation):
         if parameters:
             raise BadParameter(f"'{record.name}' is already constructed; name its class instead.")
         return copy.deepcopy(implementation)

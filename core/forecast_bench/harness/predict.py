@@ -66,4 +66,7 @@ def predict(
     found = ForecastReader(store, task, cell.parts).read(range(len(task.panel)))[:, 0]
     assert found.quantiles is not None
     fit = store.read_fit(cell.fit)
+    if weights := entrant.record.scope == "ensemble" and fit.details.get("weights"):
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
+        notices.info("%s averages %s.", entrant.label, shares)
     return Prediction(entrant.label, found.mean, found.quantiles, found.fallback, fit)
