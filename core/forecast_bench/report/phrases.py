@@ -28,13 +28,14 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    """In percentage points; in tenths where whole ones would hide which side of 0 an end is on."""
+    """In percentage points; in tenths where whole ones would hide its width or an end's sign."""
     if math.isnan(low):
         return ABSENT
     if high < -0.995:
         return "<-99"
+    narrow = 0 < high - low < 0.0095
     ends = [
-        "<-99" if end < -0.995 else f"{100 * end:z.{int(0 < abs(end) < 0.0095)}f}"
+        "<-99" if end < -0.995 else f"{100 * end:z.{int(narrow or 0 < abs(end) < 0.0095)}f}"
         for end in (low, high)
     ]
     return f"[{', '.join(ends)}]"

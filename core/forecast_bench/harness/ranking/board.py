@@ -81,7 +81,7 @@ class Board:
         losses = grid.log_ratios[:, ran]
         evidence = Evidence.of(members @ np.stack([losses, np.ones_like(losses)]))
         basis = f"{len(members)} unrelated datasets or groups of them"
-        return Findings.of(best, basis, evidence, [grid.models[at] for at in ran], grid)
+        return Findings.of(best, basis, evidence, [grid.models[at] for at in ran], self.evaluation)
 
     @property
     def spans_datasets(self) -> bool:

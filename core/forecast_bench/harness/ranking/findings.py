@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from forecast_bench.arrays import Floats
-from forecast_bench.harness.evaluation import NAIVE
+from forecast_bench.harness.evaluation import NAIVE, Evaluation
 from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, gather
 from forecast_bench.harness.ranking.grid import Grid
 from forecast_bench.harness.ranking.significance import (
@@ -32,23 +32,23 @@ class Findings:
 
     @classmethod
     def of(
-        cls, best: str, basis: str, evidence: Evidence, compared: Sequence[str], grid: Grid
+        cls, best: str, basis: str, evidence: Evidence, compared: Sequence[str], run: Evaluation
     ) -> Findings:
         if evidence.units < FEWEST_UNITS:
             return cls(best, basis, evidence, compared)
         p_values, ranked = diebold_mariano(evidence), np.argsort(evidence.pooled, kind="stable")
-        listed = [at for at in ranked if compared[at] in grid.models]
-        kept = compress(listed, confidence_set(p_values[np.ix_(listed, listed)]))
-        tied = [compared[at] for at in kept if compared[at] != best]
-        corrected = {}
-        for rival in dict.fromkeys([grid.evaluation.baseline, NAIVE]):
+        listed = [at for at in ranked if compared[at] in run.models]
+        by_rival = {}
+        for rival in dict.fromkeys([run.baseline, NAIVE]):
             if rival in compared:
                 others = [at for at in listed if compared[at] != rival]
-                found = holm(p_values[others, compared.index(rival)])
-                corrected[rival] = {
-                    compared[a]: float(p) for a, p in zip(others, found, strict=True)
-                }
-        return cls(best, basis, evidence, compared, tied, corrected)
+                # Two-sided, like the intervals; so the two rivals together keep the level.
+                found = holm(2 * p_values[others, compared.index(rival)]).tolist()
+                by_rival[rival] = {compared[at]: p for at, p in zip(others, found, strict=True)}
+        beaten = [r for r, found in by_rival.items() if min(found.values(), default=1) <= LEVEL]
+        kept = compress(listed, confidence_set(p_values[np.ix_(listed, listed)]))
+        tied = [compared[at] for at in kept if compared[at] not in (best, *beaten)]
+        return cls(best, basis, evidence, compared, tied, by_rival)
 
     @property
     def tested(self) -> bool:
@@ -97,7 +97,7 @@ def on_dataset(grid: Grid, row: int) -> Findings:
         [_mean([one.by_series for one in seeds]) for seeds in usable.values()],
         [_mean([one.by_window for one in seeds]) for seeds in usable.values()],
     )
-    return Findings.of(best, basis, evidence, list(usable), grid)
+    return Findings.of(best, basis, evidence, list(usable), grid.evaluation)
 
 
 def _counted(grid: Grid, dataset: str, model: str) -> list[Scores]:

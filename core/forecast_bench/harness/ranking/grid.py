@@ -103,6 +103,8 @@ class Grid:
 
     @cached_property
     def win_rate(self) -> Floats:
+        if np.isnan(self.errors).all():
+            return self.skill
         # With no baseline at all, the errors themselves still give an order.
         errors = self.log_ratios if self.rated.any() else np.nan_to_num(self.errors, nan=np.inf)
         rates: Floats = wins(errors).mean(axis=0)

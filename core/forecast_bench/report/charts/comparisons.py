@@ -30,7 +30,7 @@ def time_chart() -> Chart:
         x=alt.X(
             "seconds:Q",
             title="CPU seconds",
-            scale={"type": "log", "padding": 28, "nice": False},
+            scale={"type": "log", "padding": 8, "nice": False},
             axis={"format": ",~r", "values": SECONDS, "labelBound": True},
         ),
         y=alt.Y(
@@ -45,7 +45,9 @@ def time_chart() -> Chart:
     dot = {"size": 280, "opacity": alt.expr("datum.skill < datum.height ? 0.5 : 1")}
     names = points.transform_filter("datum.named")
     label = {"style": "ink", "fontSize": 12, "limit": LONGEST_NAME, "dy": -17}
+    margins = points.transform_calculate(seconds="[datum.seconds / 1.8, datum.seconds * 1.8]")
     return alt.layer(
+        margins.transform_flatten(["seconds"]).mark_point(size=0, aria=False),
         frontier.mark_line(interpolate="step-after", strokeWidth=1, strokeDash=[3, 3]),
         points.transform_filter("!datum.frontier")
         .mark_circle(style="muted", **dot)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import stats
 
 from forecast_bench.harness.ranking.bootstrap import across_datasets, deviations
 from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, block_length
+from forecast_bench.harness.ranking.findings import Findings
 from forecast_bench.harness.ranking.significance import (
     LEVEL,
     confidence_set,
@@ -16,27 +18,33 @@ from forecast_bench.harness.ranking.significance import (
 )
 from tests.core.harness.ranking.fields import FIELDS, Field
 
+MODELS = ["base", "naive", *"abcdefghijklmnop"]
+
 
 def evidence_of(losses):
     return Evidence.of(np.stack([losses, np.ones_like(losses)]))
 
 
-def beats_the_first(evidence):
-    return holm(diebold_mariano(evidence)[1:, 0]) <= LEVEL
+def findings_of(evidence):
+    """The first two models are the baseline and naive."""
+    best = MODELS[evidence.pooled.argmin()]
+    return Findings.of(best, "", evidence, MODELS, SimpleNamespace(models=MODELS, baseline="base"))
+
+
+def claims_a_win(findings):
+    return bool(findings.beating("base") or findings.beating("naive") or not findings.tied)
 
 
 @pytest.mark.parametrize("name", FIELDS)
 def test_18_equal_models_yield_a_false_winner_no_more_often_than_the_level(name):
-    false_wins, sole_winners, dropped = [], [], []
-    for evidence in FIELDS[name].evidence(runs=1000):
-        p_values = diebold_mariano(evidence)
-        kept = confidence_set(p_values)
-        false_wins.append(holm(p_values[1:, 0]).min() <= LEVEL)
-        sole_winners.append(kept.sum() == 1)
-        dropped.append(not kept[0])
-    rates = [float(np.mean(one)) for one in (false_wins, sole_winners, dropped)]
-    print(f"{name}: false win, sole winner, a given model dropped: {rates}")
-    assert max(rates) <= LEVEL
+    runs = list(map(findings_of, FIELDS[name].evidence(runs=1000)))
+    claims = np.mean(list(map(claims_a_win, runs)))
+    alone = np.mean([not findings.tied for findings in runs])
+    dropped = max(
+        np.mean([not findings.among_best(model) for findings in runs]) for model in MODELS
+    )
+    print(f"false claims: {claims}; a sole winner: {alone}; most dropped model: {dropped}")
+    assert max(claims, dropped) <= LEVEL
 
 
 @pytest.mark.parametrize(
@@ -49,9 +57,9 @@ def test_18_equal_models_yield_a_false_winner_no_more_often_than_the_level(name)
     ids=["separate series", "windows", "one clock"],
 )
 def test_a_model_that_is_a_tenth_better_is_found_given_enough_data(field):
-    runs = list(field.evidence(runs=100, gain=0.1))
-    found = np.mean([beats_the_first(evidence)[-1] for evidence in runs])
-    alone = np.mean([not confidence_set(diebold_mariano(one))[:-1].any() for one in runs])
+    runs = list(map(findings_of, field.evidence(runs=100, gain=0.1)))
+    found = np.mean([MODELS[-1] in findings.beating("base") for findings in runs])
+    alone = np.mean([findings.best == MODELS[-1] and not findings.tied for findings in runs])
     print(f"beats the baseline: {found}; alone in the set: {alone}")
     assert found >= 0.8
 
@@ -67,7 +75,7 @@ def test_with_ample_data_the_better_model_is_alone_in_the_set():
 def test_taking_dependent_losses_as_independent_would_yield_false_winners(name):
     field, random = FIELDS[name], np.random.default_rng(0)
     naive = [evidence_of(field.losses(random).reshape(18, -1).T) for _ in range(200)]
-    assert np.mean([beats_the_first(evidence).any() for evidence in naive]) > 4 * LEVEL
+    assert np.mean([claims_a_win(findings_of(evidence)) for evidence in naive]) > 4 * LEVEL
 
 
 @given(st.integers(0, 10**6), st.integers(5, 60), st.sampled_from([1e-200, 1.0, 1e200]))
