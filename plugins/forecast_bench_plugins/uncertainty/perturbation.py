@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecast_bench import Floats, Forecaster, Future, InputError, Ints, Panel, Spec
+from forecast_bench import Floats, Forecaster, Future, Ints, Panel, Spec
 
 TRAINING_ERRORS = 100  # the last one-step errors of a series, from its last two thirds
 BATCH_VALUES = 4_000_000  # roughly how many values go into one call of the model
@@ -25,8 +25,6 @@ class Perturbation:
     def attach(
         self, forecaster: Forecaster, history: Panel, spec: Spec, any_rows: bool
     ) -> Callable[[Panel, Future], Floats]:
-        if not isinstance(self.draws, int) or self.draws < 2:
-            raise InputError(f"'draws' must be a whole number of at least 2, not {self.draws!r}.")
         errors = np.ma.masked_invalid(_one_step_errors(forecaster, history, spec))
         rmse = np.sqrt(np.square(errors).mean(axis=1).filled(0.0))
         deviation = errors.std(axis=1).filled(0.0)

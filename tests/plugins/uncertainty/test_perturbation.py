@@ -1,7 +1,6 @@
 from statistics import NormalDist
 
 import numpy as np
-import pytest
 
 import forecast_bench as fb
 from forecast_bench_plugins.uncertainty import perturbation
@@ -62,8 +61,3 @@ def test_it_never_changes_the_point_forecast():
     np.testing.assert_array_equal(probed.mean, own.mean)
     np.testing.assert_array_equal(probed.median, own.median)
     assert not np.allclose(probed.quantiles, own.quantiles)
-
-
-def test_too_few_draws_are_refused():
-    with pytest.raises(fb.InputError, match="draws"):
-        band(fb.Panel.from_series([ZIGZAG]), draws=1)
