@@ -25,17 +25,17 @@ from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or the older .xls
-_UNPACKERS: dict[str, Callable[[Path], Any]] = {
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": pa.input_stream,
+    ".zst": lambda raw: pa.input_stream(raw, compression="zstd"),
 }
 # Unicode, and what Windows saves in each part of the world.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "cp949", "gb18030", "big5"]
 _ENCODINGS += [f"cp{number}" for number in range(1250, 1257)]
 _BLOCK = 2**24
-_KEPT_UNCHECKED = 2**29
+_ENOUGH_TO_JUDGE = 2**29
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ def load_file(path: str) -> File:
         if suffix == ".zip":
             return _only_member(location, path)
         if suffix in _UNPACKERS:
-            content = _unpack(lambda: _UNPACKERS[suffix](location), path)
+            content = _unpack(location, path)
             return File(path, Path(location.stem), content)
         _check_size(location.stat().st_size, path)
         with location.open("rb") as file:
-            content = file.read() if location.is_file() else _read_blocks(file, limits.FILE_BYTES)
+            content = file.read(-1 if location.is_file() else limits.FILE_BYTES + 1)
         _check_size(len(content), path)
         return File(path, Path(location.name), content)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
@@ -87,24 +87,14 @@ def _only_member(location: Path, source: str) -> File:
             raise InputError(f"Cannot open {source}: {error}; unpack it first.") from error
 
 
-def _unpack(opened: Callable[[], IO[bytes]], source: str) -> bytes:
-    """Measure a large file before holding it, so that one past the limit costs little memory."""
-    with opened() as stream:
-        content = _read_blocks(stream, min(_KEPT_UNCHECKED, limits.FILE_BYTES))
-        size = len(content)
-        while size <= limits.FILE_BYTES and (block := stream.read(_BLOCK)):
-            size += len(block)
-    _check_size(size, source)
-    if size == len(content):
-        return content
-    with opened() as stream:
-        return _read_blocks(stream, size)
-
-
-def _read_blocks(stream: IO[bytes], enough: int) -> bytes:
-    held = io.BytesIO()
-    while held.tell() <= enough and held.write(stream.read(_BLOCK)):
-        pass
+def _unpack(location: Path, source: str) -> bytes:
+    """Stop as soon as the part unpacked so far shows that the whole is far past the limit."""
+    packed, held = location.stat().st_size, io.BytesIO()
+    with location.open("rb") as raw, _UNPACKERS[location.suffix.lower()](raw) as stream:
+        while held.write(stream.read(_BLOCK)):
+            _check_size(held.tell(), source)
+            if held.tell() >= _ENOUGH_TO_JUDGE:
+                _check_size(int(0.9 * held.tell() * packed / raw.tell()), source)
     return held.getvalue()
 
 

@@ -91,7 +91,7 @@ def test_compressed_files_are_read_and_measured(suffix, module, monkeypatch):
     path = Path(f"sales.csv{suffix}")
     path.write_bytes(module.compress(TABLE.encode()))
     monkeypatch.setattr(sources, "_BLOCK", 64)
-    monkeypatch.setattr(sources, "_KEPT_UNCHECKED", 100)
+    monkeypatch.setattr(sources, "_ENOUGH_TO_JUDGE", 100)
     assert (series(read(path)), read(path).name) == (EXPECTED, "sales")
     monkeypatch.setattr(limits, "FILE_BYTES", 500)
     assert "limit" in refusal(path)
