@@ -10,6 +10,7 @@ from forecast_bench import Floats, Future, Ints, Panel
 from forecast_bench_plugins.windowing.guides import View
 from forecast_bench_plugins.windowing.inputs import Tensor, ratio
 
+_FLAG_UNIT = 0.3  # the standard deviation of a flag that is raised one time in ten
 _DAY = 86_400.0
 _YEAR = 365.2425 * _DAY
 
@@ -18,6 +19,7 @@ _YEAR = 365.2425 * _DAY
 class CovariateEncoder:
     past_units: Floats  # [series, column]
     known_units: Floats  # [series, column]
+    known_means: Floats  # [column, series]
     static_centre: Floats  # [column]
     static_unit: Floats  # [column]
     periods: tuple[float, ...]  # of the calendar's waves, in seconds
@@ -29,6 +31,7 @@ class CovariateEncoder:
         return cls(
             _units(history, history.past.values),
             _units(history, history.known.values),
+            np.array([history.means(column) for column in history.known.values.T]),
             centre,
             np.sqrt(_mean(np.square(static - centre), axis=0)),
             _calendar_periods(history) if calendar else (),
@@ -56,8 +59,11 @@ class CovariateEncoder:
             coming = future.known.values[..., column] - usual[:, np.arange(horizon) % season]
             lately = _mean(unusual[:, -max(season, 6) :], axis=1)[:, None]
             unit = self.known_units[fitted, column, None]
-            parts = coming - lately, unusual[:, -1:] - lately, lately
-            view.ahead.extend(_scaled(part, unit) for part in parts)
+            change = _scaled(coming - lately, unit)
+            # A square's change, so that an effect can turn, as heat does on what warmth helps.
+            middle = future.known.values[..., column] - (coming - lately) / 2
+            bend = change * _scaled(middle - self.known_means[column, fitted, None], unit)
+            view.ahead.extend([change, _scaled(unusual[:, -1:] - lately, unit), bend])
 
     def add_static(self, view: View, panel: Panel, series: Ints) -> None:
         scaled = _scaled(panel.static.values[series] - self.static_centre, self.static_unit)
@@ -70,6 +76,8 @@ class CovariateEncoder:
             for wave in (np.sin, np.cos):
                 view.context.append(wave(now))
                 view.ahead.append(wave(then) - wave(now))
+                if period <= 7 * _DAY:  # a smoothed level does not follow so fast a wave
+                    view.ahead.append(wave(now))
 
 
 def _mean(values: Floats, axis: int) -> Floats:
@@ -85,7 +93,7 @@ def _scaled(values: Floats, unit: Floats) -> Tensor:
 
 def _units(history: Panel, columns: Floats) -> Floats:
     """Each series' standard deviation of each column. A flag means the same in every series."""
-    units = np.ones((len(history), columns.shape[1]))
+    units = np.full((len(history), columns.shape[1]), _FLAG_UNIT)
     for index, column in enumerate(columns.T):
         if np.isin(column[~np.isnan(column)], (0, 1)).all():
             continue

@@ -50,15 +50,16 @@ class Cutter:
         wanted = max(3 * min(seasons, default=1), 2 * spec.horizon, 12, spare)
         lags = min(settings.lags or min(wanted, _MOST_DEFAULT_LAGS), longest - 1)
         cycles = max((m * min(max(2700 // m, 3), 10) for m in seasons), default=0)
-        reach = max(min(max(cycles, 4 * spec.horizon, 64), longest), lags) if guided else lags
+        gaps = np.isnan(history.values).any()
+        reach = max(cycles, 4 * spec.horizon, 64) if guided else lags + 16  # to fill gaps from
         short = history.lengths.min() // 3 < lags
         return cls(
             horizon=spec.horizon,
             lags=lags,
-            reach=reach,
+            reach=max(min(reach, longest), lags),
             seasons=seasons if guided else (),
             guided=guided,
-            masked=bool(short or np.isnan(history.values).any()),
+            masked=bool(short or gaps),
             rows=history.rows,
             bounds=None if guided else _bounds(history, settings.scaler),
             covariates=CovariateEncoder.measure(history, settings.calendar and guided),
@@ -89,7 +90,7 @@ class Cutter:
             view = guided_view(values, inside, self.seasons, self.lags, self.horizon)
         else:
             level, unit = self.bounds[fitted].T[..., None]
-            view = plain_view(values, level, unit, self.horizon)
+            view = plain_view(values[:, -self.lags :], level, unit, self.horizon)
         for channel in view.channels:
             channel *= inside[:, -self.lags :]
         if self.masked:

@@ -60,11 +60,14 @@ class Standardiser:
     sizes: tuple[Singles, ...]  # [last axis] of each part
 
     @classmethod
-    def measure(cls, inputs: Inputs) -> Standardiser:
+    def measure(cls, inputs: Inputs, target_size: float) -> Standardiser:
+        """A guide that was small beside the targets stays small, or a fit would lean on it."""
         sample = inputs.take(slice(None, None, len(inputs.context) // 2000 + 1))
         centre = sample.context.mean(axis=0)
         sample = sample._replace(context=sample.context - centre)
-        return cls(centre, tuple(map(_size, sample)))
+        return cls(
+            centre, tuple(map(_size, sample, (0.1, 0.1, min(0.7 * target_size + 0.02, 0.5))))
+        )
 
     def apply(self, inputs: Inputs) -> None:
         """In place, as a pool of windows is the largest thing that a fit holds."""
@@ -73,9 +76,9 @@ class Standardiser:
             np.clip(np.divide(part, size, out=part), -limit, limit, out=part)
 
 
-def _size(part: Singles) -> Singles:
+def _size(part: Singles, least: float) -> Singles:
     squares = np.minimum(np.square(part), 400).mean(axis=tuple(range(part.ndim - 1)))
-    size: Singles = np.maximum(np.sqrt(squares), np.float32(0.1))
+    size: Singles = np.maximum(np.sqrt(squares), np.float32(least))
     return size
 
 

@@ -46,8 +46,9 @@ class Course:
         self.floored = not (history.values < 0).any()
         pool = draw_pool(history, self.cutter, joint, self.rng)
         self.group = pool.group
-        self.standardiser = Standardiser.measure(pool.inputs) if self.cutter.guided else None
-        if self.standardiser:
+        self.standardiser = None
+        if self.cutter.guided:
+            self.standardiser = Standardiser.measure(pool.inputs, pool.target_size)
             self.standardiser.apply(pool.inputs)
 
         def anchor_for(weights: Singles) -> Anchor:

@@ -26,6 +26,12 @@ class Pool:
     held: Bools  # [window, horizon], the step lies in the end that is held out
     group: int
 
+    @property
+    def target_size(self) -> float:
+        """The mean error of the reference forecast, wild values and the held-out end left out."""
+        sizes = np.abs(self.targets[(self.weights > 0) & ~self.held])
+        return float(np.minimum(sizes, 5).mean()) if len(sizes) else 1.0
+
 
 def shortest_length(horizon: int) -> int:
     """The fewest values that make a window to train on."""

@@ -1,0 +1,72 @@
+"""The loss, the optimiser and early stopping, against hand calculation."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import mean_pinball_loss
+
+from forecast_bench import Panel, Spec
+from forecast_bench_plugins.windowing.model import Course
+from forecast_bench_plugins.windowing.objective import Adam, step_losses, width
+from forecast_bench_plugins.windowing.schedule import Effort, Progress, Schedule
+from forecast_bench_plugins.windowing.settings import WindowSettings
+
+
+def schedule_of(steps, batch=8, shuffle=True, **settings):
+    panel = Panel.from_series([np.random.default_rng(0).normal(size=90)])
+    course = Course(panel, Spec(1), WindowSettings(lags=1, scaler="minmax", **settings))
+    return Schedule(course, Effort(steps, batch, 0.01, 0, shuffle), np.zeros(1), "mse")
+
+
+def lessons_of(schedule, errors=None):
+    """The one weight counts the lessons, and `errors` is how far off each one's outputs are."""
+
+    def outputs(weights, inputs):
+        return schedule.course.validation.targets[:, None, :, 1] + errors[int(weights[0]) - 1]
+
+    while not schedule.finished:
+        yield (lesson := schedule.next_lesson())
+        state = lesson.state._replace(weights=lesson.state.weights + 1)
+        schedule.review(Progress(state, state.weights, 0.0), outputs)
+
+
+def test_the_quantile_loss_is_the_pinball_loss_of_three_quantiles():
+    random = np.random.default_rng(0)
+    outputs, targets = random.normal(size=(50, 4, 1)), random.normal(size=(50, 1, 2))
+    median, below, above = outputs[:, 0], width(np, outputs[:, 1]), width(np, outputs[:, 2])
+    expected = sum(
+        weight * mean_pinball_loss(targets[..., 0], quantile, alpha=level)
+        for weight, level, quantile in (
+            (1, 0.1, median - below),
+            (2, 0.5, median),
+            (1, 0.9, median + above),
+        )
+    )
+    losses = step_losses(np, "quantile", outputs, targets, np.ones((50, 1, 2)) * [1, 0])
+    assert losses.mean() == pytest.approx(expected)
+
+
+def test_a_steady_gradient_moves_a_weight_by_the_rate_at_every_step():
+    lesson = schedule_of(50, early_stopping=False).next_lesson()
+    state = Adam(np.zeros(1), np.zeros(1), np.zeros(1))
+    for rate in lesson.rates:
+        state = state.step(np, np.array([3.0]), rate, 0)
+    assert state.weights[0] == pytest.approx(-0.01 * 5, rel=1e-4)
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_each_epoch_visits_every_window_once(shuffle):
+    schedule = schedule_of(3 * 12, shuffle=shuffle, early_stopping=False)
+    epochs = np.vstack([lesson.rows for lesson in lessons_of(schedule)]).reshape(3, -1)
+    for epoch in epochs:
+        assert sorted(epoch[epoch >= 0]) == list(range(89))
+    assert (epochs[0] == epochs[1]).all() != shuffle
+
+
+def test_training_returns_to_its_best_weights_and_settles_on_all_windows():
+    schedule = schedule_of(100)
+    lessons = list(lessons_of(schedule, errors=[3, 1, 2, 2, 2, 0]))
+    assert schedule.curves["validation"] == pytest.approx([9, 1, 4, 4, 4])
+    assert [lesson.state.weights[0] for lesson in lessons] == [0, 1, 2, 3, 4, 2, 3]
+    complete = [lesson.examples is schedule.course.complete for lesson in lessons]
+    assert complete == [False] * 5 + [True] * 2
+    assert lessons[-1].rates[-1] < lessons[4].rates[-1] / 4
