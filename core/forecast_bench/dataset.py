@@ -29,3 +29,4 @@ class Dataset:
     windows: Windows = field(default_factory=Windows)  # the user's flags override these
     keys: Mapping[str, Texts] = field(default_factory=dict)  # [series] each, if ids have several
     timezone: str | None = None  # if set, the clock is in UTC and is shown in this zone
+    seasons_inferred: bool = False  # if so, a backtest seeks them again before its first origin

@@ -80,7 +80,7 @@ def look_ahead(
 ) -> Outlook:
     if horizon is not None:
         check_horizon(horizon)
-    reading = read_data(data, options, held_out=0)
+    reading = read_data(data, options)
     notices.info("%s", reading.summary)
     horizon = horizon or reading.dataset.windows.horizon
     if horizon is None:

@@ -48,7 +48,7 @@ def run(
 ) -> Result:
     """Backtest models on registered datasets or on your own `data`, and rank them.
 
-    `models` holds names, selectors such as "arima(order=(1, 1, 0))", globs, classes or plain functions, or
+    `models` holds names, selectors such as "ridge(lags=6)", globs, classes or plain functions, or
     maps labels to them; all registered models by default. `data` is a frame, a path, several paths
     or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
     unless it is set. The other arguments are the flags of `forecast-bench run`.
@@ -124,4 +124,13 @@ def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
     spacing = "" if task.step == task.horizon else f", {task.step} steps apart"
     placed = f"horizon {task.horizon}, {task.windows} window{'s' * (task.windows > 1)}{spacing}"
     notices.info("%s; %s.", reading.summary.rstrip("."), placed)
+    if task.seasons != reading.dataset.seasons:
+        seen = (
+            "no season" if task.seasons == (1,) else f"season {', '.join(map(str, task.seasons))}"
+        )
+        notices.info(
+            "The history before the first origin shows %s, and models get only that; "
+            "--season overrides it.",
+            seen,
+        )
     return task

@@ -43,10 +43,8 @@ class Reading:
     ahead: covariates.Ahead | None
 
 
-def read_data(
-    source: Source, options: ReadOptions | None = None, *, held_out: float = 0.3
-) -> Reading:
-    """Seasons are sought without the last `held_out` of the data, which a backtest may score."""
+def read_data(source: Source, options: ReadOptions | None = None) -> Reading:
+    """Read a path, several paths, "-" for standard input, or a pandas frame or Series."""
     options = options or ReadOptions()
     name, rows = _gather(source, options)
     if options.timezone is not None:
@@ -79,10 +77,11 @@ def read_data(
     _tell_of_early_ends(panel, clock)
     dataset = Dataset(
         panel,
-        tuple(map(int, options.seasons)) or find_seasons(panel, held_out),
+        tuple(map(int, options.seasons)) or find_seasons(panel),
         Windows(horizon=rows.horizon),
         keys=texts if len(texts) > 1 else {},
         timezone=clock.zone.name if clock.zone else None,
+        seasons_inferred=not options.seasons,
     )
     return Reading(
         name,

@@ -19,8 +19,6 @@ SIGNIFICANCE = 0.01
 LEAST_STRENGTH = 0.05  # a season that is real but slight would only weaken the baseline
 LEAST_SHARE = 0.15  # of a panel's series that must show it
 ENOUGH_CYCLES = 3
-ENOUGH_VALUES = 36
-LONGEST_SHORT_SEASON = 53
 SHORTEST_SEARCHED = 16  # values, for a season that no calendar suggests
 MOST_SERIES = 64
 MOST_VALUES = 4096  # of one series, unless its season needs more
@@ -30,22 +28,18 @@ DAYS_A_WEEK = 7
 HOUR, DAY, YEAR = 3600, 86_400, 365.2425 * 86_400  # seconds
 
 
-def find_seasons(panel: Panel, held_out: float = 0.3) -> tuple[int, ...]:
-    """The seasons, the main one first, or (1,).
-
-    The last `held_out` of the data may be scored later. It is read only where too little comes
-    before it to show a season: up to three years of monthly data, and two of weekly.
-    """
+def find_seasons(panel: Panel) -> tuple[int, ...]:
+    """The seasons, the main one first, or (1,)."""
     if not len(panel):
         return (1,)
-    history = _History(panel, held_out)
+    history = _History(panel)
     if panel.clock.dtype.kind != "M":
         return _searched_seasons(history, () if counts_years(panel.clock) else USUAL_PERIODS)
     found: list[int] = []
     for period in calendar_periods(panel.clock):
         # A long season is seen few times, and weakens the baseline most if it is wrong.
         doubt = max(1, period / 12)
-        if history.surprise(period, _values_wanted(period), found, doubt) > 0:
+        if history.surprise(period, found, doubt) > 0:
             found.append(period)
     # An hour is seldom the main season of data that has a daily one.
     if len(found) > 1 and step_seconds(panel.clock) * found[0] <= HOUR:
@@ -80,13 +74,6 @@ def calendar_periods(clock: Stamps) -> list[int]:
     return sorted({period for period in periods if period > 1})
 
 
-def _values_wanted(period: int) -> int:
-    """How many values are worth reading even if some of them are held out."""
-    if period > LONGEST_SHORT_SEASON:
-        return 0
-    return max(2 * period, min(4 * period, ENOUGH_VALUES))
-
-
 def step_seconds(clock: Stamps) -> float:
     gaps = np.diff(clock[:MOST_VALUES].astype("M8[us]")) / np.timedelta64(1, "s")
     return float(np.median(gaps))
@@ -108,36 +95,27 @@ def spread(count: int, most: int) -> Ints:
 
 
 class _History:
-    """The early part of a sample of a panel's series."""
+    """A sample of a panel's series."""
 
-    def __init__(self, panel: Panel, held_out: float) -> None:
+    def __init__(self, panel: Panel) -> None:
         self.panel = panel
-        self.early = np.ceil(panel.lengths * (1 - held_out)).astype(np.int64)  # [series]
-        if panel.dated:
-            first, last = panel.starts.min(), panel.ends.max()
-            cut = last - int((last - first) * held_out)
-            self.early = np.clip(cut - panel.starts, 0, self.early)
 
-    def pieces(self, shortest: int, wanted: int, longest: int) -> tuple[list[Floats], Ints]:
-        """Stretches of `shortest` to `longest` values, and the tick after each."""
-        stops = self.early
-        if np.median(stops) < wanted:
-            stops = np.maximum(stops, np.minimum(self.panel.lengths, wanted))
-        rows = np.flatnonzero(stops >= shortest)
-        if stops[rows].sum() <= LEAST_SHARE * stops.sum():  # too few to speak for the panel
+    def pieces(self, shortest: int, longest: int) -> tuple[list[Floats], Ints]:
+        """Last stretches of `shortest` to `longest` values, and the tick after each."""
+        lengths = self.panel.lengths
+        rows = np.flatnonzero(lengths >= shortest)
+        if lengths[rows].sum() <= LEAST_SHARE * lengths.sum():  # too few to speak for the panel
             return [], rows[:0]
-        size = min(longest, int(stops.max()))
+        size = min(longest, int(lengths.max()))
         rows = rows[spread(len(rows), min(MOST_SERIES, max(MOST_VALUES_IN_ALL // size, 4)))]
-        pieces = [self.panel.series(row)[: stops[row]][-longest:] for row in rows]
+        pieces = [self.panel.series(row)[-longest:] for row in rows]
         varied = [one for one, piece in enumerate(pieces) if _varies(piece)]
-        return [prepared(pieces[one]) for one in varied], (self.panel.starts + stops)[rows][varied]
+        return [prepared(pieces[one]) for one in varied], self.panel.ends[rows][varied]
 
-    def surprise(
-        self, period: int, wanted: int, given: Sequence[int] = (), tries: float = 1
-    ) -> float:
+    def surprise(self, period: int, given: Sequence[int] = (), tries: float = 1) -> float:
         """Above zero if the season is borne out, as one of so many `tries`; more is stronger."""
         longest = max(MOST_VALUES, 8 * period)
-        pieces, ends = self.pieces(2 * period, wanted, longest)
+        pieces, ends = self.pieces(2 * period, longest)
         if not pieces:
             return -math.inf
         groups = [pieces]
@@ -172,21 +150,18 @@ def _common_part(pieces: list[Floats], ends: Ints) -> Floats:
 
 def _searched_seasons(history: _History, usual: Sequence[int]) -> tuple[int, ...]:
     """With no calendar, any period could be the season, so each needs stronger evidence."""
-    pieces, _ = history.pieces(SHORTEST_SEARCHED, ENOUGH_VALUES, MOST_VALUES)
+    pieces, _ = history.pieces(SHORTEST_SEARCHED, MOST_VALUES)
     longest = max((len(piece) for piece in pieces), default=0)
     tries = {period: float(max(longest, SHORTEST_SEARCHED)) for period in _suggestions(pieces)}
     tries |= dict.fromkeys(usual, float(len(usual)))
-    scores = {
-        period: history.surprise(period, ENOUGH_VALUES, (), tries[period])
-        for period in sorted(tries)
-    }
+    scores = {period: history.surprise(period, (), tries[period]) for period in sorted(tries)}
     confirmed = [period for period in scores if scores[period] > 0]
     if not confirmed:
         return (1,)
 
     def adds_to(longer: int, shorter: int) -> bool:
         doubt = 1 if longer in usual else len(tries)
-        return history.surprise(longer, ENOUGH_VALUES, [shorter], doubt) > 0
+        return history.surprise(longer, [shorter], doubt) > 0
 
     best = max(confirmed, key=scores.__getitem__)
     best = next(

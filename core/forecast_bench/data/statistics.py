@@ -70,7 +70,7 @@ def statistics(dataset: Dataset) -> Statistics:
     panel = dataset.panel
     seen = panel.values[~np.isnan(panel.values)]
     seasons = tuple(period for period in dataset.seasons if period > 1)
-    found = tuple(period for period in find_seasons(panel, held_out=0) if period > 1)
+    found = tuple(period for period in find_seasons(panel) if period > 1)
     if counts_years(panel.clock) and not seasons:
         found = ()  # what recurs over years is told as a cycle
     periods = tuple(dict.fromkeys(seasons + found))

@@ -74,8 +74,7 @@ class Recipe:
     def _members(self) -> dict[str, Entrant]:
         if not self._ensemble:
             return {self.entrant.label: self.entrant}
-        begun = self.task.origins[:, 0].nonzero()[0]
-        history = self.task.panel.take(begun, self.task.origins[begun, 0])
+        history = self.task.first_history()
         names = self._ensemble.choose_members(history, self.spec, self.selection.available)
         if not names:
             raise BadParameter(f"'{self.entrant.label}' needs at least one member.")

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from forecast_bench.arrays import Ints, Texts
+from forecast_bench.data.seasons import find_seasons
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
 from forecast_bench.harness.keys import key_of, key_of_panel
@@ -53,10 +54,11 @@ class Task:
         about: About | None = None,
     ) -> Task:
         """`asked` and `seasons` are the user's, and override the dataset's own."""
-        dataset = replace(dataset, seasons=seasons or dataset.seasons)
+        if seasons:
+            dataset = replace(dataset, seasons=seasons, seasons_inferred=False)
         wanted = overlay(dataset, asked)
         placed = place(dataset, wanted)
-        return cls(
+        task = cls(
             name,
             placed.panel,
             placed.origins,
@@ -68,6 +70,14 @@ class Task:
             dataset.timezone,
             about or About(),
         )
+        if dataset.seasons_inferred:  # from all the values, the scored ones among them
+            return replace(task, seasons=find_seasons(task.first_history()))
+        return task
+
+    def first_history(self) -> Panel:
+        """The series that have begun by the first origin, up to it."""
+        begun = np.flatnonzero(self.origins[:, 0])
+        return self.panel.take(begun, self.origins[begun, 0])
 
     @property
     def windows(self) -> int:

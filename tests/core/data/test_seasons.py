@@ -116,7 +116,7 @@ def test_a_season_twice_the_noise_is_found_in_short_monthly_series(count, least)
 def test_a_season_too_faint_for_one_series_is_found_in_many():
     rng = np.random.default_rng(4)
     series = 0.25 * pattern(rng, 12, 48) + rng.normal(size=(60, 48))
-    assert find_seasons(panel(series[0], freq="MS")) == (1,)
+    assert np.mean([find_seasons(panel(one, freq="MS")) != (1,) for one in series]) <= 0.1
     assert find_seasons(panel(*series, freq="MS")) == (12,)
 
 
@@ -165,15 +165,6 @@ def test_with_no_calendar_the_period_comes_from_the_data(period, smooth):
     count = 100 + 10 * period
     shape = np.cos(2 * np.pi * np.arange(count) / period) if smooth else pattern(rng, period, count)
     assert find_seasons(panel(4 * shape + rng.normal(size=count))) == (period,)
-
-
-@pytest.mark.parametrize("freq", ["MS", None])
-def test_values_that_may_be_scored_are_not_read(freq):
-    rng = np.random.default_rng(8)
-    values = rng.normal(size=240)
-    values[168:] += 50 * pattern(rng, 12, 72)
-    assert find_seasons(panel(values, freq=freq)) == (1,)
-    assert find_seasons(panel(values, freq=freq), held_out=0) == (12,)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import forecast_bench as fb
@@ -118,3 +119,12 @@ def test_a_refusal_skips_the_cell_and_says_why():
     cell = cell_of(result, "Refusing")
     assert (cell.status, cell.cause) == ("skipped", "it needs 100 values and there are 42")
     assert result.evaluation.succeeded
+
+
+@pytest.mark.parametrize(("length", "scored"), [(240, 72), (36, 24)])
+def test_a_season_is_never_found_in_the_scored_values(length, scored):
+    values = np.random.default_rng(8).normal(size=length)
+    values[-scored:] += 50 * np.sin(np.arange(scored) * np.pi / 6)
+    frame = pd.DataFrame({"ds": pd.date_range("2000", periods=length, freq="MS"), "y": values})
+    assert fb.read_data(frame).dataset.seasons == (12,)
+    assert row_of(fb.run("naive", data=frame, horizon=6, test_size=scored), "naive")["season"] == 1
