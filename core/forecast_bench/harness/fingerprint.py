@@ -25,7 +25,8 @@ def fingerprint(record: Record) -> str:
         # An installed plugin may be edited and installed again under the same version.
         home = package_sources(getattr(code, "__module__", None) or "builtins")
         source = key_of(object_fingerprint(code)[0], hashes_of(home))
-    return key_of(source, [_version(module) for module in record.requires])
+    versions = [version for one in record.requires for _, version in library_versions([one])]
+    return key_of(source, versions)
 
 
 def object_fingerprint(code: object) -> tuple[str, dict[str, Source]]:

@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from forecast_bench.harness.contents import Contents
+from forecast_bench.harness.fingerprint import library_versions
 
 NOTEBOOK = """
 import abc, dataclasses, enum, functools, json, re
@@ -136,3 +138,8 @@ def test_a_cycle_ends_and_sharing_does_not_matter():
     ring, shared = [1], [2.5]
     ring.append(ring)
     assert Contents([ring, shared, shared]).key == Contents([ring, [2.5], [2.5]]).key
+
+
+def test_a_version_is_found_where_the_module_and_its_distribution_differ_in_name():
+    expected = [("scikit-learn", metadata.version("scikit-learn"))]
+    assert library_versions(["sklearn.svm", "json", "absent_library"]) == expected
