@@ -17,7 +17,7 @@ from forecast_bench.harness.parcel import packed
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.claims import capabilities
 from forecast_bench.testing.finding import Fault, NotApplicable
-from forecast_bench.testing.trial import BATCH_ROUNDING, Trial, differ, rows_of
+from forecast_bench.testing.trial import BATCH_ROUNDING, UNSTEADY, Trial, differ, rows_of
 
 COPY_FIRST = "Work on a copy: y = history.series(index).copy()."
 _OWN_GAPS = (
@@ -63,7 +63,7 @@ def no_state(trial: Trial) -> None:
     again = trial.after_a_later_fit
     if differ(trial.forecast, again):
         if differ(again, trial.anew(trial.panel)):
-            raise NotApplicable("it cannot be told until the model is repeatable")
+            raise NotApplicable(UNSTEADY)
         raise Fault("a fit changes once another has seen later values", _KEEP_NOTHING)
     later = trial.predict(trial.forecaster, trial.panel, later=samples.LATER)
     outputs.require_shapes(later, len(trial.panel))
@@ -76,7 +76,7 @@ def pickling(trial: Trial) -> None:
     forecaster = trial.forecaster
     restored = _restored(forecaster, "the fitted model")
     if differ(trial.predict(forecaster, trial.panel), trial.predict(restored, trial.panel)):
-        _require_steady(trial)
+        trial.require_steady()
         raise Fault(
             "a pickled copy of the fitted model forecasts differently",
             "Let __getstate__ and __reduce__ keep everything that predict reads.",
@@ -99,18 +99,12 @@ def independence(trial: Trial) -> None:
         raise NotApplicable(f"its scope is '{scope}'")
     rows = [1, 3]
     if differ(rows_of(trial.forecast, rows), trial.anew(trial.panel.take(rows)), BATCH_ROUNDING):
-        _require_steady(trial)
+        trial.require_steady()
         raise Fault(
             "a series' forecast depends on which others are in the panel",
             "Declare scope='global' if it learns across series; otherwise treat each alone, and "
             "seed each by spec.seed and its own history.rows.",
         )
-
-
-def _require_steady(trial: Trial) -> None:
-    """A difference says nothing of a model whose forecasts differ anyway."""
-    if differ(trial.forecast, trial.after_a_later_fit):
-        raise NotApplicable("it cannot be told until the model is repeatable")
 
 
 def awkward(make: Callable[[int], list[Floats]], trial: Trial) -> None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
+from forecast_bench.errors import InputError
 from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.selection import Selection
 from forecast_bench.model import FitInfo, describe_fit
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.finding import Fault
@@ -20,7 +22,10 @@ def capabilities(trial: Trial) -> None:
             "Return quantiles, or leave the tag out to get conformal intervals.",
         )
     _description(trial)
-    if record.any_rows and not differ(trial.forecast, trial.after_a_later_fit):
+    if record.scope == "ensemble":
+        _members(trial)
+    trial.require_steady()
+    if record.any_rows:
         _any_rows(trial)
     other_seed = replace(samples.SPEC, seed=1)
     if not record.seeded and differ(trial.forecast, trial.anew(trial.panel, other_seed)):
@@ -43,6 +48,16 @@ def _description(trial: Trial) -> None:
         json.dumps(dict(info.details))
     except TypeError as error:
         raise Fault(f"the details of describe are not JSON ({error})", mend) from None
+
+
+def _members(trial: Trial) -> None:
+    selection = Selection()
+    try:
+        for name in trial.forecaster.members:
+            selection.member(name)
+    except InputError as error:
+        mend = "Let choose_members give selectors of the models in `available`."
+        raise Fault(f"it chose a member that cannot run ({error})", mend) from None
 
 
 def _any_rows(trial: Trial) -> None:

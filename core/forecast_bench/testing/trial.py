@@ -18,12 +18,13 @@ from forecast_bench.harness.tuning import candidates
 from forecast_bench.model import Forecast, Spec
 from forecast_bench.panel import Future, Panel
 from forecast_bench.testing import samples
-from forecast_bench.testing.finding import Fault
+from forecast_bench.testing.finding import Fault, NotApplicable
 from forecast_bench.testing.samples import HELD_BACK, SPEC, USUAL_LENGTH
 from forecast_bench.testing.stand_ins import EnsembleAsModel
 
 LENGTHS = (USUAL_LENGTH, 10 * USUAL_LENGTH)
 BATCH_ROUNDING = 1e-4  # single precision sums differ with the size of a batch
+UNSTEADY = "it cannot be told while two fits differ"
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,18 @@ class Trial:
         self.predict(self.fit(self.panel, later=samples.LATER), self.panel, later=samples.LATER)
         return self.anew(self.panel)
 
-    def anew(self, panel: Panel, spec: Spec = SPEC) -> Forecast:
-        return self.predict(self.fit(panel, spec), panel)
+    def require_steady(self) -> None:
+        """A difference says nothing of a model whose forecasts differ anyway."""
+        if differ(self.forecast, self.after_a_later_fit):
+            raise NotApplicable(UNSTEADY)
 
-    def fit(self, panel: Panel, spec: Spec = SPEC, later: int = 0, model: Any = None) -> Any:
+    def anew(self, panel: Panel, spec: Spec = SPEC) -> Forecast:
+        forecast: Forecast = self.predict(self.fit(panel, spec), panel)
+        return forecast
+
+    def fit(self, panel: Panel, spec: Spec = SPEC, later: int = 0) -> Any:
         history, _ = self.subject.history(panel, spec, HELD_BACK - later)
-        forecaster = self._call((model or self.subject.build()).fit, spec.seed, history, spec)
+        forecaster = self._call(self.subject.build().fit, spec.seed, history, spec)
         if not hasattr(forecaster, "predict"):
             raise Fault(
                 f"fit returned {type(forecaster).__name__}, which has no predict",

@@ -36,7 +36,7 @@ class Darts:
         usable = np.flatnonzero(history.lengths >= model.min_train_series_length)
         if not len(usable):
             raise Refusal(f"it needs a series of {model.min_train_series_length} values")
-        model.fit([_time_series(history.series(index)) for index in usable])
+        model.fit([_time_series(history.series(index)) for index in usable.tolist()])
         return _Global(model, spec)
 
 

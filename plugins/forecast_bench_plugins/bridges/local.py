@@ -84,7 +84,7 @@ class SeriesBySeries:
 
 def with_fallbacks(mean: Floats, quantiles: Floats | None) -> Forecast:
     """Marks the series that are not finite, and sorts quantiles that cross."""
-    fallback = ~np.isfinite(mean).all(axis=1)
+    fallback = np.asarray(~np.isfinite(mean).all(axis=1))
     if quantiles is None:
         return Forecast(mean, None, fallback)
     return Forecast(mean, np.sort(quantiles), fallback | ~np.isfinite(quantiles).all(axis=(1, 2)))

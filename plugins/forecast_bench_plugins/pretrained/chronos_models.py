@@ -113,7 +113,7 @@ class _ZeroShot:
         for rows in self._batches(history):
             batch = [_Context.of(history, future, row, self.context) for row in rows]
             trained[rows] = self.model.quantiles(pipeline, batch, horizon).numpy()
-        fallback = ~np.isfinite(trained).all(axis=(1, 2))
+        fallback = np.asarray(~np.isfinite(trained).all(axis=(1, 2)))
         ordered = np.sort(np.nan_to_num(trained.swapaxes(1, 2)))
         # Straight lines on the normal scale. The library holds Bolt's outer levels at 0.1 and 0.9,
         # which would make its 95% band an 80% one.

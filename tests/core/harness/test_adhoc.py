@@ -106,6 +106,22 @@ def test_files_with_the_same_module_names_do_not_mix():
     assert [means(result, label) for label in labels] == [[19, 29], [57, 87], [0, 0]]
 
 
+def test_an_edited_ensemble_file_is_read_anew_in_the_same_process(monkeypatch):
+    for name in ("meta_path", "path"):
+        monkeypatch.setattr(sys, name, list(getattr(sys, name)))
+    source = """
+        from forecast_bench import Forecast
+        class Blend:
+            def choose_members(self, history, spec, available): return ["naive"]
+            def learn(self, backtests): return self
+            def combine(self, history, found): return Forecast({} * found["naive"].mean)
+    """
+    for gain in (2, 3):
+        write("blend.py", source.format(gain))
+        assert means(run("blend.py:Blend"), "blend.py:Blend") == [19 * gain, 29 * gain]
+    del sys.modules["blend"]
+
+
 def test_a_module_found_through_the_files_own_path_edit_is_followed():
     write("lib/far.py", "GAIN = 1")
     write("m/near.py", "import sys\nsys.path.append('lib')\nimport far\ndef f(y): return far.GAIN")

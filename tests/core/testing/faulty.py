@@ -214,3 +214,8 @@ class EnsembleNeedingWindows(SoundEnsemble):
     def learn(self, backtests):
         self.latest = backtests["naive"].mean[:, -1]
         return self
+
+
+class EnsembleOfStrangers(SoundEnsemble):
+    def choose_members(self, history, spec, available):
+        return ["naive", "stranger"]

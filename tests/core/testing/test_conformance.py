@@ -39,6 +39,7 @@ def test_a_sound_model_conforms(model):
         (faulty.ClaimsCovariates, "capabilities", "change nothing", "history.known"),
         (faulty.ClaimsAnyRows, "capabilities", "any_rows", "history.rows"),
         (faulty.ClaimsNoSeed, "capabilities", "seeded=False", "Leave the tag out"),
+        (faulty.EnsembleOfStrangers, "capabilities", "'stranger'", "choose_members"),
         (faulty.Misdescribes, "capabilities", "not JSON", "FitInfo"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
