@@ -49,12 +49,12 @@ class KerasEngine:
             return [self._alone(lesson) for lesson in lessons]
 
     def _device(self) -> AbstractContextManager[object]:
-        return tf.device("/CPU:0") if self.plan.device == "cpu" else nullcontext()  # type: ignore[no-any-return]
+        return tf.device("/CPU:0") if self.plan.device == "cpu" else nullcontext()
 
     def _can_batch(self, lessons: Sequence[Lesson]) -> bool:
         """Random masks and looped LSTMs do not vectorise; large fits gain nothing by it."""
         looped = any(not getattr(layer, "unroll", True) for layer in self.model.layers)
-        largest = max(lesson.examples.count for lesson in lessons)
+        largest = max(lesson.examples.size for lesson in lessons)
         return not (self.plan.dropout or looped) and largest * len(self._first) < 2e7
 
     def _alone(self, lesson: Lesson) -> Progress:
@@ -66,7 +66,7 @@ class KerasEngine:
     def _together(self, lessons: Sequence[Lesson]) -> list[Progress]:
         """Shorter lessons are padded with steps at a rate of zero."""
         steps = max(lesson.most_steps for lesson in lessons)
-        windows = max(lesson.examples.count for lesson in lessons)
+        windows = max(lesson.examples.size for lesson in lessons)
         batch = max(lesson.rows.shape[1] for lesson in lessons)
         states, examples, rows, rates, decays, taken, _ = zip(*lessons, strict=True)
         arguments = (
@@ -92,7 +92,7 @@ class KerasEngine:
         ]
         return self.model.stateless_call(list(parts), seeds, list(inputs), training=training)[0]
 
-    def _gradient(self, weights: Tensor, batch: Examples, real: Tensor, step: Tensor) -> Tensor:
+    def _gradient(self, step: Tensor, weights: Tensor, batch: Examples, real: Tensor) -> Tensor:
         with tf.GradientTape() as tape:
             tape.watch(weights)
             outputs = self._apply(weights, batch.inputs, step, training=True)
@@ -120,14 +120,14 @@ class KerasEngine:
             rate, decay = (tf.gather(a, step, axis=fits)[..., None] for a in (rates, decays))
             if fits:
                 loss, gradient = tf.vectorized_map(
-                    lambda one: self._gradient(*one, step), (state.weights, batch, real)
+                    lambda one: self._gradient(step, *one), (state.weights, batch, real)
                 )
                 moved = state.step(tf, gradient, rate, decay)
                 state = Adam(
                     *(tf.where(rate > 0, *pair) for pair in zip(moved, state, strict=True))
                 )
                 return step + 1, state, total + state.weights * tf.sign(rate), losses + loss
-            loss, gradient = self._gradient(state.weights, batch, real, step + taken)
+            loss, gradient = self._gradient(step + taken, state.weights, batch, real)
             state = state.step(tf, gradient, rate, decay)
             return step + 1, state, total + state.weights, losses + loss
 

@@ -168,4 +168,4 @@ class Net(nn.Module):
         centre = centre + (ahead * gates[:, None]).sum(dim=2) / max(plan.guides, 1) ** 0.5
         if self.leads:
             centre = centre + self.leads(sequence)
-        return torch.cat([centre, rest], dim=1).unflatten(1, (plan.outputs, plan.horizon))
+        return torch.cat([centre, rest], dim=1).view(-1, plan.outputs, plan.horizon)

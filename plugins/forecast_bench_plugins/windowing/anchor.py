@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.windowing.inputs import Examples, Singles, ratio
+from forecast_bench_plugins.windowing.inputs import Examples, Singles, Tensor, ratio
 from forecast_bench_plugins.windowing.sampling import Pool
 
 _MOST_CELLS = 250_000
@@ -89,9 +89,10 @@ class _Problem:
     def average(self, terms: Singles) -> Singles:
         """[step, 1], never zero."""
         mean = self.kernel @ np.einsum("sw,sw->s", terms, self.weights)[:, None] / self.mass
-        return np.maximum(mean, 1e-4).astype(np.float32)  # type: ignore[no-any-return]
+        floored: Singles = np.maximum(mean, 1e-4).astype(np.float32)
+        return floored
 
-    def solve(self, pull: Singles, noise: Singles) -> Floats:
+    def solve(self, pull: Tensor, noise: Singles) -> Floats:
         """[step, guide]. `noise` [step, 1] is the variance of an error weighted by `pull`."""
         weighted = (self.guides * (self.weights * pull)[..., None]).transpose(0, 2, 1)
         gram = np.tensordot(self.kernel, weighted @ self.guides, 1) / self.mass[..., None]

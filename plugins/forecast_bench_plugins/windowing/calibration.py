@@ -85,4 +85,5 @@ def _multiples(errors: Singles, known: Bools, levels: tuple[float, ...], belief:
         weights = ratio(known, known.sum(axis=0, dtype=np.float64))[known]  # steps count alike
         seen = np.quantile(errors[known], wanted, weights=weights, method="inverted_cdf")
         multiples += belief * (seen - multiples)
-    return multiples[:-1] - multiples[-1]
+    multiples -= multiples[-1]
+    return multiples[:-1]

@@ -1,7 +1,7 @@
 """A window in its own level and spread, with simple forecasts drawn from it.
 
-The reference forecast is the last seasonally adjusted value with the seasons put back: a random
-walk where there is no season. A guide is one way in which the future might depart from it.
+The reference forecast is the window's smoothed level and drift, with its seasons put back. A guide
+is one way in which the future might depart from it.
 """
 
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forecast_bench import Floats
+from forecast_bench_plugins.windowing.fading import fading_mean, fading_slope, local_level
 from forecast_bench_plugins.windowing.inputs import Singles, ratio
 from forecast_bench_plugins.windowing.profiles import seasonal_profile
 
@@ -36,27 +37,22 @@ def guided_view(
 ) -> View:
     """`values` [window, time] repeats its first value where `inside` is 0."""
     last = values[:, -1:]
-    centred = values - last
-    extent = np.abs(centred).max(axis=1, keepdims=True)
-    extent[extent <= 1e-13 * np.abs(last)] = 0
-    raw = ratio(centred, extent).astype(np.float32)
-    zero = np.where(values.min(axis=1, keepdims=True) > 0, ratio(-last, extent), np.nan)
-    zero = zero.astype(np.float32)
-
+    raw, extent, zero = _within_one(values)
     adjusted, pattern, ahead, strengths = _adjust(raw, inside, sorted(seasons), zero, horizon)
     start = adjusted[:, -1:].copy()
     adjusted -= start
     unit, typical = _noise(raw, inside, seasons[0] if seasons else 1, lags)
     changes = np.diff(adjusted, prepend=np.float32(0)) * np.pad(inside[:, :-1], ((0, 0), (1, 0)))
 
+    # A change of level is larger at a season's peak.
     swell = np.clip(1 + ratio(pattern, np.nan_to_num(start - zero)), 0, 3)
     spans = _spans(seasons, horizon, values.shape[1])
-    levels = [_fading_mean(adjusted, inside, span) * swell for span in (1.5, *spans)]
+    levels = [fading_mean(adjusted, inside, span) * swell for span in (1.5, *spans)]
     steps = np.arange(1, horizon + 1, dtype=np.float32)
-    slopes = [_slope(adjusted, inside, span) for span in spans]
-    slopes.append(_fading_mean(changes[:, 1:], inside[:, :-1], values.shape[1]))
+    slopes = [fading_slope(adjusted, inside, span) for span in spans]
+    slopes.append(fading_mean(changes[:, 1:], inside[:, :-1], values.shape[1]))
     trends = [slope * steps * swell for slope in slopes]
-    smoothed, drift = _local_level(adjusted, inside, slopes[-1])
+    smoothed, drift = local_level(adjusted, inside, slopes[-1])
     usual = [smoothed * swell, drift * steps * swell]
     reference = start + pattern + usual[0] + usual[1]
     ahead += levels + trends + usual
@@ -85,6 +81,16 @@ def guided_view(
     )
 
 
+def _within_one(values: Floats) -> tuple[Singles, Floats, Singles]:
+    """Distances from the last value, safe in single precision; their extent; where zero lies."""
+    last = values[:, -1:]
+    centred = values - last
+    extent = np.abs(centred).max(axis=1, keepdims=True)
+    extent[extent <= 1e-13 * np.abs(last)] = 0
+    zero = np.where(values.min(axis=1, keepdims=True) > 0, ratio(-last, extent), np.nan)
+    return ratio(centred, extent).astype(np.float32), extent, zero.astype(np.float32)
+
+
 def _adjust(
     raw: Singles, inside: Singles, seasons: list[int], zero: Singles, horizon: int
 ) -> tuple[Singles, Singles, list[Singles], list[Singles]]:
@@ -109,50 +115,6 @@ def _spans(seasons: tuple[int, ...], horizon: int, width: int) -> tuple[float, .
     return (max(middle / 3, 2.5), max(middle, 3), max(width, 4))
 
 
-def _fading(width: int, span: float) -> Singles:
-    # The floor keeps products clear of denormal numbers, which are slow.
-    return np.exp(np.maximum(np.arange(1 - width, 1, dtype=np.float32) / np.float32(span), -30))
-
-
-def _fading_mean(values: Singles, inside: Singles, span: float) -> Singles:
-    kernel = _fading(values.shape[1], span)[:, None]
-    mean: Singles = ratio((values * inside) @ kernel, inside @ kernel)
-    return mean
-
-
-def _slope(values: Singles, inside: Singles, span: float) -> Singles:
-    """[window, 1], of a line fitted with fading weights."""
-    time = np.arange(1 - values.shape[1], 1, dtype=np.float32)
-    moments = _fading(len(time), span)[:, None] * time[:, None] ** np.arange(3, dtype=np.float32)
-    total, first, second = (inside @ moments).T
-    plain, timed = ((values * inside) @ moments[:, :2]).T
-    slope: Singles = ratio(total * timed - first * plain, total * second - first * first)
-    return slope[:, None]
-
-
-def _local_level(values: Singles, inside: Singles, rise: Singles) -> tuple[Singles, Singles]:
-    """Exponential smoothing with drift, its rate found from how differences grow with the lag.
-
-    A random walk's grow in proportion, and noise's not at all. The drift is the mean `rise`,
-    shrunk as far as chance could explain it.
-    """
-    width = values.shape[1]
-    lag = min(5, width - 1)
-    near, far = (
-        _fading_mean(np.square(values[:, k:] - values[:, :-k] - k * rise), inside[:, :-k], width)
-        for k in (1, lag)
-    )
-    count = inside.sum(axis=1, keepdims=True)
-    walk = np.clip((far - near) / max(lag - 1, 1) * (1 + 2 * lag / count), 0, near)
-    walk = walk + (near - walk) * np.minimum(3 / count, 1)
-    drift = 0.9 * rise * ratio(count * rise**2, count * rise**2 + walk + near / count)
-    rate = np.clip(ratio(2 * walk, walk + np.sqrt(walk * np.abs(2 * near - walk))), 0.01, 0.99)
-    ages = np.arange(width, dtype=np.float32)[::-1]
-    kernel = np.exp(np.maximum(np.log1p(-rate) * ages, -30)) * inside
-    total = (kernel * (values + drift * ages)).sum(axis=1, keepdims=True)
-    return ratio(total, kernel.sum(axis=1, keepdims=True)), drift
-
-
 def _noise(raw: Singles, inside: Singles, season: int, lags: int) -> tuple[Singles, Singles]:
     """The recent root mean square of the seasonal differences, and their mean size throughout.
 
@@ -164,9 +126,10 @@ def _noise(raw: Singles, inside: Singles, season: int, lags: int) -> tuple[Singl
     share = 0.01 + 0.6 * np.exp(-np.minimum(counted / 6, 20))
 
     def blend(span: float, power: int) -> Singles:
-        short = _fading_mean(plain**power, inside[:, :-1], span) ** (1 / power)
-        long = _fading_mean(seasonal**power, inside[:, :-season], span) ** (1 / power)
-        return (share * short + (1 - share) * long).astype(np.float32)
+        short = fading_mean(plain**power, inside[:, :-1], span) ** (1 / power)
+        long = fading_mean(seasonal**power, inside[:, :-season], span) ** (1 / power)
+        blended: Singles = (share * short + (1 - share) * long).astype(np.float32)
+        return blended
 
     typical = blend(np.inf, 1)
     return np.maximum(blend(max(lags, 2 * season), 2), typical / 4), typical
@@ -184,10 +147,10 @@ def _character(
 ) -> list[Singles]:
     """How rough a window is, lately and throughout, and how its changes persist."""
     sizes = np.abs(changes)
-    power = _fading_mean(np.square(changes), inside, spans[-1])
-    persistence = _fading_mean(changes[:, 1:] * changes[:, :-1], inside[:, 1:], spans[-1])
+    power = fading_mean(np.square(changes), inside, spans[-1])
+    persistence = fading_mean(changes[:, 1:] * changes[:, :-1], inside[:, 1:], spans[-1])
     return [
-        *(_log_ratio(_fading_mean(sizes, inside, span), unit) for span in spans[1:]),
+        *(_log_ratio(fading_mean(sizes, inside, span), unit) for span in spans[1:]),
         ratio(persistence, power),
     ]
 

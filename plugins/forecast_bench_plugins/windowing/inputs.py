@@ -43,7 +43,7 @@ class Examples(NamedTuple):
         return Examples(self.inputs.take(rows), self.targets[rows], self.weights[rows])
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return len(self.targets)
 
     @property
@@ -83,5 +83,6 @@ def _size(part: Singles, least: float) -> Singles:
 
 
 def ratio(top: Tensor, bottom: Tensor) -> Tensor:
-    """`top / bottom`, and zero where `bottom` is zero."""
-    return top * np.divide(1, bottom, out=np.zeros_like(bottom), where=bottom != 0)
+    """`top / bottom`, and zero where `bottom` is zero, or so near it as to overflow."""
+    usable = np.abs(bottom) > np.finfo(bottom.dtype).tiny ** 0.5
+    return top * np.divide(1, bottom, out=np.zeros_like(bottom), where=usable)

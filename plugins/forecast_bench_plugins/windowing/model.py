@@ -66,7 +66,7 @@ class Course:
 
     def groups(self, examples: Examples) -> Ints:
         """[group, window], the rows of every group that has something to learn."""
-        rows = np.arange(examples.count).reshape(-1, self.group)
+        rows = np.arange(examples.size).reshape(-1, self.group)
         useful = examples.weights.reshape(len(rows), -1).any(axis=1)
         return rows[useful] if useful.any() else rows
 
@@ -86,7 +86,7 @@ class Course:
         details = {
             **learnt.details,
             "lags": self.cutter.lags,
-            "windows": self.complete.count,
+            "windows": self.complete.size,
             "mixed_series": self.group,
             "trust": calibration.trust[0],
         }

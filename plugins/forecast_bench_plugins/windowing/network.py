@@ -109,7 +109,7 @@ class Network(WindowSettings):
     def widths(self, course: Course) -> tuple[int, ...]:
         if isinstance(self.units, Sequence):
             return tuple(self.units)
-        narrowing = 1 if course.complete.count > 5000 else 2
+        narrowing = 1 if course.complete.size > 5000 else 2
         return (self.units or self.default_units // narrowing,) * (
             self.layers or self.default_layers
         )
@@ -135,7 +135,7 @@ class Network(WindowSettings):
 
     def effort(self, course: Course) -> Effort:
         """Unless told otherwise, batches and steps grow with the root of the number of windows."""
-        root = course.complete.count**0.5
+        root = course.complete.size**0.5
         windows = min(max(2 * root, 32), 256, max(6144 / course.spec.horizon, 16))
         batch = self.batch_size or max(round(windows / course.group), 8)
         groups = len(course.groups(course.complete))

@@ -14,7 +14,7 @@ OUTPUTS = {"quantile": 4, "mae": 1, "mse": 1}
 
 
 def width(xp: ModuleType, output: Tensor) -> Tensor:
-    """Positive, so that quantiles cannot cross, and 1 at zero."""
+    """Positive, so that quantiles cannot cross, and about 1 at zero."""
     return (output + xp.sqrt(output * output + 1)) + 0.02
 
 

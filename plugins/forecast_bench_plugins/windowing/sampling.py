@@ -58,7 +58,8 @@ def draw_pool(history: Panel, cutter: Cutter, joint: bool, rng: np.random.Genera
     importance = _importance(ages, counts[series], cutter)
     if joint:
         series = np.tile(np.arange(group), len(ages))
-        ages, holds, importance = (np.repeat(part, group) for part in (ages, holds, importance))
+        ages, holds = np.repeat(ages, group), np.repeat(holds, group)
+        importance = np.repeat(importance, group)
 
     parts = [
         _cut(history, cutter, series[chunk], ages[chunk]) for chunk in cutter.chunks(len(series))

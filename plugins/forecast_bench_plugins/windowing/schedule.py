@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecast_bench import InputError, Ints
+from forecast_bench import Floats, InputError, Ints
 from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles
 from forecast_bench_plugins.windowing.model import Course
 from forecast_bench_plugins.windowing.objective import Adam, step_losses
@@ -51,6 +51,8 @@ class Progress(NamedTuple):
 
 
 class Schedule:
+    paces: Floats  # of the steps still to take in this phase, as shares of the full rate
+
     def __init__(self, course: Course, effort: Effort, weights: Singles, loss: str) -> None:
         self.course, self.effort, self.loss = course, effort, loss
         self.state = self.best = Adam(weights, np.zeros_like(weights), np.zeros_like(weights))
@@ -105,7 +107,7 @@ class Schedule:
             steps = round(best * self.lesson_steps * _SETTLING / (1 - _SETTLING))
             self._begin(self.course.complete, np.linspace(1, 0, steps, endpoint=False))
 
-    def _begin(self, examples: Examples, paces: np.ndarray) -> None:
+    def _begin(self, examples: Examples, paces: Floats) -> None:
         self.examples, self.paces = examples, paces
         self.groups = self.course.groups(examples)
         self.queue = np.empty((0, self.effort.batch * self.course.group), np.int64)

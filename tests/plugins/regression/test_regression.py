@@ -126,6 +126,21 @@ def test_a_short_series_in_a_panel_falls_back():
     assert last_window(Ridge(), panel, Spec(6, (12,))).fallback.tolist() == [False, False, True]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_gap_longer_than_the_window_is_skipped_or_falls_back():
+    values = seasonal_values(2, 400)
+    values[0, 100:300] = values[1, 200:] = np.nan
+    forecast = last_window(Ridge(), Panel.from_series(values), Spec(6, (12,)))
+    assert forecast.fallback.tolist() == [False, True]
+    assert np.abs(forecast.mean[0] - values[0, -6:]).max() < 5
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_that_die_away_to_almost_nothing_stay_finite():
+    bump = np.exp(-np.square(np.arange(-30, 90) / 5))
+    assert np.abs(last_window(Ridge(), Panel.from_series([bump]), Spec(3)).mean).max() < 1e-3
+
+
 @pytest.mark.parametrize("scaler", ["window", "minmax", "standard"])
 def test_a_pickled_forecaster_takes_any_of_its_series(scaler):
     panel = Panel.from_series(seasonal_values() * [[1], [10], [100]])
