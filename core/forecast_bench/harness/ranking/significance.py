@@ -1,12 +1,17 @@
 """Diebold-Mariano tests between models, and the model confidence set built on them."""
 
+from functools import cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.harness.ranking.evidence import Evidence
 
 LEVEL = 0.05
 ROUNDING = 1e-9  # a smaller relative difference is no difference
+FLIPS = 30_000
+MOST_FLIPPED = 32  # more units are flipped in groups
 
 
 def diebold_mariano(evidence: Evidence) -> Floats:
@@ -16,13 +21,36 @@ def diebold_mariano(evidence: Evidence) -> Floats:
     gains = (evidence.pooled - evidence.pooled[:, None]) / evidence.scales
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = gains / np.sqrt(evidence.variances)
-    p_values = stdtr(evidence.freedom, -statistics)
+    p_values = np.where(np.abs(gains) > ROUNDING, stdtr(evidence.freedom, -statistics), 1.0)
     if evidence.inflation == 1:
-        # A wild model's own variance hides it from a t-test, but not from the sign test.
-        loss = evidence.sums[0]
-        always = np.array([(own[:, None] < loss).all(axis=0) for own in loss.T])
-        p_values[always] = np.minimum(p_values[always], 2 * 0.5**evidence.units)
-    return np.where(np.abs(gains) > ROUNDING, p_values, 1.0)
+        # A few huge gains swell the variance and hide from a t-test; flipping signs finds them.
+        # That second look is paid for by doubling its p-value.
+        model, rival = np.nonzero((p_values > 1 / FLIPS) & (p_values < 0.5))
+        losses = evidence.sums[0] / evidence.sums[1].sum(axis=0)
+        flipped = 2 * sign_flips(losses[:, rival] - losses[:, model])
+        p_values[model, rival] = np.minimum(p_values[model, rival], flipped)
+    return p_values
+
+
+def sign_flips(gains: Floats) -> Floats:
+    """[pair], how often `gains` [unit, pair] sum as high when their signs are drawn at random."""
+    groups = min(len(gains), MOST_FLIPPED)
+    gains = np.add.reduceat(gains, np.arange(groups) * len(gains) // groups)
+    scaled = (gains / np.abs(gains).max(axis=0)).astype(np.float32)
+    p_values = np.zeros(scaled.shape[1])
+    for flips in (FLIPS // 100, FLIPS):  # a few flips settle most pairs
+        small = p_values < LEVEL
+        # The sum does not fall if the gains whose sign is turned add up to nothing or less.
+        turned = _turned()[:flips, :groups] @ scaled[:, small]
+        p_values[small] = (np.count_nonzero(turned <= 0, axis=0) + 1) / (flips + 1)
+    return p_values
+
+
+@cache
+def _turned() -> NDArray[np.float32]:
+    """[flip, unit], 1 where a sign is turned."""
+    drawn = np.random.default_rng(0).integers(2, size=(FLIPS, MOST_FLIPPED), dtype=np.bool_)
+    return drawn.astype(np.float32)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -11,10 +11,12 @@ from forecast_bench.harness.ranking.bootstrap import across_datasets, deviations
 from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, block_length
 from forecast_bench.harness.ranking.findings import Findings
 from forecast_bench.harness.ranking.significance import (
+    FLIPS,
     LEVEL,
     confidence_set,
     diebold_mariano,
     holm,
+    sign_flips,
 )
 from tests.core.harness.ranking.fields import FIELDS, Field
 
@@ -80,10 +82,19 @@ def test_taking_dependent_losses_as_independent_would_yield_false_winners(name):
 
 @given(st.integers(0, 10**6), st.integers(5, 60), st.sampled_from([1e-200, 1.0, 1e200]))
 def test_p_values_are_those_of_a_paired_t_test_at_any_scale(seed, units, scale):
-    losses = np.random.default_rng(seed).exponential(size=(units, 2))
-    losses[0] = losses[1, ::-1]  # neither wins every time
+    losses = np.random.default_rng(seed).uniform(size=(units, 2))
     expected = stats.ttest_rel(losses[:, 0], losses[:, 1], alternative="less").pvalue
     assert diebold_mariano(evidence_of(losses * scale))[0, 1] == pytest.approx(expected)
+
+
+@given(st.integers(0, 10**6))
+def test_sign_flips_agree_with_an_exact_permutation_test(seed):
+    gains = np.random.default_rng(seed).normal(0.5, size=10)
+    settings = {"permutation_type": "samples", "alternative": "greater"}
+    exact = stats.permutation_test([gains], np.mean, **settings).pvalue
+    found = sign_flips(gains[:, None])[0]
+    flips = FLIPS if found < LEVEL else FLIPS // 100
+    assert found == pytest.approx(exact, abs=4 * (exact / flips) ** 0.5)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
@@ -110,8 +121,8 @@ def test_models_that_differ_by_rounding_alone_are_tied():
     assert confidence_set(diebold_mariano(evidence_of(losses))).all()
 
 
-def test_a_wild_model_that_loses_every_time_is_told_from_the_best():
-    losses = np.column_stack([np.ones(12), 10.0 ** np.arange(1, 13)])
+def test_a_wild_model_that_loses_nearly_every_time_is_told_from_the_best():
+    losses = np.column_stack([np.ones(12), 0.5 * 10.0 ** np.arange(12)])
     assert stats.ttest_rel(*losses.T).pvalue > 0.2
     assert confidence_set(diebold_mariano(evidence_of(losses))).tolist() == [True, False]
 
