@@ -1,25 +1,34 @@
 """The `forecast-bench` command."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from forecast_bench.cli import (
+    check,
+    describe,
+    download,
+    forecast,
+    leaderboard,
+    listing,
+    new_plugin,
+    run,
+    store,
+)
 from forecast_bench.errors import InputError, notices
 
 BAD_INPUT = 2
-MODULES = {
-    "run": "run",
-    "forecast": "forecast",
-    "leaderboard": "leaderboard",
-    "describe": "describe",
-    "list": "listing",
-    "download": "download",
-    "store": "store",
-    "new-plugin": "new_plugin",
-    "check": "check",
+COMMANDS = {
+    "run": run.command,
+    "forecast": forecast.command,
+    "leaderboard": leaderboard.command,
+    "describe": describe.command,
+    "list": listing.command,
+    "download": download.command,
+    "store": store.command,
+    "new-plugin": new_plugin.command,
+    "check": check.command,
 }
 
 app = typer.Typer(
@@ -28,9 +37,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, module in MODULES.items():
-    if find_spec(f"{__package__}.{module}"):
-        app.command(name)(import_module(f"{__package__}.{module}").command)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 
 
 def _show_version(wanted: bool) -> None:

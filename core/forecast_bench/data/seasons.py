@@ -108,7 +108,7 @@ class _History:
             return [], rows[:0]
         size = min(longest, int(lengths.max()))
         rows = rows[spread(len(rows), min(MOST_SERIES, max(MOST_VALUES_IN_ALL // size, 4)))]
-        pieces = [self.panel.series(row)[-longest:] for row in rows]
+        pieces = [self.panel.series(row)[-longest:] for row in rows.tolist()]
         varied = [one for one, piece in enumerate(pieces) if _varies(piece)]
         return [prepared(pieces[one]) for one in varied], self.panel.ends[rows][varied]
 

@@ -42,7 +42,8 @@ def phase_means(values: Floats, period: int) -> Floats:
     """Each value's part in a fixed pattern of that period, centred on zero."""
     phases = np.arange(len(values)) % period
     means: Floats = np.bincount(phases, values) / np.bincount(phases)
-    return (means - means.mean())[phases]
+    means -= means.mean()
+    return means[phases]
 
 
 def whole_times(longer: int, shorter: int) -> int:

@@ -68,8 +68,8 @@ def _travelling(record: ModelRecord) -> ModelRecord:
     key, sources = object_fingerprint(model)
     kept = {field.name: getattr(record, field.name) for field in fields(ModelRecord)}
     # With no framework it has workers of its own, where its modules can clash with no others.
-    changed = {"implementation": Parcel(content, sources, key), "framework": None}
-    return TravellingRecord(**kept | changed)
+    kept.update(implementation=Parcel(content, sources, key), framework=None)
+    return TravellingRecord(**kept)
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import dis
 import sys
 from collections.abc import Iterator
-from functools import reduce
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
@@ -94,9 +93,9 @@ def _is_importable(value: Any) -> bool:
         return True
     if module == "__main__" or module not in sys.modules:
         return False
-    found = reduce(
-        lambda outer, part: getattr(outer, part, None), name.split("."), sys.modules[module]
-    )
+    found: object = sys.modules[module]
+    for part in name.split("."):
+        found = getattr(found, part, None)
     return found is value
 
 

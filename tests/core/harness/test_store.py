@@ -167,7 +167,9 @@ def test_pruning_frees_outdated_and_named_results_and_keeps_the_rest(cli):
 def test_a_store_of_every_released_format_opens_whole(kept):
     shutil.copytree(kept, STORE)
     result = fb.leaderboard()
-    assert_same_scores(result.scores, pd.read_csv(kept.parent / f"scores-{kept.name}.csv"))
+    result.save("scores.csv")
+    expected = pd.read_csv(kept.parent / f"scores-{kept.name}.csv")
+    assert_same_scores(pd.read_csv("scores.csv")[expected.columns], expected)
     for cell in result.evaluation.listed():
         if cell.status == "ok":
             assert np.isfinite(result.evaluation.forecasts(cell).read(range(2)).quantiles).all()
