@@ -108,7 +108,7 @@ def test_the_selectors_change_the_plot_and_names_stay_text(visit, report):
     assert len(drawn) == 4
     page.locator("#heat-map").get_by_role("button", name="failed").click()
     expect(page.locator("#forecast-caption")).to_have_text(f"No forecasts; failed: {HOSTILE}")
-    page.locator("#time-chart .mark-symbol path").first.hover(force=True)
+    page.locator("#time-chart .role-mark").get_by_text("3", exact=True).hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text(HOSTILE)
     expect(page.locator("#command")).to_contain_text(HOSTILE)
     expect(page.locator("b")).to_have_count(0)
