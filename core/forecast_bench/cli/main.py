@@ -1,6 +1,7 @@
 """The `forecast-bench` command."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -19,7 +20,7 @@ from forecast_bench.cli import (
 from forecast_bench.errors import InputError, notices
 
 BAD_INPUT = 2
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.command,
     "forecast": forecast.command,
     "leaderboard": leaderboard.command,
