@@ -6,6 +6,7 @@ from benchmarks.compare.statsforecast_peer import sample
 from forecast_bench import Spec
 from forecast_bench.registry import Registry
 from forecast_bench.testing import time_model
+from forecast_bench_plugins.regression.ridge import Ridge
 from forecast_bench_plugins.windowing.model import Course
 from forecast_bench_plugins.windowing.settings import WindowSettings
 
@@ -15,11 +16,15 @@ def test_windows_and_anchor(benchmark):
     assert benchmark.pedantic(Course, arguments, rounds=3).validation
 
 
-@pytest.mark.parametrize(
-    ("model", "step"),
-    [("ridge", "predict"), ("boosting", "fit"), ("ffnn", "both"), ("dilated-cnn", "both")],
-)
-def test_windowed_model(benchmark, model, step):
+def test_ridge_predict(benchmark):
+    panel = sample("m3-monthly", 20).panel
+    fitted = Ridge().fit(panel, Spec(18, (12,)))
+    arguments = panel, panel.future(panel.lengths, 18)
+    assert not benchmark.pedantic(fitted.predict, arguments, rounds=20).fallback.any()
+
+
+@pytest.mark.parametrize("model", ["ffnn", "dilated-cnn"])
+def test_network(benchmark, model):
     if command := Registry().models.install_command(model):
         pytest.skip(f"needs: {command}")
-    time_model(benchmark, model, "airline", step=step, rounds=3)
+    time_model(benchmark, model, "airline", rounds=3)
