@@ -12,7 +12,7 @@ from forecast_bench_plugins.ensemble.averaging import average
 from forecast_bench_plugins.ensemble.members import default_members, prior_weights
 from forecast_bench_plugins.ensemble.weights import learn_weights
 from forecast_bench_plugins.uncertainty.conformal import Band, Conformal
-from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
+from forecast_bench_plugins.uncertainty.evidence import BySeries
 
 
 @dataclass(frozen=True)
@@ -39,23 +39,20 @@ class Auto:
     def learn(self, backtests: Mapping[str, Backtest]) -> _Combination:
         names, members = tuple(backtests), list(backtests.values())
         weights = learn_weights(members, prior_weights(names))
-        # The longer the members were tested, the more one of them may be right against the rest.
-        tolerance = 2 * np.sqrt(max(independent_windows(members[0]), 1.0))
-        band = Conformal().calibrate(_averaged_backtest(members, weights.default, tolerance))
-        return _Combination(names, weights, tolerance, band, self.nonnegative)
+        band = Conformal().calibrate(_averaged_backtest(members, weights.default))
+        return _Combination(names, weights, band, self.nonnegative)
 
 
 @dataclass(frozen=True, eq=False)
 class _Combination:
     names: tuple[str, ...]
     weights: BySeries  # [member]
-    tolerance: float
     band: Band
     nonnegative: bool | None
 
     def combine(self, history: Panel, forecasts: Mapping[str, Forecast]) -> Forecast:
         members = [forecasts[name] for name in self.names]
-        merged = average(members, self.weights.at(history.rows), self.tolerance, self.band.spec)
+        merged = average(members, self.weights.at(history.rows), self.band.spec)
         floors = self._floors(history)[:, None]
         quantiles = np.maximum(self.band(history, merged), floors[..., None])
         return Forecast(np.maximum(merged.mean, floors), quantiles, merged.fallback)
@@ -71,14 +68,14 @@ class _Combination:
         return FitInfo(details={"weights": weights})
 
 
-def _averaged_backtest(members: Sequence[Backtest], weights: Floats, tolerance: float) -> Backtest:
+def _averaged_backtest(members: Sequence[Backtest], weights: Floats) -> Backtest:
     """With the weights of the whole panel: a series' own have already seen these errors."""
     if untested := [member for member in members if not member.windows]:
         return untested[0]
     truth = members[0].truth
     alike = np.tile(weights, (len(truth.panel), 1))
     windows = [
-        average([member.forecast(window) for member in members], alike, tolerance, truth.spec)
+        average([member.forecast(window) for member in members], alike, truth.spec)
         for window in range(members[0].windows)
     ]
     quantiles = [one.quantiles for one in windows if one.quantiles is not None]

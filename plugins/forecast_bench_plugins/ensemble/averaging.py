@@ -11,13 +11,11 @@ from forecast_bench import Floats, Forecast, Spec
 
 _CANCELLED_ERROR = 0.1  # an average errs less than its members do, by about this share
 _DEVIATIONS_PER_DISTANCE = 1.25
+_OUTLYING = 2.0  # this many times the usual distance from the average halves a member's weight
 
 
-def average(members: Sequence[Forecast], weights: Floats, tolerance: float, spec: Spec) -> Forecast:
-    """Means and medians averaged by `weights` [series, member], leaving out fallbacks.
-
-    A member that is `tolerance` times as far from the average as is usual loses half its weight.
-    """
+def average(members: Sequence[Forecast], weights: Floats, spec: Spec) -> Forecast:
+    """Means and medians averaged by `weights` [series, member], leaving out fallbacks."""
     worked = np.ones(weights.shape, dtype=np.bool_)
     for index, member in enumerate(members):
         if member.fallback is not None:
@@ -29,18 +27,18 @@ def average(members: Sequence[Forecast], weights: Floats, tolerance: float, spec
     )
     # The floor leaves some weight to a member with none, for a series on which it alone works.
     shares = _shares(np.maximum(weights, 1e-100) * (worked | fallback[:, None]))
-    shares = _without_outliers(shares, medians, tolerance)
+    shares = _without_outliers(shares, medians)
     mean = _weighted(shares, np.array([member.mean for member in members]))
     return Forecast(mean, _quantiles(members, medians, shares, spec), fallback)
 
 
-def _without_outliers(shares: Floats, medians: Floats, tolerance: float) -> Floats:
+def _without_outliers(shares: Floats, medians: Floats) -> Floats:
     robust = shares
     for _ in range(2):
         distances = np.abs(medians - _weighted(robust, medians)).mean(axis=-1).T
         usual = (distances * robust).sum(axis=1, keepdims=True)
         relative = np.divide(distances, usual, out=np.zeros_like(distances), where=usual > 0)
-        robust = _shares(shares / (1 + np.square(relative.clip(max=1e6) / tolerance)))
+        robust = _shares(shares / (1 + np.square(relative.clip(max=1e6) / _OUTLYING)))
     return robust
 
 
