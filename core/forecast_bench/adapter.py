@@ -29,14 +29,14 @@ class PerSeries:
         self.function = function
         self.parameters = parameters
 
-    def fit(self, history: Panel, spec: Spec) -> _SeriesLoop:
+    def fit(self, history: Panel, spec: Spec) -> SeriesLoop:
         named = inspect.signature(self.function).parameters
         wanted = {name: getattr(spec, name) for name in _FROM_SPEC if name in named}
-        return _SeriesLoop(self.function, wanted | self.parameters, spec)
+        return SeriesLoop(self.function, wanted | self.parameters, spec)
 
 
 @dataclass(frozen=True)
-class _SeriesLoop:
+class SeriesLoop:
     function: Callable[..., Any]
     arguments: dict[str, Any]
     spec: Spec
@@ -55,13 +55,15 @@ class _SeriesLoop:
                 if quantiles is None:
                     quantiles = np.full((*mean.shape, len(self.spec.levels)), np.nan)
                 result, quantiles[index] = result
+            if result is None:
+                raise TypeError("it returned None, not a forecast")
             if np.shape(result) not in ((), (self.spec.horizon,)):
                 raise ValueError(
                     f"it returned shape {np.shape(result)} for a horizon of {self.spec.horizon}"
                 )
             mean[index] = result
         if len(errors) == len(history):
-            raise errors[0]  # never working is a fault of the function, not of a series
+            raise errors[0]  # the harness judges whether that is the function's fault
         if errors:
             traceback.print_exception(errors[0])
         fallback = ~np.isfinite(mean).all(axis=1)

@@ -20,8 +20,12 @@ ARRAY = "$array"
 UNFINISHED = ".unfinished"
 
 
-class Damaged(Exception):
+class Damaged(InputError):
     """An entry is missing or unreadable."""
+
+
+class Unwritable(InputError):
+    """The disk is full, or the store is read-only."""
 
 
 @contextmanager
@@ -34,7 +38,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             yield file
         temporary.replace(path)
     except OSError as error:
-        raise InputError(
+        raise Unwritable(
             f"Cannot write to the store at {path.parent} ({error.strerror or error}). Finished "
             "work is kept: mend that, or choose another --store, and run the command again."
         ) from None
@@ -80,4 +84,4 @@ def read_archive(path: Path) -> Any:
 
             return json.loads(archive.read("entry.json"), object_hook=decode)
     except Exception as error:  # damage can surface as nearly anything in zipfile and NumPy
-        raise Damaged(f"{path} is missing or damaged") from error
+        raise Damaged(f"{path} is missing or damaged; `run` computes it again.") from error

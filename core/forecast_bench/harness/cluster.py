@@ -64,8 +64,7 @@ def run_on_worker(run: str, expected: Expectation, request: Request, panel: Pane
 
 
 def close_on_worker(run: str) -> None:
-    if pool := _pools.pop(run, None):
-        pool.close()
+    _pools.setdefault(run, WorkerPool()).close()  # it stays, to turn away jobs that still queue
 
 
 def _connect(address: str) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from forecast_bench.adapter import PerSeries
-from forecast_bench.errors import InputError
+from forecast_bench.harness.failure import BadParameter
 from forecast_bench.harness.fingerprint import fingerprint
 from forecast_bench.harness.keys import key_of
 from forecast_bench.records import ModelRecord, Record
@@ -17,10 +17,6 @@ from forecast_bench.selector import Selector
 
 DEFAULT_FOLDS = 3
 MAX_TUNING_FITS = 10_000
-
-
-class BadParameter(InputError):
-    """A mistake in how the model was named, which no dataset can mend."""
 
 
 @dataclass(frozen=True)

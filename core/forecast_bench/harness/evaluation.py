@@ -15,7 +15,7 @@ from forecast_bench.harness.execution import Execution
 from forecast_bench.harness.reader import ForecastReader
 from forecast_bench.harness.recipe import Recipe
 from forecast_bench.harness.scoring import Scorer, Scores
-from forecast_bench.harness.selection import Selection
+from forecast_bench.harness.selection import Selection, by_label
 from forecast_bench.harness.store import Store
 from forecast_bench.harness.task import Task
 from forecast_bench.model import FitInfo
@@ -48,7 +48,7 @@ class Evaluation:
             try:
                 self.scores[where] = self.scorer.score(self.tasks[cell.dataset], cell)
             except Damaged as damage:
-                cell = replace(cell, status="failed", cause=f"{damage}; run it again")
+                cell = replace(cell, status="failed", cause=str(damage).rstrip("."))
         self.cells[where] = cell
 
     def listed(self) -> list[Cell]:
@@ -84,7 +84,7 @@ def evaluate(
     on_cell: Callable[[Evaluation, Cell], None],
 ) -> Evaluation:
     selection, baseline = contest.selection, contest.baseline
-    entrants = {entrant.label: entrant for entrant in (baseline, *contest.entrants)}
+    entrants = by_label([baseline, *contest.entrants])
     evaluation = Evaluation(
         store,
         scorer,
@@ -95,20 +95,23 @@ def evaluate(
         broken_datasets=selection.broken_datasets,
     )
     if len(entrants) > 1:
-        entrants.setdefault(NAIVE, selection.model(NAIVE))
+        entrants = by_label([*entrants.values(), selection.model(NAIVE)])
     for task in contest.tasks:
         store.write_task(task)
         name_ignored_covariates(task, contest.entrants)
+    settings = (contest.uncertainty, selection, store, len(contest.tasks) == 1)
     recipes = [
-        Recipe(
-            task, entrant, task.spec(seed, execution.device), contest.uncertainty, selection, store
-        )
+        Recipe(task, entrant, task.spec(seed, execution.device), *settings)
         for entrant in entrants.values()
         for task in contest.tasks
         for seed in contest.seeds
     ]
+    asked_for, unshown = {entrant.label for entrant in contest.entrants}, dict(evaluation.tasks)
     with closing(Engine(store, execution, watcher).run(recipes)) as cells:
         for cell in cells:
+            # Only now, so that a mistyped or interrupted run hides no earlier results.
+            if cell.model in asked_for and cell.dataset in unshown:
+                store.make_latest(unshown.pop(cell.dataset))
             evaluation.add(cell)
             on_cell(evaluation, cell)
     return evaluation
@@ -142,7 +145,7 @@ def recall(
         try:
             tasks[name] = store.read_task(latest[name])
         except Damaged as damage:
-            notices.warning("Left out %s: %s; run it again.", name, damage)
+            notices.warning("Left out %s: %s", name, damage)
             continue
         cells += [cell for cell in store.cells(latest[name]) if not seeds or cell.seed in seeds]
     if not cells:

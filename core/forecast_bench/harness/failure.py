@@ -12,9 +12,13 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 MAX_CAUSE = 500
 
 
+class BadParameter(InputError):
+    """A mistake in how the model was named, which no dataset can mend."""
+
+
 @dataclass(frozen=True)
 class Failure:
-    kind: Literal["refused", "misnamed", "raised", "died", "timeout"]  # misnamed: an InputError
+    kind: Literal["refused", "misnamed", "input", "raised", "died", "timeout"]
     cause: str
     log: str = ""
 
@@ -24,7 +28,7 @@ class Failure:
         if isinstance(error, Refusal):
             return cls("refused", text.rstrip("."))
         if isinstance(error, InputError):
-            return cls("misnamed", text.rstrip("."))
+            return cls("misnamed" if isinstance(error, BadParameter) else "input", text.rstrip("."))
         log = "".join(traceback.format_exception(error))
         return cls("raised", f"{type(error).__name__}: {text}".rstrip(": "), log)
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forecast_bench.arrays import Ints
+from forecast_bench.errors import Refusal
 from forecast_bench.harness.entrant import Entrant, construct
+from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.forecasts import Forecasts, merge_fits
 from forecast_bench.harness.rolling import Roller, Stopwatch
 from forecast_bench.harness.tuning import candidates, tune
 from forecast_bench.model import FitInfo, Spec, describe_fit
 from forecast_bench.panel import Covariates, Panel
-from forecast_bench.records import UncertaintyRecord
+from forecast_bench.records import ModelRecord, UncertaintyRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Fitted:
     fit: FitInfo
     seconds: float = 0.0
     wall_seconds: float = 0.0
+    excuse: Failure | None = None  # why all of it fell back
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class Fitting:
     origins: Ints  # [series, window]
     spec: Spec
     prober: UncertaintyRecord | None = None
+    is_part: bool = False  # other jobs hold more of the task, and the model may do better on them
 
     def prepare(self) -> None:
         """Imports and compilation, which count towards neither the time nor its limit."""
@@ -41,8 +45,17 @@ class Fitting:
             self.prober.load()
 
     def __call__(self, panel: Panel) -> Fitted:
+        record = self.entrant.record
+        roller = Roller(only_declared(panel, record), self.origins, self.spec, record.gaps)
+        try:
+            return self._fit_and_roll(roller)
+        except Exception as error:
+            if not (self.is_part and (isinstance(error, Refusal) or error is roller.excused)):
+                raise
+            return Fitted(roller.roll(None, Stopwatch()), FitInfo(), excuse=Failure.of(error))
+
+    def _fit_and_roll(self, roller: Roller) -> Fitted:
         record, timed = self.entrant.record, Stopwatch()
-        roller = Roller(self._declared(panel), self.origins, self.spec, record.gaps)
         if not len(roller.fitted):
             return Fitted(roller.roll(None, timed), FitInfo())
         # For models that draw from the global generators: no job may depend on the one before it.
@@ -62,16 +75,19 @@ class Fitting:
                 estimator.attach, forecaster, roller.history(), self.spec, record.any_rows
             )
         forecasts = roller.roll(forecaster, timed, probe)
-        fit = merge_fits([(roller.fitted, describe_fit(forecaster))], len(panel))
+        if roller.excused and forecasts.all_fell_back():
+            raise roller.excused
+        fit = merge_fits([(roller.fitted, describe_fit(forecaster))], len(roller.panel))
         fit = replace(fit, details={**fit.details, **report})
         return Fitted(forecasts, fit, timed.seconds, timed.wall_seconds)
 
-    def _declared(self, panel: Panel) -> Panel:
-        """The panel without the covariates that the model does not use."""
-        used, observations = self.entrant.record.covariates, len(panel.values)
-        return replace(
-            panel,
-            past=panel.past if "past" in used else Covariates.none(observations),
-            known=panel.known if "known" in used else Covariates.none(observations),
-            static=panel.static if "static" in used else Covariates.none(len(panel)),
-        )
+
+def only_declared(panel: Panel, record: ModelRecord) -> Panel:
+    """The panel without the covariates that the model does not use."""
+    used, observations = record.covariates, len(panel.values)
+    return replace(
+        panel,
+        past=panel.past if "past" in used else Covariates.none(observations),
+        known=panel.known if "known" in used else Covariates.none(observations),
+        static=panel.static if "static" in used else Covariates.none(len(panel)),
+    )

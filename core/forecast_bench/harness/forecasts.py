@@ -47,6 +47,9 @@ class Forecasts:
                 raise ValueError("it gave quantiles for some forecasts and not for others")
             self.quantiles[where] = other.quantiles
 
+    def all_fell_back(self) -> bool:
+        return bool((self.fallback | np.isnan(self.mean[..., 0])).all())
+
     def at(self, rows: Ints | slice, window: int) -> Forecast:
         found = self[rows, window]
         return Forecast(found.mean, found.quantiles, found.fallback)

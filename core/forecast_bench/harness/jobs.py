@@ -40,7 +40,8 @@ class Job:
     def fitting(self) -> Fitting:
         rows, windows = self.part.rows, self.part.windows
         origins = self.task.origins[rows.start : rows.stop, windows.start : windows.stop]
-        return Fitting(self.entrant, origins, self.spec, self.prober)
+        is_part = origins.shape != self.task.origins.shape
+        return Fitting(self.entrant, origins, self.spec, self.prober, is_part)
 
 
 def key_of_record(record: Record | None) -> str:
@@ -58,7 +59,7 @@ def plan_jobs(
 ) -> list[Job]:
     """Chunks depend on the data alone, so the number of workers never changes a result."""
     if not (entrant.record.seeded or prober):
-        spec = replace(spec, seed=0, device="auto")
+        spec = replace(spec, seed=0, device=spec.device if entrant.record.framework else "auto")
     code = core_fingerprint(*FITTING_CODE)
     batch = key_of(code, task.question_key, entrant.key, spec, key_of_record(prober))
     whole = [range(len(task.panel))]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench.backtest import Backtest
+from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fitting import Fitted
 from forecast_bench.harness.forecasts import Forecasts, merge_fits
 from forecast_bench.harness.jobs import Part
@@ -23,10 +24,12 @@ class ForecastReader:
         self._held: dict[str, Forecasts] = {}
         self._costs: dict[str, tuple[float, float]] = {}
         self._first_fits: dict[Part, FitInfo] = {}
+        self._excuses: dict[str, Failure | None] = {}
 
     def _load(self, part: Part) -> Forecasts:
         fitted: Fitted = self.store.read_fitted(part.key)
         self._costs[part.key] = (fitted.seconds, fitted.wall_seconds)
+        self._excuses[part.key] = fitted.excuse
         if part.windows.start == 0:
             self._first_fits[part] = fitted.fit
         return fitted.forecasts
@@ -60,6 +63,11 @@ class ForecastReader:
     def cost(self) -> tuple[float, float]:
         """CPU and wall seconds of the entries read so far."""
         return sum(c[0] for c in self._costs.values()), sum(c[1] for c in self._costs.values())
+
+    def excuse(self) -> Failure | None:
+        """Why the model answered nothing, if it failed so on every entry read."""
+        excuses = list(self._excuses.values())
+        return excuses[0] if excuses and all(excuses) else None
 
     def first_fit(self) -> FitInfo:
         """The description of the first fit, as far as it has been read."""

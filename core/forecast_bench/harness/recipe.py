@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import TypeAlias
 
 from forecast_bench.backtest import Ensemble
-from forecast_bench.errors import InputError
+from forecast_bench.harness.archive import Unwritable
 from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.entrant import BadParameter, Entrant, construct
-from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.entrant import Entrant, construct
+from forecast_bench.harness.failure import BadParameter, Failure
 from forecast_bench.harness.fingerprint import core_fingerprint
 from forecast_bench.harness.finishing import Finisher, Member, NoQuantiles
 from forecast_bench.harness.jobs import Job, plan_backtest, plan_jobs
@@ -46,6 +46,7 @@ class Recipe:
     uncertainty: str | None  # None for the model's own choice
     selection: Selection
     store: Store
+    is_only_task: bool = True
 
     def make(self) -> Making:
         try:
@@ -53,11 +54,18 @@ class Recipe:
         except NoQuantiles:
             calibrated = yield from replace(self, uncertainty=FOR_POINT_FORECASTS).make()
             cell = replace(calibrated, recipe=calibrated.recipe and self._key)
-        except InputError:
+        except (BadParameter, Unwritable):
             raise
         except Exception as error:  # in an ensemble or an estimator, which run in this process
-            cell = self._failed(Failure.of(error))
+            self._end_run_if_misnamed(self.entrant.label, failure := Failure.of(error))
+            cell = self._failed(failure)
         return cell
+
+    def _end_run_if_misnamed(self, name: str, failure: Failure) -> None:
+        """A user's parameter that one dataset rejects may suit the others, so those go on."""
+        rejected = failure.kind == "input" and self.is_only_task
+        if "(" in name and (rejected or failure.kind == "misnamed"):
+            raise BadParameter(f"{name}: {failure.cause}.")
 
     @cached_property
     def _ensemble(self) -> Ensemble | None:
@@ -94,10 +102,14 @@ class Recipe:
     def _all_jobs(self) -> list[Job]:
         return [job for jobs in self._jobs.values() for job in (*jobs.scored, *jobs.earlier)]
 
+    @property
+    def _sources(self) -> tuple[str, ...]:
+        return tuple(job.part.key for job in self._all_jobs)
+
     @cached_property
     def _key(self) -> str:
         code = (core_fingerprint(*FINISHING_CODE), self.selection.key_of(self._estimator))
-        return key_of(code, self.entrant.key, [job.part.key for job in self._all_jobs])
+        return key_of(code, self.entrant.key, self._sources)
 
     def _reused(self) -> Cell | None:
         cell = self.store.read_cell(self.task.key, self.entrant.label, self.spec.seed)
@@ -112,8 +124,7 @@ class Recipe:
             scored, earlier = _failure(jobs.scored, failures), _failure(jobs.earlier, failures)
             if failure := scored or earlier:
                 met.append(failure)
-                if failure.kind == "misnamed" and "(" in name:
-                    raise BadParameter(f"{name}: {failure.cause}.")
+                self._end_run_if_misnamed(name, failure)
                 # A model may well be unable to use a shorter history; a crash is never excused.
                 if scored or len(self._jobs) > 1 or failure.kind in ("died", "timeout"):
                     notes.append(f"left out {name}: {failure.cause}")
@@ -124,9 +135,13 @@ class Recipe:
                 self._reader(self.task.earlier, [] if earlier else jobs.earlier),
             )
         if not members:
-            return self._failed(met[0])
+            return replace(self._failed(met[0]), sources=self._sources)
         is_final = all(failure.kind == "refused" for failure in met)  # the rest is tried again
         cell = self._finish(members)
+        if not self._ensemble and (excuse := members[self.entrant.label].scored.excuse()):
+            for key in self._sources:  # so that the next run tries again
+                self.store.discard("forecasts", key)
+            return self._failed(excuse)
         return replace(cell, notes=tuple(notes), recipe=self._key if is_final else "")
 
     def _reader(self, task: Task, jobs: list[Job]) -> ForecastReader:
@@ -151,7 +166,7 @@ class Recipe:
             may_have_seen=any(fnmatch.fnmatchcase(dataset, pattern) for pattern in seen),
             parts=done.parts,
             fit=key,
-            sources=tuple(job.part.key for job in self._all_jobs),
+            sources=self._sources,
         )
 
     def _failed(self, failure: Failure) -> Cell:

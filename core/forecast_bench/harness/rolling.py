@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from forecast_bench.adapter import SeriesLoop
 from forecast_bench.arrays import Bools, Floats, Ints
 from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.model import Forecast, Forecaster, Spec
@@ -42,59 +43,65 @@ class Roller:
     """The origins that one fit serves. Series that begin after the first of them fall back."""
 
     def __init__(self, panel: Panel, origins: Ints, spec: Spec, gaps: bool) -> None:
-        self.panel, self.origins, self.spec, self.gaps = panel, origins, spec, gaps
+        self.panel, self.origins, self.spec = panel, origins, spec
         self.fitted = np.flatnonzero(origins[:, 0] > 0)
         self._late = np.flatnonzero(origins[:, 0] == 0)
         self._seen = panel.take(self.fitted) if len(self._late) else panel
+        # Filling only looks back, so once for all the origins gives the same as once for each.
+        self._shown = self._seen if gaps else self._seen.filled(spec.season)
+        self.excused: Exception | None = None  # the first error that only cost an origin
 
-    def raw_history(self, window: int = 0) -> Panel:
-        return self._seen.until(self.origins[self.fitted, window])
+    def raw_history(self) -> Panel:
+        return self._seen.until(self.origins[self.fitted, 0])
 
     def history(self, window: int = 0) -> Panel:
         """What the model may see."""
-        history = self.raw_history(window)
-        return history if self.gaps else history.filled(self.spec.season)
+        return self._shown.until(self.origins[self.fitted, window])
 
     def roll(
         self, forecaster: Forecaster | None, timed: Stopwatch, probe: Probe | None = None
     ) -> Forecasts:
-        """`forecaster` is None only if no series had begun in time to be fitted."""
-        rolled = (
-            self._ask(forecaster, timed, probe)
-            if forecaster is not None
-            else self._blank(quantiles=True)
-        )
-        for window in range(self.origins.shape[1] if len(self._late) else 0):
-            self._fall_back(rolled, self._late[self.origins[self._late, window] > 0], window)
-        return rolled
-
-    def _ask(self, forecaster: Forecaster, timed: Stopwatch, probe: Probe | None) -> Forecasts:
-        rolled = None
+        """With no `forecaster`, every series falls back."""
+        rolled, unanswered = None, self.origins > 0
         everyone = self.fitted if len(self._late) else slice(None)
-        for window in range(self.origins.shape[1]):
-            history = self.history(window)
-            future = self._seen.future(self.origins[self.fitted, window], self.spec.horizon)
-            forecast = vetted(timed(forecaster.predict, history, future), len(history), self.spec)
+        for window, history, future, forecast in self._answers(forecaster, timed):
             rolled = rolled or self._blank(quantiles=bool(probe) or forecast.quantiles is not None)
-            assert forecast.fallback is not None
             if probe:
                 band = timed(probe, history, future)
                 rolled[everyone, window] = rebanded(forecast, band, self.spec, forecast.fallback)
             else:
                 rolled.put(everyone, window, forecast)
-            self._fall_back(rolled, self.fitted[forecast.fallback], window)
-        assert rolled is not None
+            unanswered[everyone, window] = forecast.fallback
+        rolled = rolled or self._blank(quantiles=True)
+        for window in np.flatnonzero(unanswered.any(axis=0)).tolist():
+            self._fall_back(rolled, np.flatnonzero(unanswered[:, window]), window)
         return rolled
+
+    def _answers(
+        self, forecaster: Forecaster | None, timed: Stopwatch
+    ) -> Iterator[tuple[int, Panel, Future, Forecast]]:
+        if forecaster is None:
+            return
+        for window in range(self.origins.shape[1]):
+            history = self.history(window)
+            future = self._shown.future(self.origins[self.fitted, window], self.spec.horizon)
+            try:
+                answer = timed(forecaster.predict, history, future)
+            except Exception as error:
+                if not isinstance(forecaster, SeriesLoop):
+                    raise
+                self.excused = self.excused or error  # a plain function may fail on any series
+                continue
+            yield window, history, future, vetted(answer, len(history), self.spec)
 
     def _blank(self, quantiles: bool) -> Forecasts:
         series, windows = self.origins.shape
         return Forecasts.blank(series, windows, self.spec.horizon, quantiles)
 
     def _fall_back(self, rolled: Forecasts, rows: Ints, window: int) -> None:
-        if len(rows):
-            history = self.panel.take(rows, self.origins[rows, window])
-            rolled.put(rows, window, seasonal_naive(history, self.spec, self.spec.season))
-            rolled.fallback[rows, window] = True
+        history = self.panel.take(rows, self.origins[rows, window])
+        rolled.put(rows, window, seasonal_naive(history, self.spec, self.spec.season))
+        rolled.fallback[rows, window] = True
 
 
 def vetted(forecast: object, series: int, spec: Spec) -> Forecast:

@@ -11,7 +11,7 @@ import numpy as np
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.errors import InputError, notices
-from forecast_bench.harness.archive import Damaged
+from forecast_bench.harness.archive import Damaged, Unwritable
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fingerprint import core_fingerprint
@@ -83,7 +83,7 @@ class Scorer:
             return Scores(**self._store.read("scores", key))
         scores = self.compute(task, cell, metric)
         if not self._faulty:
-            with suppress(InputError):  # a read-only store can still be ranked
+            with suppress(Unwritable):  # a read-only store can still be ranked
                 self._store.write("scores", key, scores)
         return scores
 

@@ -12,8 +12,8 @@ from forecast_bench.data.downloads import is_downloaded
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.harness.adhoc import adhoc_entrant
-from forecast_bench.harness.entrant import BadParameter, Entrant, check_parameters
-from forecast_bench.harness.failure import Failure
+from forecast_bench.harness.entrant import Entrant, check_parameters
+from forecast_bench.harness.failure import BadParameter, Failure
 from forecast_bench.harness.jobs import key_of_record
 from forecast_bench.harness.task import About, Task
 from forecast_bench.records import DatasetRecord, ModelRecord, UncertaintyRecord
@@ -74,17 +74,11 @@ class Selection:
     def models(self, named: Sequence[Any]) -> list[Entrant]:
         """Naming none means all."""
         shelf = self.registry.models
-        entrants: dict[str, Entrant] = {}
+        found: list[Any] = []
         for one in named or [EVERYTHING]:
             is_glob = isinstance(one, str) and ".py:" not in one and Selector.parse(one).is_glob
-            for each in _expand(shelf, Selector.parse(one), lambda _: True) if is_glob else [one]:
-                entrant = self.model(each)
-                if entrants.setdefault(entrant.label, entrant).key != entrant.key:
-                    raise InputError(
-                        f"Two different models are named '{entrant.label}'; label them, as in "
-                        "models={'a': ..., 'b': ...}."
-                    )
-        return list(entrants.values())
+            found += _expand(shelf, Selector.parse(one), lambda _: True) if is_glob else [one]
+        return list(by_label(map(self.model, found)).values())
 
     def tasks(self, named: Sequence[str], asked: Windows, seasons: tuple[int, ...]) -> list[Task]:
         """Naming none means all. Of those that a glob matches, one at fault stops no other."""
@@ -132,6 +126,17 @@ class Selection:
             return Task.of(str(selector), self.dataset(selector), asked, seasons, about)
         except InputError as error:
             raise InputError(f"{selector}: {error}") from error
+
+
+def by_label(entrants: Iterable[Entrant]) -> dict[str, Entrant]:
+    labelled: dict[str, Entrant] = {}
+    for entrant in entrants:
+        if labelled.setdefault(entrant.label, entrant).key != entrant.key:
+            raise InputError(
+                f"Two different models are named '{entrant.label}'; label them, as in "
+                "models={'a': ..., 'b': ...}."
+            )
+    return labelled
 
 
 def _expand(shelf: Shelf[R], glob: Selector, is_ready: Callable[[R], bool]) -> Iterable[str]:

@@ -18,6 +18,7 @@ from forecast_bench.harness.archive import (
     writing,
 )
 from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fitting import Fitted
 from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.harness.jobs import Part
@@ -38,6 +39,7 @@ class Store:
         self, folder: str | os.PathLike[str] | None = None, *, create: bool = True
     ) -> None:
         self.folder = Path(folder or DEFAULT_FOLDER).expanduser().absolute()
+        self.has_damage = False  # an entry that says what is kept could not be read
         marker = self.folder / MARKER
         if marker.is_file():
             self._check_format(marker.read_text(encoding="ascii", errors="replace").strip())
@@ -85,10 +87,13 @@ class Store:
             read_archive(path)
         except Damaged:
             notices.warning("The stored entry %s is damaged, and will be computed again.", path)
-            with suppress(OSError):
-                path.unlink()
+            self.discard(kind, key)
             return False
         return True
+
+    def discard(self, kind: str, key: str) -> None:
+        with suppress(OSError):
+            self.path(kind, key).unlink()
 
     def write(self, kind: str, key: str, content: object) -> None:
         write_archive(self.path(kind, key), content)
@@ -98,8 +103,8 @@ class Store:
 
     def read_fitted(self, key: str) -> Fitted:
         entry = self.read("forecasts", key)
-        inner = {"forecasts": Forecasts(**entry["forecasts"]), "fit": FitInfo(**entry["fit"])}
-        return Fitted(**entry | inner)
+        entry.update(forecasts=Forecasts(**entry["forecasts"]), fit=FitInfo(**entry["fit"]))
+        return Fitted(**entry | {"excuse": entry["excuse"] and Failure(**entry["excuse"])})
 
     def read_fit(self, key: str) -> FitInfo:
         return FitInfo(**self.read("fits", key))
@@ -110,9 +115,11 @@ class Store:
         return key
 
     def write_task(self, task: Task) -> None:
-        """Also makes it the task that `leaderboard` shows for its dataset."""
         if not self.intact("tasks", task.key):
             self.write("tasks", task.key, task)
+
+    def make_latest(self, task: Task) -> None:
+        """Make it the task that `leaderboard` shows for its dataset."""
         write_archive(self.latest_path(task.name), {"dataset": task.name, "task": task.key})
 
     def read_task(self, key: str) -> Task:
@@ -145,7 +152,8 @@ class Store:
             try:
                 yield read_archive(path)
             except Damaged as damage:
-                notices.warning("%s; `forecast-bench run` computes it again.", damage)
+                self.has_damage = True
+                notices.warning("%s", damage)
 
 
 class _TemporaryStore(Store):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from forecast_bench.errors import InputError
 from forecast_bench.harness.archive import UNFINISHED
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.store import Store
@@ -39,6 +40,11 @@ def prune(store: Store, models: Sequence[str] = (), datasets: Sequence[str] = ()
     """Delete what `leaderboard` no longer shows, and the results named. Returns the bytes freed."""
     sizes, latest = _sizes(store), store.latest_tasks()
     cells = {name: store.cells(key) for name, key in latest.items()}
+    if store.has_damage and "*" not in datasets:
+        raise InputError(
+            "Pruning could lose intact results; run those models again first, or delete "
+            "everything with -d '*'."
+        )
     chosen = matching(datasets, list(latest), "dataset") if models or datasets else []
     stored = list(dict.fromkeys(cell.model for name in chosen for cell in cells[name]))
     dropped = matching(models, stored, "model")

@@ -15,6 +15,7 @@ from forecast_bench.errors import InputError, Refusal
 from forecast_bench.panel import Panel
 
 MAX_FORECAST_POINTS = 100_000_000  # series × windows × horizon
+MAX_HISTORY_READ = 10**11  # observations × windows: each origin gets its own copy of the history
 DEFAULT_SCORED_SHARE = 0.3
 DEFAULT_MAX_WINDOWS = 400
 DEFAULT_MAX_POINTS = 5_000_000
@@ -40,11 +41,16 @@ def overlay(dataset: Dataset, asked: Windows) -> Windows:
     """The dataset's own windows, with what the user asked for laid over them."""
     _check(asked)
     own = dataset.windows
-    if asked.horizon not in (None, own.horizon) or asked.step not in (None, own.step):
+    if asked.horizon not in (None, own.horizon) or asked.step not in (
+        None,
+        own.step or own.horizon,
+    ):
         # A declared count was meant for another horizon. An official split keeps its span.
         official = own.horizon and own.windows == 1 and not dataset.panel.dated
         span = max(own.horizon or 0, asked.horizon or 0) if official else own.test_size
         own = replace(own, windows=None, step=None, test_size=span)
+    if asked.end and own.test_start and str(asked.end) < own.test_start:
+        own = replace(own, test_start=None)
     if asked.windows or asked.test_size or asked.test_start:
         own = replace(own, windows=None, test_size=None, test_start=None)
     given = {f.name: getattr(asked, f.name) for f in fields(asked)}
@@ -172,6 +178,11 @@ def _check_size(panel: Panel, horizon: int, count: int, step: int, common_time: 
         raise InputError(
             f"The windows need {span} steps (horizon {horizon}, windows {count}) after at least 2 "
             f"of history, and the data has {longest}; lower --horizon or --windows."
+        )
+    if len(panel.values) * count > MAX_HISTORY_READ:
+        raise InputError(
+            f"{len(panel.values):,} values × {count:,} windows is over the limit of "
+            f"{MAX_HISTORY_READ:,}; lower --windows or raise --step."
         )
     if len(panel) * count * horizon > MAX_FORECAST_POINTS:
         raise InputError(

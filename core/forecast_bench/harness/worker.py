@@ -20,7 +20,7 @@ import psutil
 from forecast_bench.errors import notices
 from forecast_bench.harness.failure import Failure
 
-DEFAULT_TIMEOUT = 3300.0
+DEFAULT_TIMEOUT = 3600.0
 IMPORT_ALLOWANCE = 300.0  # seconds for imports and compilation, on top of the time limit
 LOG_BYTES = 200_000
 POLL_SECONDS = 0.1
@@ -44,7 +44,7 @@ class Limits:
 class Worker:
     def __init__(self, environment: Mapping[str, str]) -> None:
         lifeline, self._lifeline = os.pipe()
-        paths = os.pathsep.join(path or os.curdir for path in sys.path)
+        paths = os.pathsep.join(path or os.curdir for path in sys.path if isinstance(path, str))
         entry = f"{__name__}_main"
         self._process = subprocess.Popen(
             [
@@ -92,7 +92,7 @@ class Worker:
             pickle.dump((packed_work, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
         result = self._wait(limits)
-        if isinstance(result, Failure) and result.kind not in ("refused", "misnamed"):
+        if isinstance(result, Failure) and result.kind not in ("refused", "misnamed", "input"):
             self.close()  # whatever went wrong may have left it in a bad state
             return replace(result, log=self._log.decode(errors="replace") + result.log)
         return result

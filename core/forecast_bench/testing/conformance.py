@@ -94,7 +94,7 @@ def _reassigned(name: str, found: Finding) -> Finding:
 def _told(name: str, result: Finding | Failure) -> Finding:
     if isinstance(result, Finding):
         return result
-    if result.kind == "misnamed":
+    if result.kind in ("misnamed", "input"):
         raise InputError(f"{result.cause}.")
     mends = {
         "timeout": "End whatever loops or waits: these panels hold only a few short series.",

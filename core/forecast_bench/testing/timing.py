@@ -11,7 +11,7 @@ import cloudpickle
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError
 from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.fitting import Fitting
+from forecast_bench.harness.fitting import only_declared
 from forecast_bench.harness.predict import ModelFailed
 from forecast_bench.harness.rolling import vetted
 from forecast_bench.harness.selection import Selection
@@ -78,7 +78,7 @@ class _Timed:
 
 
 def _hold(subject: Subject, panel: Panel, spec: Spec) -> None:
-    declared = Fitting(subject.entrant, panel.lengths[:, None], spec)._declared(panel)
+    declared = only_declared(panel, subject.entrant.record)
     _held[:] = [_Timed(subject, *subject.history(declared, spec, spec.horizon), spec)]
     vetted(_held[0].run("both"), len(panel), spec)
 

@@ -81,13 +81,9 @@ def test_a_model_is_fitted_once_unless_refits_are_asked_for(refit, lengths):
 
 
 def test_a_series_that_a_function_cannot_handle_falls_back_and_is_counted():
-    def picky(y):
-        assert y[0] > 0
-        return 0.0
-
     data = dataset_of([[1, 2, 3, 4, 5, 6], [-1, 2, -3, 4, -5, 6]], season=2)
     result = fb.run(picky, data=data, horizon=2, windows=1)
-    assert forecasts_of(result, "picky").mean[:, 0].tolist() == [[0, 0], [-3, 4]]
+    assert forecasts_of(result, "picky").mean[:, 0].tolist() == [[4, 4], [-3, 4]]
     assert row_of(result, "picky")["fallbacks"] == 1
 
 
@@ -128,3 +124,55 @@ def test_a_season_is_never_found_in_the_scored_values(length, scored):
     frame = pd.DataFrame({"ds": pd.date_range("2000", periods=length, freq="MS"), "y": values})
     assert fb.read_data(frame).dataset.seasons == (12,)
     assert row_of(fb.run("naive", data=frame, horizon=6, test_size=scored), "naive")["season"] == 1
+
+
+def picky(y):
+    assert y[0] > 0
+    return y[-1]
+
+
+class Picky(LastValue):
+    def fit(self, history, spec):
+        if history.values[0] < 0:
+            raise fb.Refusal("it is negative")
+        return super().fit(history, spec)
+
+
+@pytest.mark.parametrize(("model", "status"), [(picky, "failed"), (Picky, "skipped")])
+def test_a_chunk_that_cannot_be_handled_falls_back_unless_none_can(model, status):
+    record, rising = fb.ModelRecord("picky", "", model, chunk_size=1), np.arange(1.0, 20)
+    result = fb.run(record, data=dataset_of([rising, -rising]), jobs=1)
+    assert row_of(result, "picky")[["status", "fallbacks"]].tolist() == ["ok", 1]
+    result = fb.run(record, data=dataset_of([-rising, -rising]), jobs=1)
+    assert cell_of(result, "picky").status == status
+
+
+def test_a_function_that_fails_at_one_origin_falls_back_there():
+    def patient(y):
+        assert len(y) > 18
+        return 0.0
+
+    result = fb.run(patient, data=dataset_of([np.arange(20.0)]), horizon=1, windows=2)
+    assert forecasts_of(result, "patient").mean.ravel().tolist() == [17, 0]
+
+
+def test_a_function_that_returns_nothing_fails():
+    assert "returned None" in cell_of(fb.run(lambda y: None, data=walks()), "lambda").cause
+
+
+def test_a_model_cannot_take_the_name_of_one_that_it_is_measured_against():
+    with pytest.raises(fb.InputError, match="Two different models are named 'naive'"):
+        fb.run({"naive": "mean"}, data=walks())
+
+
+class Promoted(LastValue):
+    covariates = ("known",)
+
+    def predict(self, history, future):
+        return fb.Forecast(future.known.values[..., 0])
+
+
+def test_a_gap_in_a_coming_covariate_is_filled_from_the_past():
+    known = fb.Covariates(("promo",), np.r_[np.arange(8.0), np.nan, 9][:, None])
+    result = fb.run(Promoted, data=dataset_of([np.arange(10.0)], known=known), horizon=2, windows=1)
+    assert forecasts_of(result, "Promoted").mean.ravel().tolist() == [7, 9]

@@ -1,5 +1,7 @@
 import signal
+import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +9,7 @@ import psutil
 import pytest
 
 import forecast_bench as fb
-from tests.core.harness.misbehaving import TRACED, walks
+from tests.core.harness.misbehaving import TRACED, LastValue, walks
 from tests.core.harness.processes import fits, is_gone, wait_until
 from tests.panels import cell_of
 
@@ -86,3 +88,18 @@ def test_two_frameworks_never_share_a_process():
 def test_an_unknown_parameter_is_bad_usage(cli):
     done = cli("run", "-m", "faulty(colour=1)", "-d", "walks", status=2)
     assert "no parameter 'colour'; it takes: fault" in done.stderr
+
+
+def test_a_parameter_that_one_dataset_rejects_costs_only_that_cell(monkeypatch, tmp_path):
+    class Strict(LastValue):
+        def __init__(self, most):
+            self.most = most
+
+        def fit(self, history, spec):
+            if len(history) > self.most:
+                raise fb.InputError("too many series")
+            return super().fit(history, spec)
+
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # a Path, as notebooks often leave
+    scores = fb.run(partial(Strict, most=1), ["airline", "walks"]).scores
+    assert scores["status"].tolist() == ["ok", "ok", "ok", "failed"]

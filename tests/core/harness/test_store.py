@@ -174,3 +174,14 @@ def test_a_store_of_every_released_format_opens_whole(kept):
         if cell.status == "ok":
             assert np.isfinite(result.evaluation.forecasts(cell).read(range(2)).quantiles).all()
             assert result.evaluation.fit(cell).details is not None
+
+
+def test_a_mistyped_run_hides_nothing_and_damage_never_makes_pruning_lose_results(cli):
+    expected = fb.run("drift", "walks").scores
+    cli("run", "-m", "drift(typo=1)", "-d", "walks", "--horizon", 3, status=2)
+    assert_same_scores(fb.leaderboard().scores, expected)
+    for path in STORE.glob("forecasts/*"):
+        path.write_bytes(b"")
+    assert "damaged" in cli("leaderboard", "--forecasts", "all.csv", status=2).stderr
+    next(STORE.glob("latest/*")).write_bytes(b"")
+    assert "could lose" in cli("store", "prune", status=2).stderr

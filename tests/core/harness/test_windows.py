@@ -105,3 +105,14 @@ def test_chunks_cover_every_series_once():
     chunks = task.chunks(1000)
     assert len(chunks) > 10
     assert [row for chunk in chunks for row in chunk] == list(range(190))
+
+
+def test_declared_windows_survive_the_default_step_and_give_way_to_an_earlier_end():
+    assert task_of(replace(MONTHS, windows=Windows(horizon=2, windows=7)), step=2).windows == 7
+    pinned = replace(MONTHS, windows=Windows(horizon=1, test_start="2003-01-01"))
+    assert task_of(pinned, end="2001-12").origins[0, -1] == 23
+
+
+def test_copying_a_long_history_at_every_step_is_refused():
+    with pytest.raises(InputError, match="raise --step"):
+        task_of(dataset_of([np.ones(10**6)]), horizon=1, test_size=0.3)
