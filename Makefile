@@ -41,6 +41,7 @@ docs: .venv/.developing
 .venv/.installed: $(SETTINGS)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e '.[keras,torch]'
+	$(BIN)/python -m compileall -q core plugins
 	touch $@
 
 .venv/.developing: .venv/.installed

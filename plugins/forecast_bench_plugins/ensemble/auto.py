@@ -11,7 +11,7 @@ from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Pane
 from forecast_bench_plugins.ensemble.averaging import average
 from forecast_bench_plugins.ensemble.members import default_members, prior_weights
 from forecast_bench_plugins.ensemble.weights import learn_weights
-from forecast_bench_plugins.uncertainty.conformal import Band, Conformal
+from forecast_bench_plugins.uncertainty.conformal import Band, Conformal, never_negative
 from forecast_bench_plugins.uncertainty.evidence import BySeries
 
 
@@ -54,13 +54,12 @@ class _Combination:
         members = [forecasts[name] for name in self.names]
         merged = average(members, self.weights.at(history.rows), self.band.spec)
         floors = self._floors(history)[:, None]
-        quantiles = np.maximum(self.band(history, merged), floors[..., None])
+        quantiles = np.maximum(self.band.unbounded(history, merged), floors[..., None])
         return Forecast(np.maximum(merged.mean, floors), quantiles, merged.fallback)
 
     def _floors(self, history: Panel) -> Floats:
         if self.nonnegative is None:
-            lowest = np.fmin.reduceat(history.values, history.offsets[:-1])
-            return np.where(lowest >= 0, 0.0, -np.inf)
+            return np.where(never_negative(history), 0.0, -np.inf)
         return np.full(len(history), 0.0 if self.nonnegative else -np.inf)
 
     def describe(self) -> FitInfo:

@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from forecast_bench import Backtest, Floats, Forecast, Ints, Panel, Spec
+from forecast_bench import Backtest, Bools, Floats, Forecast, Ints, Panel, Spec
 from forecast_bench_plugins.uncertainty.draft import Draft
 from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
 
@@ -41,12 +41,25 @@ class Band:
     shifts: Floats  # [horizon, level], in units of the draft's scale
 
     def __call__(self, history: Panel, forecast: Forecast) -> Floats:
+        """Widening takes no band below zero that the model and the series both stay above."""
+        band = self.unbounded(history, forecast)
+        if forecast.quantiles is not None:
+            kept = never_negative(history)[:, None] & (forecast.quantiles[..., 0] >= 0)
+            np.maximum(band, 0.0, out=band, where=kept[..., None])
+        return band
+
+    def unbounded(self, history: Panel, forecast: Forecast) -> Floats:
         draft = Draft.of(history, forecast, self.spec)
         stretch = draft.turbulence**self.turbulence_power * self.by_series.at(history.rows)[:, None]
         offsets = draft.offsets + draft.scale[..., None] * self.shifts
         offsets[offsets * np.sign(np.subtract(self.spec.levels, 0.5)) <= 0] = 0.0
         offsets *= (stretch * self.by_step)[..., None]
         return np.sort(draft.centre[..., None] + offsets)
+
+
+def never_negative(history: Panel) -> Bools:
+    lowest: Floats = np.fmin.reduceat(history.values, history.offsets[:-1])
+    return lowest >= 0
 
 
 @dataclass(frozen=True, eq=False)

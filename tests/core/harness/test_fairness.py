@@ -176,3 +176,10 @@ def test_a_gap_in_a_coming_covariate_is_filled_from_the_past():
     known = fb.Covariates(("promo",), np.r_[np.arange(8.0), np.nan, 9][:, None])
     result = fb.run(Promoted, data=dataset_of([np.arange(10.0)], known=known), horizon=2, windows=1)
     assert forecasts_of(result, "Promoted").mean.ravel().tolist() == [7, 9]
+
+
+def test_calibrating_again_gives_auto_no_negative_bound():
+    counts = np.random.default_rng(0).poisson(np.linspace(0.5, 6, 60), (5, 60))
+    model = "auto(members=['naive', 'mean'])"
+    result = fb.run(model, data=dataset_of(counts), horizon=3, uncertainty="conformal")
+    assert forecasts_of(result, model).quantiles.min() == 0
