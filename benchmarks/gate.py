@@ -26,7 +26,9 @@ def measure(tree: Path, only: Collection[str] = (), *, is_base: bool = False) ->
         command += [f"--benchmark-json={report}", "--benchmark-max-time=0.25"]
         command += ["--benchmark-columns=min,median,rounds", "--benchmark-sort=name"]
         paths = os.pathsep.join(str(tree / root) for root in SOURCE_ROOTS)
-        environment = os.environ | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1"}
+        # Under another pytest, its variables would switch the timing off.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        environment |= {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1"}
         subprocess.run(
             command, cwd=tree, env=environment, capture_output=is_base, check=not is_base
         )

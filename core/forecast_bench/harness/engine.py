@@ -126,11 +126,15 @@ class Engine:
 
 
 def _bundled(jobs: list[Job], slots: int) -> list[list[Job]]:
-    """A small fit and its backtest go to one worker, so that only one imports the model."""
-    bundles: dict[str, list[Job]] = {}
+    """One plugin's fits on a small task go to one worker, so that only one imports its library."""
+    bundles: dict[object, list[Job]] = {}
     for job in jobs:
-        is_small = len(job.task.panel.values) < SMALL_TASK and job.task.refit is None
-        bundles.setdefault((job.serves or job.batch) if is_small else job.part.key, []).append(job)
+        record = job.entrant.record
+        code = record.implementation
+        plugin = code.rpartition(".")[0] if isinstance(code, str) else job.entrant.fingerprint
+        is_light = record.framework is None and not job.entrant.grid and job.task.refit is None
+        is_small = is_light and len(job.task.panel.values) < SMALL_TASK
+        bundles.setdefault((job.task.name, plugin) if is_small else job, []).append(job)
     return list(bundles.values()) if len(bundles) > slots else [[job] for job in jobs]
 
 

@@ -70,7 +70,9 @@ class Task:
             dataset.timezone,
             about or About(),
         )
-        if dataset.seasons_inferred:  # from all the values, the scored ones among them
+        if getattr(
+            dataset, "seasons_inferred", False
+        ):  # from all the values, the scored ones among them
             return replace(task, seasons=find_seasons(task.first_history()))
         return task
 

@@ -1,5 +1,6 @@
 """The worker process: takes pickled work on standard input and answers on standard output."""
 
+import gc
 import logging
 import os
 import pickle
@@ -81,6 +82,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     notices.addHandler(channel)
+    gc.set_threshold(50_000)  # at the default, collecting takes an eighth of a library's import
     serve(requests, channel)
     os._exit(0)
 
