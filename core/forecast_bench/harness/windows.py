@@ -25,7 +25,8 @@ USUAL_HORIZONS = ((2, 5), (6, 4), (24, 12), (100, 13), (300, 10), (400, 14))
 BACKTEST_SERIES = 2_000
 BACKTEST_ERRORS = 300  # independent errors a step that calibration would like
 BACKTEST_FORECASTS = 1_000
-BACKTEST_MAX_WINDOWS = 200
+BACKTEST_READS = 20_000_000  # observations × windows
+BACKTEST_WINDOWS_CAP = (20, 200)  # on the longest histories, and on short ones
 FOLD_MAX_WINDOWS = 20
 
 
@@ -105,7 +106,10 @@ def place_earlier(panel: Panel, first_origins: Ints, horizon: int) -> Placement:
     length = int(np.median(history.lengths))
     enough = horizon * math.ceil(BACKTEST_ERRORS / len(history))
     reach = max(min(enough, int(DEFAULT_SCORED_SHARE * length)), min(horizon, length // 2), 1)
-    count = min(reach, BACKTEST_MAX_WINDOWS, max(2, BACKTEST_FORECASTS // len(history)))
+    # Each origin costs a pass over the history, and one with a long horizon tells more.
+    affordable = BACKTEST_READS // (len(history.values) * min(horizon, 10))
+    most = int(np.clip(affordable, *BACKTEST_WINDOWS_CAP))
+    count = min(reach, most, max(2, BACKTEST_FORECASTS // len(history)))
     steps_back = reach - np.arange(count) * reach // count
     origins = _origins(history, steps_back, history.dated)
     usable = np.flatnonzero(origins[:, 0] >= max(2, reach // 2))
