@@ -1,4 +1,5 @@
 import contextlib
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,9 @@ def misbehaving(tmp_path, monkeypatch):
 def start():
     """Start one of the environment's commands in the background; it is killed after the test."""
     with contextlib.ExitStack() as stack:
+        # A suite started in the background ignores Ctrl-C, and its children would inherit that.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGINT, inherited)
 
         def launch(command, *words, **options):
             options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options

@@ -70,7 +70,7 @@ def test_an_interrupted_run_resumes_from_its_finished_chunks(start, cli, how):
     interrupted = start("forecast-bench", *command)
     wait_until(lambda: len(fits()) == 3)
     interrupted.send_signal(how)
-    assert interrupted.wait() != 0
+    assert interrupted.wait(timeout=60) != 0
     Path("go").touch()
     cli(*command)
     assert [row for row, _, _ in fits()] == [0, 2, 4, 4, 6]
@@ -86,7 +86,7 @@ def test_a_run_that_cannot_write_says_so_and_resumes(start, cli):
     starved = start(
         "forecast-bench", *command, "--uncertainty", "conformal", preexec_fn=no_room_for_large_files
     )
-    message = starved.communicate()[1]
+    message = starved.communicate(timeout=300)[1]
     assert starved.returncode == 2
     assert "Cannot write to the store" in message
     assert not list(STORE.rglob("*.unfinished"))
@@ -101,7 +101,7 @@ def test_two_runs_share_a_store(start):
     runs = [start(*command, name) for name in ("one.csv", "other.csv")]
     wait_until(lambda: sum(row == 4 for row, _, _ in fits()) == 2)
     Path("go").touch()
-    assert [run.wait() for run in runs] == [0, 0]
+    assert [run.wait(timeout=300) for run in runs] == [0, 0]
     assert_same_scores(pd.read_csv("one.csv"), pd.read_csv("other.csv"))
     assert_same_scores(fb.leaderboard().scores, pd.read_csv("one.csv"))
 
