@@ -26,7 +26,7 @@ UNSEASONAL = {
 
 
 def clock(count, freq):
-    return pd.date_range("2001-01-01", periods=count, freq=freq).to_numpy("datetime64[s]")
+    return pd.date_range("2001-01-01", periods=count, freq=freq, unit="s").to_numpy("datetime64[s]")
 
 
 def panel(*series, freq=None):

@@ -12,7 +12,7 @@ from tests.panels import cell_of, dataset_of, forecasts_of, seasonal_values
 from tests.plugins.windowing.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
-    bool(Registry().models.find("ffnn").missing), reason="needs the keras extra"
+    bool(Registry().models["ffnn"].missing), reason="needs the keras extra"
 )
 
 SMALLEST = {"lags": 1, "layers": 1, "units": 4, "scaler": "minmax", "loss": "mse"}

@@ -12,7 +12,7 @@ from tests.panels import seasonal_values
 from tests.plugins.windowing.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
-    bool(Registry().models.find("attention").missing), reason="needs the torch extra"
+    bool(Registry().models["attention"].missing), reason="needs the torch extra"
 )
 
 MIXING = ["dilated-cnn", "dilated-cnn-2d", "stacked-lstm"]
