@@ -122,6 +122,12 @@ class Panel:
         """Whether a joint model may mix the series: several of them, ending at one moment."""
         return self.dated and len(self) > 1 and bool(np.ptp(self.ends) == 0)
 
+    @cached_property
+    def mostly_zero(self) -> bool:
+        """Whether over half of the observed values are zero, as in intermittent demand."""
+        values = self.values
+        return bool(2 * np.count_nonzero(values == 0) > np.count_nonzero(~np.isnan(values)))
+
     @property
     def positions(self) -> Ints:
         """[observation], each value's place in its own series."""

@@ -62,7 +62,7 @@ class Scorer:
         return loaded
 
     def ranking_metric(self, task: Task) -> str:
-        return self.asked or (METRIC_FOR_MOSTLY_ZEROS if task.mostly_zero else DEFAULT_METRIC)
+        return self.asked or (METRIC_FOR_MOSTLY_ZEROS if task.panel.mostly_zero else DEFAULT_METRIC)
 
     def finish(self, metric: str, sums: Floats) -> Floats:
         """A metric's value from its (loss, weight) sums [2, ...]."""

@@ -111,11 +111,6 @@ class Task:
             self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None
         )
 
-    @cached_property
-    def mostly_zero(self) -> bool:
-        values = self.panel.values
-        return bool(2 * np.count_nonzero(values == 0) > np.count_nonzero(~np.isnan(values)))
-
     def spec(self, seed: int = 0, device: str = "auto") -> Spec:
         if not 0 <= seed < 2**31:
             raise InputError(f"--seed must lie between 0 and {2**31 - 1}, not {seed}.")

@@ -38,7 +38,7 @@ def on_dataset(board: Board, name: str) -> Iterator[str]:
     grid, task = board.grid, board.evaluation.tasks[name]
     row, baseline = grid.datasets.index(name), board.evaluation.baseline
     metric = grid.metrics[row]
-    if task.mostly_zero and not board.evaluation.scorer.asked:
+    if task.panel.mostly_zero and not board.evaluation.scorer.asked:
         yield (
             f"{name} is mostly zeros, so it is ranked by {metric}: on {DEFAULT_METRIC}, "
             "forecasting zero would win."

@@ -15,14 +15,9 @@ _VALUES_FOR_A_NETWORK = 1_000
 _PRIOR_WEIGHTS = {"theta": 1.3, "ridge": 0.7, "boosting": 1.3} | dict.fromkeys(_NETWORKS, 2.0)
 
 
-def is_intermittent(history: Panel) -> bool:
-    values = history.values
-    return bool(2 * np.count_nonzero(values == 0) > np.count_nonzero(~np.isnan(values)))
-
-
 def default_members(history: Panel, spec: Spec, available: Collection[str]) -> list[str]:
     size = len(history.values)
-    if is_intermittent(history):
+    if history.mostly_zero:
         members = ["croston", "ets"]
     elif size >= _VALUES_FOR_MSTL or len(spec.seasons) > 1:
         members = ["ets", "theta", "mstl", "sarima"]

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench import Backtest, Floats
-from forecast_bench_plugins.ensemble.members import is_intermittent
 from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
 
 # What it costs, in relative error, to move the weights one nat from the prior. Series share their
@@ -22,7 +21,7 @@ def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
     """Weights [member] for the whole panel, tilted for each series by its own errors."""
     if not all(backtest.windows for backtest in backtests):
         return BySeries.same(prior)
-    squared = is_intermittent(backtests[0].truth.panel)  # by absolute error, zero would win
+    squared = backtests[0].truth.panel.mostly_zero  # by absolute error, zero would win
     errors = np.stack([_scaled_errors(backtest, squared) for backtest in backtests], axis=-1)
     usable = np.isfinite(errors.sum(axis=-1))  # [series, window, horizon]
     seen = usable.any(axis=(1, 2))
