@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,19 @@ from numpy.typing import ArrayLike
 from forecast_bench.arrays import Bools, Floats, Ints, Stamps, Texts
 
 
+def _rebuilt(record: Any) -> tuple[type, tuple[Any, ...]]:
+    """Pickles the fields alone: another thread may fill a cached property meanwhile."""
+    return type(record), tuple(getattr(record, field.name) for field in fields(record))
+
+
 @dataclass(frozen=True, eq=False)
 class Covariates:
     """Named numeric columns. NaN is a missing value."""
 
     names: tuple[str, ...]
     values: Floats  # [..., column]
+
+    __reduce__ = _rebuilt
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -63,6 +70,8 @@ class Panel:
     known: Covariates  # [observation, column], known in advance
     static: Covariates  # [series, column]
 
+    __reduce__ = _rebuilt
+
     def __post_init__(self) -> None:
         for array in (self.values, self.offsets, self.ids, self.rows, self.clock, self.starts):
             array.flags.writeable = False
@@ -100,10 +109,10 @@ class Panel:
         )
 
     @classmethod
-    def from_series(cls, series: Iterable[ArrayLike], **fields: Any) -> Panel:
-        """A panel from one array a series; `fields` are those of `from_flat`."""
+    def from_series(cls, series: Iterable[ArrayLike], **options: Any) -> Panel:
+        """A panel from one array a series; `options` are those of `from_flat`."""
         arrays = [np.asarray(one, dtype=np.float64) for one in series]
-        return cls.from_flat(np.concatenate(arrays), [len(one) for one in arrays], **fields)
+        return cls.from_flat(np.concatenate(arrays), [len(one) for one in arrays], **options)
 
     def __len__(self) -> int:
         return len(self.ids)

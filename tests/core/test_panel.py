@@ -1,3 +1,6 @@
+import io
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,3 +74,23 @@ def test_future_has_each_series_own_stamps_and_known_covariates():
     future = panel.future(np.array([2, 1]), 2)
     np.testing.assert_array_equal(future.stamps, [[3, 4], [3, 4]])
     np.testing.assert_array_equal(future.known.values[..., 0], [[2, 3], [5, 6]])
+
+
+def test_a_panel_can_be_used_while_another_thread_sends_it():
+    panel = Panel.from_series([np.arange(100_000.0)])
+
+    class SlowPipe(io.BytesIO):
+        def write(self, content):  # a large array is written while the rest still waits
+            assert not panel.mostly_zero
+            return super().write(content)
+
+    pickle.dump(panel, pipe := SlowPipe(), pickle.HIGHEST_PROTOCOL)
+    np.testing.assert_array_equal(pickle.loads(pipe.getvalue()).values, panel.values)
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_a_panel_arrives_read_only(protocol):
+    known = Covariates(("price",), np.ones((3, 1)))
+    arrived = pickle.loads(pickle.dumps(Panel.from_series([[1, 2, 3]], known=known), protocol))
+    assert not arrived.values.flags.writeable
+    assert not arrived.known.values.flags.writeable
