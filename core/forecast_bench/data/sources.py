@@ -1,18 +1,21 @@
 """From a path, standard input or a frame to a table."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
@@ -25,15 +28,14 @@ from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or the older .xls
-_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda raw: pa.input_stream(raw, compression="zstd"),
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {  # by a file's first bytes
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda raw: pa.input_stream(raw, compression="zstd"),
 }
-# Unicode, and what Windows saves in each part of the world.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "cp949", "gb18030", "big5"]
-_ENCODINGS += [f"cp{number}" for number in range(1250, 1257)]
+# Rows of figures say too little about a language to choose among more code pages than one.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _BLOCK = 2**24
 _ENOUGH_TO_JUDGE = 2**29
 
@@ -50,26 +52,21 @@ class File:
 
 
 def load_file(path: str) -> File:
-    if path == "-":
-        content = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        _check_size(len(content), "standard input")
-        return File("standard input", Path("data"), content)
-    location = Path(path).expanduser()
+    source = "standard input" if path == "-" else path
+    location = Path("data" if path == "-" else path).expanduser()
     try:
-        suffix = location.suffix.lower()
-        if suffix == ".zip":
-            return _only_member(location, path)
-        if suffix in _UNPACKERS:
-            content = _unpack(location, path)
-            return File(path, Path(location.stem), content)
-        _check_size(location.stat().st_size, path)
-        with location.open("rb") as file:
-            content = file.read(-1 if location.is_file() else limits.FILE_BYTES + 1)
-        _check_size(len(content), path)
-        return File(path, Path(location.name), content)
+        if location.suffix.lower() == ".zip":
+            return _only_member(location, source)
+        size = location.stat().st_size if path != "-" and location.is_file() else 0
+        _check_size(size, source)
+        with nullcontext(sys.stdin.buffer) if path == "-" else location.open("rb") as file:
+            content = file.read(size or limits.FILE_BYTES + 1)  # a pipe has no size
+        _check_size(len(content), source)
+        name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", location.name)
+        return File(source, Path(name), _unpacked(content, source))
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {path}: {cause}; check the path and the file.") from error
+        raise InputError(f"Cannot read {source}: {cause}; check the path and the file.") from error
 
 
 def _only_member(location: Path, source: str) -> File:
@@ -87,14 +84,17 @@ def _only_member(location: Path, source: str) -> File:
             raise InputError(f"Cannot open {source}: {error}; unpack it first.") from error
 
 
-def _unpack(location: Path, source: str) -> bytes:
+def _unpacked(content: bytes, source: str) -> bytes:
     """Stop as soon as the part unpacked so far shows that the whole is far past the limit."""
-    packed, held = location.stat().st_size, io.BytesIO()
-    with location.open("rb") as raw, _UNPACKERS[location.suffix.lower()](raw) as stream:
+    unpack = next((one for mark, one in _UNPACKERS.items() if content.startswith(mark)), None)
+    if unpack is None:
+        return content
+    raw, held = io.BytesIO(content), io.BytesIO()
+    with unpack(raw) as stream:
         while held.write(stream.read(_BLOCK)):
             _check_size(held.tell(), source)
             if held.tell() >= _ENOUGH_TO_JUDGE:
-                _check_size(int(0.9 * held.tell() * packed / raw.tell()), source)
+                _check_size(int(0.9 * held.tell() * len(content) / raw.tell()), source)
     return held.getvalue()
 
 
@@ -107,31 +107,20 @@ def _check_size(size: int, source: str) -> None:
 
 
 def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    """The file's text in UTF-8, and a note if it was in something else."""
-    if encoding is None and file.content.isascii() and b"\0" not in file.content[:8]:
-        return file.content, ()
-    import charset_normalizer
-
-    matches = charset_normalizer.from_bytes(
-        file.content, threshold=2, cp_isolation=[encoding] if encoding else _ENCODINGS
-    )
-    # Rows of figures say little about a language, so the common encodings win close calls.
-    best = min(
-        matches,
-        key=lambda match: (
-            "utf_8" not in match.could_be_from_charset,
-            match.chaos - 0.25 * ("cp1252" in match.could_be_from_charset),
-        ),
-        default=None,
-    )
-    if best is None or b"\0\0\0\0\0" in file.content[:1000]:
+    """The file's text in UTF-8, and a note if its encoding is only a guess."""
+    allowed = [encoding] if encoding else _ENCODINGS
+    best = charset_normalizer.from_bytes(
+        file.content, threshold=2, cp_isolation=allowed, preemptive_behaviour=False
+    ).best()
+    if best is None:
         raise InputError(
             f"{file.source} is not text in {quoted(encoding) if encoding else 'a known encoding'}; "
             "give its --encoding, or save it as CSV, Excel or Parquet."
         )
-    if best.encoding in ("ascii", "utf_8"):
-        return file.content.removeprefix(b"\xef\xbb\xbf"), ()
-    return str(best).lstrip("\ufeff").encode(), (f"encoding {best.encoding}",)
+    if best.encoding in ("ascii", "utf_8"):  # no copy, which would cost a quarter of the reading
+        return file.content.removeprefix(codecs.BOM_UTF8), ()
+    guessed = best.encoding == "cp1252" and not encoding
+    return best.output(), ("read as cp1252 (if names look wrong, give --encoding)",) * guessed
 
 
 def file_table(file: File, options: ReadOptions) -> Table:
@@ -141,7 +130,8 @@ def file_table(file: File, options: ReadOptions) -> Table:
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             _check_size(sum(one.file_size for one in archive.infolist()), file.source)
         return read_workbook(file.content, file.source, options.sheet)
-    if file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
+    markup = re.match(rb"(?i)\W{0,9}<(\?xml|!doctype|html|table)", file.content)  # often named .xls
+    if markup or file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
         raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
     text, notes = decode(file, options.encoding)
     table = read_delimited(text, file.source, options.separator)
