@@ -61,8 +61,7 @@ def marks(board: Board, standing: Standing) -> str:
 def interval_basis(board: Board) -> str:
     """What the intervals were drawn from, or why there are none."""
     if math.isnan(board.standings[0].skill_low):
-        rankable = len(board.standings) > 1 and board.grid.rated.any()
-        return "There is too little evidence for intervals." if rankable else ""
+        return "There is too little evidence for intervals." if board.is_contest else ""
     if board.spans_datasets:
         return "The 95% intervals resample datasets, related ones together."
     if len(board.findings) == 1:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import compress
+
+import numpy as np
 
 from forecast_bench.harness.evaluation import NAIVE
 from forecast_bench.harness.ranking.board import Board
 from forecast_bench.harness.ranking.evidence import FEWEST_UNITS
 from forecast_bench.harness.ranking.findings import Findings
+from forecast_bench.harness.ranking.skill import LEAST_RATIO
 from forecast_bench.report.phrases import listing, percent
 
 MOST_DATASETS = 12
@@ -18,11 +23,9 @@ def verdict(board: Board) -> list[str]:
     overall = board.overall
     if overall.best is None:
         return ["No model has a score, so there is nothing to rank."]
-    if len(board.grid.models) == 1:
-        return [f"Only {overall.best} ran, so there is nothing to compare it with."]
-    sentences = [_leader(board, overall.best) + _company(overall)]
-    if len(board.findings) == 1:
-        sentences += _beaten(overall)
+    if len(board.scored) == 1:
+        return [f"Only {overall.best} has a score, so there is nothing to compare it with."]
+    sentences = [_leader(board) + _company(overall), *_beaten(overall), *_across_datasets(board)]
     return [*sentences, *_untested(board), *_unbeaten(board.findings)]
 
 
@@ -37,12 +40,27 @@ def on_dataset(name: str, findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _leader(board: Board, best: str) -> str:
-    grid, baseline = board.grid, board.evaluation.baseline
-    where = grid.datasets[0] if len(grid.datasets) == 1 else f"these {len(grid.datasets)} datasets"
-    skill = grid.skill[grid.models.index(best)]
-    margin = f", with {percent(skill, 1)} less error than {baseline}" if skill >= 0.0005 else ""
-    return f"{best} ranks first on {where}{margin}"
+def _leader(board: Board) -> str:
+    grid, (best, *others) = board.grid, board.scored
+    counted = list(compress(grid.datasets, grid.rated)) or grid.datasets
+    where = f"on {counted[0]}" if len(counted) == 1 else f"across {len(counted)} datasets"
+    text, skill = f"{grid.models[best]} ranks first {where}", float(grid.skill[best])
+    if skill >= 0.0005:
+        clipped = "at least " * (round(skill, 9) >= 1 - LEAST_RATIO)
+        text += f", with {clipped}{percent(skill, 1)} less error than {grid.evaluation.baseline}"
+    same = partial(np.array_equal, grid.errors[:, best], equal_nan=True)
+    level = [grid.models[at] for at in others if same(grid.errors[:, at])]
+    return text + f", level with {listing(level)}" * bool(level and not board.overall.tested)
+
+
+def _across_datasets(board: Board) -> Iterator[str]:
+    overall, baseline = board.overall, board.evaluation.baseline
+    if len(board.findings) == 1:
+        return
+    if not overall.tested:
+        yield f"That order is not tested, which takes {FEWEST_UNITS} unrelated datasets."
+    elif not overall.beating(baseline):
+        yield f"Across them, there is too little evidence that any model beats {baseline}."
 
 
 def _company(findings: Findings) -> str:
@@ -90,5 +108,5 @@ def _untested(board: Board) -> Iterator[str]:
     if thin:
         yield (
             f"There is too little evidence to test on {listing(thin, MOST_DATASETS)}: that takes "
-            f"{FEWEST_UNITS} independent windows, so raise --windows or shorten --horizon."
+            f"{FEWEST_UNITS} independent windows, so score more windows or a shorter horizon."
         )

@@ -10,7 +10,7 @@ import numpy as np
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.harness.evaluation import Evaluation
 from forecast_bench.harness.ranking import bootstrap
-from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, by_family
 from forecast_bench.harness.ranking.findings import Findings, on_dataset
 from forecast_bench.harness.ranking.grid import Grid
 
@@ -47,6 +47,16 @@ class Board:
         return [int(at) for at in np.lexsort(keys)]
 
     @cached_property
+    def scored(self) -> list[int]:
+        """Those of `order` that have a score anywhere."""
+        return [at for at in self.order if not np.isnan(self.grid.errors[:, at]).all()]
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether there are two models to compare, and a baseline to measure them by."""
+        return len(self.scored) > 1 and bool(self.grid.rated.any())
+
+    @cached_property
     def standings(self) -> list[Standing]:
         grid, unknown = self.grid, np.full((2, len(self.grid.models)), np.nan)
         found = self._intervals or bootstrap.Intervals(unknown, unknown)
@@ -73,15 +83,13 @@ class Board:
         grid = self.grid
         if len(grid.datasets) == 1:
             return self.findings[grid.datasets[0]]
-        ran = [at for at in self.order if not np.isnan(grid.errors[:, at]).all()]
-        best = grid.models[ran[0]] if ran else None
-        if best is None or len(ran) < 2 or not self.spans_datasets:
-            return Findings(best)
-        members = np.equal.outer(np.unique(self._families), self._families).astype(np.float64)
-        losses = grid.log_ratios[:, ran]
-        evidence = Evidence.of(members @ np.stack([losses, np.ones_like(losses)]))
-        basis = f"{len(members)} unrelated datasets or groups of them"
-        return Findings.of(best, basis, evidence, [grid.models[at] for at in ran], self.evaluation)
+        names = [grid.models[at] for at in self.scored]
+        if not (self.is_contest and self.spans_datasets):
+            return Findings(next(iter(names), None))
+        evidence = by_family(grid.log_ratios[:, self.scored], self._families)
+        basis = f"{evidence.units} unrelated datasets or groups of them"
+        # A dozen units cannot bear a bound over hundreds of pairs.
+        return Findings.of(names[0], basis, evidence, names, self.evaluation, easing=True)
 
     @property
     def spans_datasets(self) -> bool:
@@ -107,7 +115,7 @@ class Board:
     @cached_property
     def _intervals(self) -> bootstrap.Intervals | None:
         grid = self.grid
-        if len(grid.models) < 2 or not grid.rated.any():
+        if not self.is_contest:
             return None
         if self.spans_datasets:
             return bootstrap.across_datasets(grid.log_ratios, self._families)

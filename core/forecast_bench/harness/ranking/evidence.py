@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from forecast_bench.arrays import Floats
+from forecast_bench.arrays import Floats, Ints
 from forecast_bench.data.wording import counted
 from forecast_bench.harness.task import Task
 
@@ -35,21 +35,25 @@ class Evidence:
         return int(self.sums.shape[1])
 
     @cached_property
+    def parts(self) -> Floats:
+        """[unit, model], what each unit adds to the pooled loss."""
+        parts: Floats = self.sums[0] / self.sums[1].sum(axis=0)
+        return parts
+
+    @cached_property
     def pooled(self) -> Floats:
         """[model], the sum of the losses over the sum of the weights."""
-        loss, weight = self.sums.sum(axis=1)
-        pooled: Floats = loss / weight
+        pooled: Floats = self.parts.sum(axis=0)
         return pooled
 
     @cached_property
     def variances(self) -> Floats:
         """[model, model], of the difference of two pooled losses, relative to `scales` squared."""
-        loss, weight = self.sums
-        # What each unit adds to the error of a ratio of sums.
-        shares = (loss - self.pooled * weight) / weight.sum(axis=0)
+        # Centred alike, not by their weights: a heavy unit would be set against its own luck.
+        centred = self.parts - self.parts.mean(axis=0)
         squares = [
-            np.square((shares - own[:, None]) / scales).sum(axis=0)
-            for own, scales in zip(shares.T, self.scales, strict=True)
+            np.square((centred - own[:, None]) / scales).sum(axis=0)
+            for own, scales in zip(centred.T, self.scales, strict=True)
         ]
         variances: Floats = np.array(squares) * self.inflation * self.units / (self.units - 1)
         return variances
@@ -57,7 +61,7 @@ class Evidence:
     @cached_property
     def scales(self) -> Floats:
         """[model, model], the size of two losses, so that no square of a difference overflows."""
-        sizes = np.abs(self.sums[0]).sum(axis=0) / self.sums[1].sum(axis=0)
+        sizes = np.abs(self.parts).sum(axis=0)
         scales: Floats = np.maximum.outer(sizes, sizes).clip(min=np.finfo(float).tiny)
         return scales
 
@@ -81,6 +85,12 @@ def gather(
     if series.units >= AMPLE_SERIES and 1 < blocks.units < AMPLE_BLOCKS:
         return _on_one_clock(series, blocks), f"{across} over {in_time}"
     return blocks, in_time + " of series on one clock" * task.panel.shares_clock
+
+
+def by_family(losses: Floats, families: Ints) -> Evidence:
+    """From `losses` [dataset, model], with a unit for each family of related datasets."""
+    members = np.equal.outer(np.unique(families), families).astype(np.float64)
+    return Evidence.of(members @ np.stack([losses, np.ones_like(losses)]))
 
 
 def block_length(windows: int, horizon: int, step: int) -> int:

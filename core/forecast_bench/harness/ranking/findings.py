@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 
@@ -27,37 +26,44 @@ class Findings:
     basis: str = ""  # what the evidence consists of, in words
     evidence: Evidence | None = None
     compared: Sequence[str] = ()  # the models of the evidence
+    tested: bool = False
     tied: Sequence[str] = ()  # the others in the confidence set, the best of them first
     p_values: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # [rival][model]
 
     @classmethod
     def of(
-        cls, best: str, basis: str, evidence: Evidence, compared: Sequence[str], run: Evaluation
+        cls,
+        best: str,
+        basis: str,
+        evidence: Evidence,
+        compared: Sequence[str],
+        run: Evaluation,
+        easing: bool = False,
     ) -> Findings:
-        if evidence.units < FEWEST_UNITS:
+        ranked = np.argsort(evidence.pooled, kind="stable")
+        listed = [at for at in ranked if compared[at] in run.models]  # naive may not be
+        if evidence.units < FEWEST_UNITS or len(listed) < 2:
             return cls(best, basis, evidence, compared)
-        p_values, ranked = diebold_mariano(evidence), np.argsort(evidence.pooled, kind="stable")
-        listed = [at for at in ranked if compared[at] in run.models]
-        by_rival = {}
+        p_values, by_rival = diebold_mariano(evidence), {}
         for rival in dict.fromkeys([run.baseline, NAIVE]):
             if rival in compared:
                 others = [at for at in listed if compared[at] != rival]
                 # Two-sided, like the intervals; so the two rivals together keep the level.
                 found = holm(2 * p_values[others, compared.index(rival)]).tolist()
                 by_rival[rival] = {compared[at]: p for at, p in zip(others, found, strict=True)}
-        beaten = [r for r, found in by_rival.items() if min(found.values(), default=1) <= LEVEL]
-        kept = compress(listed, confidence_set(p_values[np.ix_(listed, listed)]))
-        tied = [compared[at] for at in kept if compared[at] not in (best, *beaten)]
-        return cls(best, basis, evidence, compared, tied, by_rival)
-
-    @property
-    def tested(self) -> bool:
-        return self.evidence is not None and self.evidence.units >= FEWEST_UNITS
+        names = [compared[at] for at in listed]
+        kept = dict(
+            zip(names, confidence_set(p_values[np.ix_(listed, listed)], easing), strict=True)
+        )
+        # A rival's own test decides on it, so that the verdict cannot contradict itself.
+        kept |= {rival: min(found.values()) > LEVEL for rival, found in by_rival.items()}
+        tied = [name for name in names if kept[name] and name != best]
+        return cls(best, basis, evidence, compared, True, tied, by_rival)
 
     @property
     def too_little(self) -> bool:
         """Whether there were models to compare, and not the evidence to do it."""
-        return self.evidence is not None and not self.tested
+        return self.evidence is not None and self.evidence.units < FEWEST_UNITS
 
     def beating(self, rival: str) -> list[str]:
         """The best first."""

@@ -26,8 +26,7 @@ def diebold_mariano(evidence: Evidence) -> Floats:
         # A few huge gains swell the variance and hide from a t-test; flipping signs finds them.
         # That second look is paid for by doubling its p-value.
         model, rival = np.nonzero((p_values > 1 / FLIPS) & (p_values < 0.5))
-        losses = evidence.sums[0] / evidence.sums[1].sum(axis=0)
-        flipped = 2 * sign_flips(losses[:, rival] - losses[:, model])
+        flipped = 2 * sign_flips(evidence.parts[:, rival] - evidence.parts[:, model])
         p_values[model, rival] = np.minimum(p_values[model, rival], flipped)
     return p_values
 
@@ -61,16 +60,20 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(corrected, 1.0)
 
 
-def confidence_set(p_values: Floats) -> Bools:
+def confidence_set(p_values: Floats, easing: bool = False) -> Bools:
     """[model], those that cannot be told from the best (Hansen, Lunde and Nason, 2011).
 
     While any pair differs, the loser of the clearest pair leaves. Bonferroni's bound stands in
     for their bootstrap, which drops good models too often when there are few units.
+
+    With `easing`, each model that leaves eases the bound, until it counts one model's rivals in
+    place of all pairs. That still keeps the best model, but not every one of several equals.
     """
     kept = np.ones(len(p_values), dtype=np.bool_)
     while (count := int(kept.sum())) > 1:
         beaten = np.where(kept, p_values[kept].min(axis=0), np.inf)
-        if beaten.min() * count * (count - 1) > LEVEL:
+        ease = min(len(kept) - count + 1, count - 1) if easing else 1
+        if beaten.min() * count * (count - 1) > LEVEL * ease:
             break
         kept[beaten.argmin()] = False
     return kept

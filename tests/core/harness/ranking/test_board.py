@@ -118,6 +118,41 @@ def test_a_large_lead_that_fails_its_test_is_called_unproven():
     assert "Nothing beats" not in verdict
 
 
+def test_a_model_whose_only_rival_failed_is_not_called_a_winner():
+    contest = Contest(walks(windows=50)).enter(BASELINE, 1).fail("broken").enter("naive", 9)
+    contest.evaluation.models.remove("naive")
+    result = contest.result
+    assert result.verdict.startswith(f"Only {BASELINE} has a score")
+    assert result.leaderboard[["among_best", "skill_low"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("size", "sentence"),
+    [
+        (1, f"{BASELINE} ranks first on walks, level with other."),
+        (0, f"other ranks first on walks, with at least 99.0% less error than {BASELINE}."),
+    ],
+)
+def test_a_tie_and_a_clipped_skill_are_told_as_such(size, sentence):
+    contest = Contest(walks()).enter(BASELINE, 1, noise="same").enter("other", size, noise="same")
+    assert contest.result.verdict.startswith(sentence)
+
+
+@pytest.mark.parametrize(
+    ("datasets", "size", "sentence"),
+    [
+        (4, 0.5, "That order is not tested, which takes 5 unrelated datasets."),
+        (8, 0.5, f"By more than chance, other beats {BASELINE}."),
+        (8, 1.0, f"Across them, there is too little evidence that any model beats {BASELINE}."),
+    ],
+)
+def test_the_verdict_on_several_datasets_says_how_sure_it_is(datasets, size, sentence):
+    tasks = [task_of("flat", np.ones((1, 20))), *(walks(f"d{at}", 50) for at in range(datasets))]
+    lines = Contest(*tasks).enter(BASELINE, 1).enter("other", size).result.verdict.splitlines()
+    assert f"ranks first across {datasets} datasets" in lines[0]
+    assert lines[1] == sentence
+
+
 def test_two_windows_give_no_intervals():
     result = Contest(walks(horizon=12, windows=2)).enter(BASELINE, 2).enter("good", 1).result
     assert result.leaderboard[["skill_low", "win_rate_low"]].isna().all(axis=None)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from forecast_bench.harness.ranking.bootstrap import across_datasets, deviations
-from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, block_length
+from forecast_bench.harness.ranking.evidence import FEWEST_UNITS, Evidence, block_length, by_family
 from forecast_bench.harness.ranking.findings import Findings
 from forecast_bench.harness.ranking.significance import (
     FLIPS,
@@ -27,10 +27,11 @@ def evidence_of(losses):
     return Evidence.of(np.stack([losses, np.ones_like(losses)]))
 
 
-def findings_of(evidence):
+def findings_of(evidence, easing=False):
     """The first two models are the baseline and naive."""
     best = MODELS[evidence.pooled.argmin()]
-    return Findings.of(best, "", evidence, MODELS, SimpleNamespace(models=MODELS, baseline="base"))
+    run = SimpleNamespace(models=MODELS, baseline="base")
+    return Findings.of(best, "", evidence, MODELS, run, easing)
 
 
 def claims_a_win(findings):
@@ -64,6 +65,52 @@ def test_a_model_that_is_a_tenth_better_is_found_given_enough_data(field):
     alone = np.mean([findings.best == MODELS[-1] and not findings.tied for findings in runs])
     print(f"beats the baseline: {found}; alone in the set: {alone}")
     assert found >= 0.8
+
+
+def boards(sizes, runs, behind=0.0):
+    """The evidence of datasets in families of these sizes, whose luck is nearly all shared."""
+    random, families = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    for _ in range(runs):
+        luck = 0.1 * random.standard_t(5, (len(sizes), len(MODELS)))[families]
+        yield by_family(luck + random.normal(0, 0.02, luck.shape) + behind, families)
+
+
+CATALOGUE = [3, 2, 2, *[1] * 10]
+
+
+@pytest.mark.parametrize("sizes", [CATALOGUE, [1] * 5, [1] * 30, [10, 10, *[1] * 6]], ids=len)
+def test_18_equal_models_yield_no_false_winner_across_datasets(sizes):
+    runs = [findings_of(evidence, easing=True) for evidence in boards(sizes, runs=1000)]
+    claims = np.mean(list(map(claims_a_win, runs)))
+    shrunk = np.mean([len(findings.tied) < 17 for findings in runs])
+    print(f"false claims: {claims}; any model dropped: {shrunk}")
+    assert claims <= LEVEL
+
+
+def test_easing_drops_more_of_the_worse_models_and_still_keeps_a_best_one():
+    runs = list(map(diebold_mariano, boards(CATALOGUE, 300, np.repeat([0, 0.2, 0.6], 6))))
+    strict, eased = (np.mean([confidence_set(p, ease) for p in runs], 0) for ease in (False, True))
+    print(f"kept, by group: {strict.reshape(3, 6).mean(1)} and {eased.reshape(3, 6).mean(1)}")
+    assert eased[:6].min() >= 1 - LEVEL
+    assert eased[6:12].mean() < strict[6:12].mean() / 2
+
+
+def test_units_of_very_different_weights_yield_no_false_winner():
+    """As with WAPE, on series of very different sizes."""
+    random, claims = np.random.default_rng(0), []
+    for _ in range(300):
+        weights = random.lognormal(sigma=3, size=(30, 1)) * np.ones(len(MODELS))
+        sums = np.stack([weights * random.uniform(size=weights.shape), weights])
+        claims.append(claims_a_win(findings_of(Evidence.of(sums))))
+    assert np.mean(claims) <= LEVEL
+
+
+def test_a_baseline_that_no_model_beats_stays_in_the_set():
+    gains = 0.5 + np.tile([-1.0, 1.0], 12)
+    losses = np.column_stack([5 + gains, *[9 - gains] * 16, np.full(24, 5)])
+    assert confidence_set(diebold_mariano(evidence_of(losses))).sum() == 1
+    findings = findings_of(evidence_of(losses))
+    assert (findings.beating("base"), findings.tied) == ([], ["base"])
 
 
 def test_with_ample_data_the_better_model_is_alone_in_the_set():
