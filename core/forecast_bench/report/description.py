@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from forecast_bench.arrays import Stamps
 from forecast_bench.data.seasons import DAY, HOUR, YEAR
 from forecast_bench.data.statistics import Statistics
 from forecast_bench.data.statistics_series import SHORTEST, Kind
 from forecast_bench.data.wording import counted
 from forecast_bench.errors import printable
+from forecast_bench.report.stamps import local_times
 
 CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}
 CLOCK_UNITS = {"week": 7 * DAY, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
@@ -52,7 +52,7 @@ def as_text(title: str, figures: Statistics, width: int = 100) -> str:
 
 def as_series(title: str, figures: Statistics) -> pd.Series[Any]:
     """The figures as values, labelled as pandas' own `describe` labels them."""
-    first, last = local_stamps(figures.span, figures.timezone).tolist()
+    first, last = local_times(figures.span, figures.timezone).tolist()
     values = {
         "series": figures.series,
         "count": figures.count,
@@ -120,12 +120,6 @@ def verdict_lines(figures: Statistics, width: int) -> list[str]:
     return textwrap.wrap(verdict(figures), width, break_on_hyphens=False)
 
 
-def local_stamps(stamps: Stamps, timezone: str | None) -> pd.Index[Any]:
-    if timezone:
-        return pd.DatetimeIndex(stamps).tz_localize("UTC").tz_convert(timezone)
-    return pd.Index(stamps)
-
-
 def _reason(figures: Statistics) -> str:
     features = [f"a season of {length_text(period, figures)}" for period in figures.seasons_found]
     if figures.cycle:
@@ -148,7 +142,7 @@ def _series(figures: Statistics) -> str:
 
 
 def _span(figures: Statistics) -> str:
-    first, last = local_stamps(figures.span, figures.timezone).tolist()
+    first, last = local_times(figures.span, figures.timezone).tolist()
     if isinstance(first, int):
         return f"{_step(figures, 1)[1]}s {first} to {last}"
     in_days = (figures.step_seconds or DAY) >= DAY

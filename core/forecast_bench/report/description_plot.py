@@ -15,7 +15,8 @@ from forecast_bench.dataset import Dataset
 from forecast_bench.errors import printable
 from forecast_bench.report.charts.forecasts import outline, time_axis
 from forecast_bench.report.charts.theme import Chart
-from forecast_bench.report.description import length_text, local_stamps, verdict_lines
+from forecast_bench.report.description import length_text, verdict_lines
+from forecast_bench.report.stamps import local_times
 
 MOST_SERIES = 4
 MOST_BARS = 120
@@ -62,7 +63,7 @@ def _history(dataset: Dataset, row: int, seasons: tuple[int, ...]) -> Chart:
     panel = dataset.panel
     values, stamps = panel.series(row), panel.clock[panel.starts[row] : panel.ends[row]]
     dated = stamps.dtype.kind == "M"
-    times = time_axis(pd.Series(local_stamps(stamps, dataset.timezone)))
+    times = time_axis(local_times(stamps, dataset.timezone))
     scale = {"nice": False} | ({"type": "utc"} if dated else {"zero": False})
     x = alt.X(
         "time:T" if dated else "time:Q",

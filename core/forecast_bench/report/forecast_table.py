@@ -11,7 +11,7 @@ from rich.text import Text
 from forecast_bench.arrays import Floats
 from forecast_bench.data.table import Column
 from forecast_bench.errors import printable
-from forecast_bench.report.output import stamps_as_text
+from forecast_bench.report.stamps import stamps_as_text
 
 _FIGURES = {
     "forecast": "Forecast",

@@ -20,12 +20,11 @@ def scores(evaluation: Evaluation) -> pd.DataFrame:
         task = evaluation.tasks[cell.dataset]
         found = evaluation.scores.get((cell.dataset, cell.model, cell.seed))
         costs = ("uncertainty", "seconds", "wall_seconds", "fallbacks")
-        rows.append(
-            {name: getattr(cell, name) for name in ("dataset", "model", "seed", "status")}
-            | {"horizon": task.horizon, "windows": task.windows, "season": task.seasons[0]}
-            | {name: getattr(cell, name) for name in costs}
-            | (found.values if found else unscored)
-        )
+        row = {name: getattr(cell, name) for name in ("dataset", "model", "seed", "status")}
+        row |= {"horizon": task.horizon, "windows": task.windows, "season": task.seasons[0]}
+        row |= {name: getattr(cell, name) for name in costs}
+        values = found.values if found else unscored
+        rows.append(row | {name + "_metric" * (name in row): values[name] for name in values})
     return pd.DataFrame(rows)
 
 

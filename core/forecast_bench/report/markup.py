@@ -2,11 +2,14 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from forecast_bench.errors import printable
+
 
 def render(template: str, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,  # not `Markup`
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

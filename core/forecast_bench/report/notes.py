@@ -17,11 +17,12 @@ OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"
 DECISIVE_SHARE = 0.5
 
 
-def notes(board: Board) -> list[str]:
+def notes(board: Board, with_logs: bool = False) -> list[str]:
+    """A file may be sent on, so it names no log: their paths mean something only here."""
     grid, evaluation = board.grid, board.evaluation
     cells = evaluation.listed()
     found = [f"{name} failed to load, and is left out." for name in evaluation.broken_datasets]
-    found += _failures(grid, cells)
+    found += _failures(grid, cells, with_logs and evaluation.store.is_lasting)
     for model in grid.models:
         if absent := [name for name in grid.datasets if not grid.cells(name, model)]:
             found.append(f"{model} was not run on {listing(absent)}.")
@@ -75,7 +76,7 @@ def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:
         )
 
 
-def _failures(grid: Grid, cells: list[Cell]) -> Iterator[str]:
+def _failures(grid: Grid, cells: list[Cell], with_logs: bool) -> Iterator[str]:
     alike: dict[tuple[str, str, str], list[Cell]] = {}
     for cell in cells:
         if cell.status != "ok":
@@ -83,7 +84,7 @@ def _failures(grid: Grid, cells: list[Cell]) -> Iterator[str]:
     for (model, status, cause), group in alike.items():
         where = listing(list(dict.fromkeys(cell.dataset for cell in group)))
         log = next((grid.evaluation.store.path("logs", c.log) for c in group if c.log), None)
-        kept = f" Its log: {log}" if log and grid.evaluation.store.is_lasting else ""
+        kept = f" Its log: {log}" if log and with_logs else ""
         yield f"{model} {OUTCOMES[status]} on {where}: {cause.rstrip('.')}.{kept}"
 
 

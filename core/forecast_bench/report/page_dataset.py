@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from forecast_bench.data.wording import counted
-from forecast_bench.errors import InputError
+from forecast_bench.errors import InputError, printable
 from forecast_bench.harness.archive import Damaged
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.fingerprint import core_fingerprint
@@ -124,7 +124,7 @@ def dataset_view(board: Board, plot: BacktestPlot) -> DatasetView:
         len(plot.task.panel) > FEW_SERIES,
         names.index(board.findings[name].best or names[0]),
         {series: plot.observed(series) for series in sorted(shown)},
-        comparisons.calibration_rows(grid, [name]),
+        comparisons.calibration_rows(grid, [name]) if len(grid.datasets) > 1 else [],
         comparisons.steps_rows(grid, name) if plot.task.horizon > 1 else [],
         models,
     )
@@ -169,7 +169,7 @@ def _choices(
         caption = f"{scores.metric} {phrases.number(errors[series])}"
         caption += f" · {fit.forms[series]}" if len(fit.forms) and fit.forms[series] else ""
         rows = plot.forecasts(reader, series)
-        choices[series] = Choice(f"{role}{ids[series]}", series, caption, rows)
+        choices[series] = Choice(role + printable(ids[series]), series, caption, rows)
     return [choices[series] for series in roles]
 
 

@@ -18,7 +18,7 @@ from forecast_bench.harness.engine import Watcher
 from forecast_bench.harness.evaluation import Evaluation
 from forecast_bench.harness.jobs import Job
 from forecast_bench.harness.ranking.grid import Grid
-from forecast_bench.report.phrases import ABSENT, duration, percent
+from forecast_bench.report.phrases import duration, percent
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -115,8 +115,8 @@ def _row(evaluation: Evaluation, model: str) -> tuple[float, str]:
     grid = Grid(replace(evaluation, models=[evaluation.baseline, model]))
     width = min(max(map(len, evaluation.models)), 32)
     ran = ~np.isnan(grid.seconds[:, 1])
-    skill = percent(grid.skill[1], 1) if ran.any() else ABSENT
-    text = f"{model:{width}}  skill {skill:>7}  {duration(grid.seconds[ran, 1].sum()):>6}"
-    if not ran.all():
+    skill, time = percent(grid.skill[1], 1), duration(grid.seconds[ran, 1].sum())
+    text = f"{model:{width}}  " + (f"skill {skill:>7}  {time:>6}" if ran.any() else "no result")
+    if ran.any() and not ran.all():
         text += f"  no result on {np.count_nonzero(~ran)} of {len(ran)} datasets"
     return np.nan_to_num(-grid.skill[1]), printable(text)

@@ -155,6 +155,7 @@ class Result:
         from forecast_bench.report.markup import render
         from forecast_bench.report.notes import notes
         from forecast_bench.report.tables import all_tables
+        from forecast_bench.report.verdict import verdict
 
-        tables, sentences = all_tables(self.board), self.verdict.splitlines()
-        return render("notebook.html", tables=tables, notes=notes(self.board), verdict=sentences)
+        tables, remarks = all_tables(self.board), notes(self.board, with_logs=True)
+        return render("notebook.html", tables=tables, notes=remarks, verdict=verdict(self.board))

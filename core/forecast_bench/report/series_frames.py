@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Ints, Stamps
+from forecast_bench.arrays import Ints
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.evaluation import Evaluation
 from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.harness.task import Task
 from forecast_bench.model import LEVELS
-from forecast_bench.report.output import stamps_as_text
+from forecast_bench.report.stamps import local_times, stamps_as_text
 
 QUANTILES = [f"q{level}" for level in LEVELS]
 TAKEN = {"dataset", "model", "seed", "cutoff", "ds", "y", "forecast", "metric", "score", "share"}
@@ -50,11 +50,6 @@ def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([*frames] or [pd.DataFrame()], ignore_index=True)
 
 
-def times(task: Task, stamps: Stamps) -> pd.Series[Any]:
-    column: pd.Series[Any] = pd.Series(stamps)
-    return column.dt.tz_localize("UTC").dt.tz_convert(task.timezone) if task.timezone else column
-
-
 def forecast_blocks(evaluation: Evaluation) -> Iterator[pd.DataFrame]:
     """Every forecast beside its actual value. Times are text if the datasets' clocks differ."""
     names = SeriesNames(evaluation)
@@ -82,8 +77,8 @@ def forecast_columns(task: Task, rows: range, found: Forecasts) -> tuple[Ints, d
     origin = task.origins[series, window]
     first = panel.starts[series] + origin
     columns = {
-        "cutoff": times(task, panel.clock[first - 1]),
-        "ds": times(task, panel.clock[first + step]),
+        "cutoff": local_times(panel.clock[first - 1], task.timezone),
+        "ds": local_times(panel.clock[first + step], task.timezone),
         "y": panel.values[panel.offsets[series] + origin + step],
         "forecast": found.mean[within],
     }

@@ -36,7 +36,7 @@ def lines(board: Board, width: int) -> Iterator[Text]:
     for table in all_tables(board, bool(asked) or len(evaluation.tasks) <= FEW_DATASETS):
         yield from table_lines(table, width)
         yield Text()
-    if remarks := notes(board):
+    if remarks := notes(board, with_logs=True):
         yield Text("Notes", "bold")
         for remark in remarks:
             yield from _prose(remark, width, "", lead="- ")

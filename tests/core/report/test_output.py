@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from forecast_bench import InputError
-from forecast_bench.report import output
+from forecast_bench.report import table_writers
 from forecast_bench.report.output import TABLE_SUFFIXES, check_output, replacing, write_table
 
 FRAME = pd.DataFrame(
@@ -88,6 +88,6 @@ def test_an_unusable_output_is_refused(path, words):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(output, "SHEET_ROWS", 4)
+    monkeypatch.setattr(table_writers, "SHEET_ROWS", 4)
     with pytest.raises(InputError, match="parquet"):
         write_table([FRAME, FRAME], "out.xlsx")

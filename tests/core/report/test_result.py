@@ -23,6 +23,24 @@ def test_scores_have_the_documented_columns_and_a_row_for_a_failure():
     assert scores["mase"].isna().tolist() == [False, True]
 
 
+def test_a_metric_named_like_a_fixed_column_does_not_replace_it():
+    result = Contest(walks()).enter(BASELINE, 1).result
+    result.evaluation.scores["walks", BASELINE, 0].values["status"] = 3.0
+    assert result.scores[["status", "status_metric"]].to_numpy().tolist() == [["ok", 3.0]]
+
+
+@pytest.mark.parametrize("name", ["sent.md", "sent.html"])
+def test_a_file_to_send_on_has_no_local_path_or_control_character(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    result = Contest(walks("a\u202eb")).enter(BASELINE, 1).fail("net", log="the trace").result
+    result.save(f"~/{name}")
+    text = Path(name).read_text().partition("<script")[0]
+    assert "Its log" in repr(result)
+    assert "it broke." in text
+    assert "Its log" not in text
+    assert "\u202e" not in text
+
+
 def test_forecasts_stand_beside_their_cutoff_and_actual_value():
     frame = pd.DataFrame({"unique_id": "a", "ds": DAYS, "y": np.arange(60.0) ** 2})
     result = fb.run("naive", data=frame, baseline="naive", horizon=2, windows=2, jobs=1)

@@ -13,7 +13,8 @@ from forecast_bench.harness.reader import ForecastReader
 from forecast_bench.harness.task import Task
 from forecast_bench.report.charts.forecasts import BANDS, time_axis, trace
 from forecast_bench.report.charts.theme import Row
-from forecast_bench.report.series_frames import QUANTILES, times
+from forecast_bench.report.series_frames import QUANTILES
+from forecast_bench.report.stamps import local_times
 
 MOST_POINTS = 480
 
@@ -85,4 +86,4 @@ class BacktestPlot:
     def _times(self, series: int, places: Ints) -> Ints:
         panel = self.task.panel
         stamps = panel.clock.take(panel.starts[series] + places.ravel(), mode="clip")
-        return time_axis(times(self.task, stamps)).reshape(places.shape)
+        return time_axis(local_times(stamps, self.task.timezone)).reshape(places.shape)

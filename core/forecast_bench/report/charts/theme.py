@@ -9,6 +9,9 @@ Row: TypeAlias = dict[str, Any]  # of a chart's data, as JSON
 STYLES = ("paper", "ink", "muted", "accent")
 WIDE = {"width": 760, "height": 300}
 
+# Vega would write out every zero of a huge or tiny number.
+SHORT_LABEL = "length(datum.label) > 11 ? format(datum.value, '.9~e') : datum.label"
+
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
 
@@ -42,7 +45,7 @@ def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
         "mark": {"color": palette.accent},
         "axis": titles | lines | {"labelSeparation": 8},
         "axisX": {"grid": False, "labelFlush": True},
-        "axisY": {"domain": False, "ticks": False, "labelPadding": 6},
+        "axisY": {"domain": False, "ticks": False, "labelPadding": 6, "labelExpr": SHORT_LABEL},
         "legend": titles | {"orient": "bottom", "title": None, "labelFontSize": 12},
         "title": {
             "anchor": "start",

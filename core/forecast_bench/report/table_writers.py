@@ -1,0 +1,126 @@
+"""A table in each format, from frames of the same columns. Text stays text in a spreadsheet."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from forecast_bench.errors import InputError
+from forecast_bench.report.stamps import stamps_as_text
+
+SHEET_ROWS = 1_048_576
+# A leading sign starts a formula too, unless the whole cell is a plain number.
+_FORMULA = r"^(?=[\t\r]|\s*[=@+-])(?![+-]?\d*\.?\d+$)"
+
+
+def write(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    others = {".json": _write_json, ".parquet": _write_parquet, ".xlsx": _write_workbook}
+    others.get(path.suffix.lower(), _write_delimited)(frames, path)
+
+
+def _with_text_stamps(frame: pd.DataFrame) -> pd.DataFrame:
+    stamps = [name for name, kind in frame.dtypes.items() if kind.kind == "M"]
+    return frame.assign(**{str(name): stamps_as_text(frame[name]) for name in stamps})
+
+
+def _defused(frame: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run."""
+
+    def defuse(cell: object) -> object:
+        return re.sub(_FORMULA, "'", cell) if isinstance(cell, str) else cell
+
+    safe = frame.copy(deep=False)
+    for name in (name for name, kind in frame.dtypes.items() if kind.kind in "OU"):
+        codes, cells = pd.factorize(frame[name])
+        safe[name] = pd.Series([*map(defuse, cells), None], dtype=object).to_numpy()[codes]
+    return safe.rename(columns=defuse)
+
+
+def _write_delimited(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for place, frame in enumerate(frames):
+            _with_text_stamps(_defused(frame)).to_csv(
+                file, sep=separator, index=False, header=place == 0, lineterminator="\n"
+            )
+
+
+def _records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Rows of Python values, with None for whatever is missing or infinite."""
+    for first in range(0, len(frame), 10_000):
+        part = frame.iloc[first : first + 10_000]
+        absent = part.isna() | part.isin([float("inf"), float("-inf")])
+        yield from part.astype(object).mask(absent, None).itertuples(index=False, name=None)
+
+
+def _write_json(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    # pandas' own writer rounds to 15 decimal places, which loses tiny values.
+    with path.open("w", encoding="utf-8") as file:
+        file.write("[")
+        lead = "\n"
+        for frame in frames:
+            names = list(frame.columns)
+            for row in _records(_with_text_stamps(frame)):
+                record = dict(zip(names, row, strict=True))
+                file.write(lead + json.dumps(record, ensure_ascii=False, default=str))
+                lead = ",\n"
+        file.write("\n]\n")
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    first = next(tables, pa.table({}))
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table.cast(first.schema))
+
+
+def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    import xlsxwriter
+
+    settings = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet = book.add_worksheet()
+        # Even with those settings, the general `write` runs text such as {=A1}.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.freeze_panes(1, 0)
+        row = 1
+        for frame in frames:
+            if row + len(frame) > SHEET_ROWS:
+                raise InputError(
+                    f"Cannot write {path.name}: a sheet holds {SHEET_ROWS:,} rows, "
+                    "so use .csv or .parquet."
+                )
+            frame, formats = _for_sheet(frame)
+            styles = [book.add_format({"num_format": text}) for text in formats]
+            if row == 1:
+                sheet.set_column(0, frame.shape[1] - 1, 18)
+                sheet.write_row(0, 0, list(map(str, frame.columns)), book.add_format({"bold": 1}))
+            for cells in _records(frame):
+                for column, cell in enumerate(cells):
+                    sheet.write(row, column, cell, styles[column])
+                row += 1
+
+
+def _for_sheet(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The frame and its columns' number formats. A sheet has no zones, nor dates before 1900."""
+    frame, formats = frame.copy(deep=False), []
+    for name, column in list(frame.items()):
+        formats.append("General")
+        if column.dtype.kind != "M":
+            continue
+        if column.dt.tz is not None or column.dt.year.min() <= 1900:
+            frame[name] = stamps_as_text(column)
+        else:
+            timed = (column != column.dt.normalize()).any()
+            formats[-1] = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
+    return frame, formats
