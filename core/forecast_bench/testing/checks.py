@@ -20,6 +20,7 @@ from forecast_bench.testing.finding import Fault, NotApplicable
 from forecast_bench.testing.trial import BATCH_ROUNDING, UNSTEADY, Trial, differ, rows_of
 
 COPY_FIRST = "Work on a copy: y = history.series(index).copy()."
+_SLIGHT = 0.05  # of a series' size
 _OWN_GAPS = (
     "With gaps=True the history holds NaN, which the model must step over; leave that tag out to "
     "have gaps filled from the past."
@@ -71,6 +72,27 @@ def no_state(trial: Trial) -> None:
         raise Fault("a forecast changes once a later origin has been predicted", _KEEP_NOTHING)
 
 
+def later_origin(trial: Trial) -> None:
+    first = trial.forecast
+    if differ(first, trial.predict(trial.forecaster, trial.panel, later=samples.LATER)):
+        return
+    # A flat line that a new fit would hardly move is a fitted mean, and rightly stays.
+    is_flat = not np.any(np.diff(first.mean))
+    if differ(first, trial.of_a_later_fit, _SLIGHT if is_flat else BATCH_ROUNDING):
+        raise Fault(
+            f"it gives the same forecast when the history is {samples.LATER} values longer",
+            "Forecast in predict, from the end of the history that predict is given: fit is "
+            "called once, and its result serves every later origin.",
+        )
+
+
+def other_tasks(trial: Trial) -> None:
+    panel = samples.undated(trial.panel)
+    for spec in samples.OTHER_SPECS:
+        with suppress(Refusal):
+            outputs.require_valid(trial.anew(panel, spec), len(panel), spec)
+
+
 def pickling(trial: Trial) -> None:
     _restored(trial.subject.build(), "the model")
     forecaster = trial.forecaster
@@ -111,13 +133,13 @@ def awkward(make: Callable[[int], list[Floats]], trial: Trial) -> None:
     """The worst two by themselves, which a model may refuse, and all beside ordinary series."""
     series = make(trial.length)
     with suppress(Refusal):
-        outputs.require_valid(trial.anew(samples.alone(series[:2])), 2)
+        outputs.require_valid(trial.anew(samples.monthly(series[:2])), 2)
     mixed = samples.among_ordinary(series, trial.length)
     outputs.require_valid(trial.anew(mixed), len(mixed))
 
 
 def gaps(trial: Trial) -> None:
-    panel = samples.alone(samples.gappy(trial.length))
+    panel = samples.monthly(samples.gappy(trial.length))
     try:
         forecast = trial.anew(panel)
         outputs.require_valid(forecast, len(panel))
@@ -139,10 +161,13 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "quantiles": quantiles,
     "repeatable": repeatable,
     "no-state": no_state,
+    "later-origin": later_origin,
+    "other-tasks": other_tasks,
     "pickling": pickling,
     "independence": independence,
     "constant": partial(awkward, samples.constant),
     "short": partial(awkward, samples.short),
+    "negative": partial(awkward, samples.negative),
     "gaps": gaps,
     "capabilities": capabilities,
     "inputs": inputs,

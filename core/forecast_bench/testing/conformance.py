@@ -18,14 +18,22 @@ from forecast_bench.harness.pool import Request, WorkerPool
 from forecast_bench.harness.selection import Selection
 from forecast_bench.harness.sources import CORE
 from forecast_bench.harness.worker import Limits
-from forecast_bench.testing import outputs, registration, samples
+from forecast_bench.testing import outputs, registration
 from forecast_bench.testing.checks import CHECKS, COPY_FIRST
 from forecast_bench.testing.finding import Fault, Finding, NotApplicable
 from forecast_bench.testing.trial import Subject, Trial
 
 DEFAULT_TIMEOUT = 600.0
 _FIRST_CHECK = "shapes"  # the others need its forecast
-_AWKWARD = ("constant", "short", "gaps")
+_MENDS = {  # for an exception in the model's own code
+    **dict.fromkeys(("constant", "short", "negative", "gaps"), outputs.FALL_BACK),
+    "other-tasks": "Allow for series with no dates, a horizon of 1 or longer than the season, a "
+    "season of 1, and several seasons; or raise Refusal from fit.",
+}
+_USUAL_MEND = (
+    "It must forecast a few positive monthly series of different lengths, from the origin of its "
+    "fit and from later ones."
+)
 
 _trials: dict[str, Trial] = {}  # in a worker, by model
 
@@ -95,12 +103,12 @@ def _told(name: str, result: Finding | Failure) -> Finding:
     if isinstance(result, Finding):
         return result
     if result.kind in ("misnamed", "input"):
-        raise InputError(f"{result.cause}.")
+        raise InputError(result.cause + "." * (not result.cause.endswith("?")))
     mends = {
         "timeout": "End whatever loops or waits: these panels hold only a few short series.",
         "died": "Raise an exception in place of ending the process, and keep within its memory.",
     }
-    mend = mends.get(result.kind, "The model must import, and construct with these parameters.")
+    mend = mends.get(result.kind, "It must import, construct with these parameters and not exit.")
     return Finding(name, "failed", result.cause, mend)
 
 
@@ -129,17 +137,11 @@ class _Check:
         return Finding(self.name, "passed")
 
     def _raised(self, error: Exception) -> Finding:
-        detail = Failure.of(error).cause + _place(error)
+        detail = Failure.of(error).cause + (place := _place(error))
         if "read-only" in detail or "readonly" in detail:
             return Finding("inputs", "failed", f"it writes to its input ({detail})", COPY_FIRST)
-        if self.name in _AWKWARD:
-            return Finding(self.name, "failed", detail, outputs.FALL_BACK)
-        if "returned shape" in detail:
-            return Finding(self.name, "failed", detail, outputs.SHAPES)
-        mend = (
-            "It must forecast a few positive monthly series of different lengths, "
-            f"{samples.SPEC.horizon} steps ahead, from the origin of its fit and from later ones."
-        )
+        # If no line of the model raised it, the fault is in what it takes or returns.
+        mend = _MENDS.get(self.name, _USUAL_MEND) if place else outputs.SIGNATURES + outputs.SHAPES
         return Finding(self.name, "failed", detail, mend)
 
 

@@ -19,8 +19,8 @@ class Finding:
     def __str__(self) -> str:
         status = "FAILED" if self.status == "failed" else self.status
         line = printable(f"{status:<8}{self.check:<14}{self.detail}".rstrip())
-        mend = textwrap.fill(f"Mend: {self.mend}", 100 - 22) if self.mend else ""
-        return "\n".join(filter(None, [line, textwrap.indent(mend, " " * 22)]))
+        mend = textwrap.fill(f"Mend: {self.mend}", 72) if self.mend else ""
+        return "\n".join(filter(None, [line, textwrap.indent(mend, " " * 8)]))
 
 
 class Fault(Exception):

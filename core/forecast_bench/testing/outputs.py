@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from forecast_bench.model import Forecast
+from forecast_bench.model import Forecast, Spec
 from forecast_bench.testing.finding import Fault
 from forecast_bench.testing.samples import SPEC
 
@@ -13,6 +13,10 @@ SHAPES = (
     "len(spec.levels)] and [series]; the last two may be None. A function returns [horizon], or a "
     "pair of that and [horizon, len(levels)]."
 )
+SIGNATURES = (
+    "A class has fit(history, spec), whose result has predict(history, future). A function takes y "
+    "and any of horizon, season, seasons, levels and seed; its other parameters need defaults. "
+)
 FALL_BACK = (
     "Mark a series that the model cannot handle in Forecast.fallback (a function returns NaN), and "
     "raise Refusal from fit if it can handle none."
@@ -20,12 +24,12 @@ FALL_BACK = (
 _ROUNDING = 1e-9
 
 
-def require_shapes(forecast: Any, series: int) -> None:
+def require_shapes(forecast: Any, series: int, spec: Spec = SPEC) -> None:
     if not isinstance(forecast, Forecast):
         raise Fault(f"predict returned {type(forecast).__name__}, not a Forecast", SHAPES)
     for name, shape in (
-        ("mean", (series, SPEC.horizon)),
-        ("quantiles", (series, SPEC.horizon, len(SPEC.levels))),
+        ("mean", (series, spec.horizon)),
+        ("quantiles", (series, spec.horizon, len(spec.levels))),
         ("fallback", (series,)),
     ):
         value = getattr(forecast, name)
@@ -49,8 +53,8 @@ def require_order(forecast: Forecast) -> None:
         )
 
 
-def require_valid(forecast: Any, series: int) -> None:
-    require_shapes(forecast, series)
+def require_valid(forecast: Any, series: int, spec: Spec = SPEC) -> None:
+    require_shapes(forecast, series, spec)
     require_finite(forecast)
     require_order(forecast)
 

@@ -15,6 +15,7 @@ SPEC = Spec(horizon=5, seasons=(12,))
 LATER = 7  # steps between the two origins
 HELD_BACK = LATER + SPEC.horizon
 USUAL_LENGTH = 72
+OTHER_SPECS = (Spec(horizon=1, seasons=(1,)), Spec(horizon=HELD_BACK, seasons=(4, 12)))
 
 
 def ordinary(length: int = USUAL_LENGTH) -> Panel:
@@ -25,7 +26,7 @@ def ordinary(length: int = USUAL_LENGTH) -> Panel:
         steps = np.arange(length + extra + HELD_BACK)
         season = 0.2 * np.sin(2 * np.pi * (steps + extra) / SPEC.season)
         series.append(size * (1 + steps / (3 * length) + season + rng.normal(0, 0.03, len(steps))))
-    return _monthly(series)
+    return monthly(series)
 
 
 def constant(length: int) -> list[Floats]:
@@ -37,6 +38,12 @@ def short(length: int) -> list[Floats]:
     return [wave[: kept + HELD_BACK] for kept in (1, 2, 3, SPEC.season - 1)]
 
 
+def negative(length: int) -> list[Floats]:
+    """One below zero, and one on both sides of it."""
+    values = ordinary(length).series(0)
+    return [-values, values - values.mean()]
+
+
 def gappy(length: int) -> list[Floats]:
     """Scattered gaps, a long one, and one that runs up to the origin."""
     scattered, long, recent = (ordinary(length).series(index).copy() for index in range(3))
@@ -44,13 +51,13 @@ def gappy(length: int) -> list[Floats]:
     return [scattered, long, recent]
 
 
-def alone(series: Sequence[Floats]) -> Panel:
-    return _monthly(series)
+def undated(panel: Panel) -> Panel:
+    return Panel.from_series([panel.series(index) for index in range(len(panel))])
 
 
 def among_ordinary(series: Sequence[Floats], length: int) -> Panel:
     usual = ordinary(length)
-    return _monthly([*series, usual.series(0), usual.series(1)])
+    return monthly([*series, usual.series(0), usual.series(1)])
 
 
 def with_covariates(panel: Panel, kinds: Collection[str]) -> Panel:
@@ -71,7 +78,7 @@ def with_other_values(panel: Panel, kind: str) -> Panel:
     return replace(panel, **{kind: new})  # type: ignore[arg-type]
 
 
-def _monthly(series: Sequence[Floats]) -> Panel:
+def monthly(series: Sequence[Floats]) -> Panel:
     """Dated, and all ending at one moment."""
     lengths = np.array([len(one) for one in series])
     months = np.datetime64("1990-01") + np.arange(lengths.max())

@@ -83,9 +83,15 @@ class Trial:
         return forecast
 
     @cached_property
+    def of_a_later_fit(self) -> Forecast:
+        forecaster = self.fit(self.panel, later=samples.LATER)
+        forecast: Forecast = self.predict(forecaster, self.panel, later=samples.LATER)
+        return forecast
+
+    @cached_property
     def after_a_later_fit(self) -> Forecast:
         """The first forecast made anew, once another fit has seen further."""
-        self.predict(self.fit(self.panel, later=samples.LATER), self.panel, later=samples.LATER)
+        _ = self.of_a_later_fit
         return self.anew(self.panel)
 
     def require_steady(self) -> None:
@@ -94,7 +100,7 @@ class Trial:
             raise NotApplicable(UNSTEADY)
 
     def anew(self, panel: Panel, spec: Spec = SPEC) -> Forecast:
-        forecast: Forecast = self.predict(self.fit(panel, spec), panel)
+        forecast: Forecast = self.predict(self.fit(panel, spec), panel, spec)
         return forecast
 
     def fit(self, panel: Panel, spec: Spec = SPEC, later: int = 0) -> Any:
@@ -107,9 +113,9 @@ class Trial:
             )
         return forecaster
 
-    def predict(self, forecaster: Any, panel: Panel, later: int = 0) -> Any:
-        history, future = self.subject.history(panel, SPEC, HELD_BACK - later)
-        forecast = self._call(forecaster.predict, SPEC.seed, history, future)
+    def predict(self, forecaster: Any, panel: Panel, spec: Spec = SPEC, later: int = 0) -> Any:
+        history, future = self.subject.history(panel, spec, HELD_BACK - later)
+        forecast = self._call(forecaster.predict, spec.seed, history, future)
         return copy.deepcopy(forecast)  # a model may use one buffer for every answer
 
     def _call(self, method: Callable[..., Any], seed: int, history: Panel, other: object) -> Any:

@@ -145,6 +145,40 @@ class RemembersLaterFits(Sound):
         return super().level(history) + self.shift
 
 
+class ForecastsInFit(Sound):
+    def fit(self, history, spec):
+        self.last = super().level(history)
+        return super().fit(history, spec)
+
+    def level(self, history):
+        return self.last
+
+
+class FittedMean(ForecastsInFit):
+    def fit(self, history, spec):
+        self.spec, self.last = spec, history.means(history.values)
+        return self
+
+
+def at_most_a_season(y, horizon, season):
+    return y[-season:][:horizon] if len(y) >= season else np.nan
+
+
+def misnames_the_horizon(y, h):
+    return np.full(h, y[-1])
+
+
+class NeedsDates(Sound):
+    def predict(self, history, future):
+        np.datetime_as_string(history.clock)
+        return super().predict(history, future)
+
+
+class TakesRoots(Sound):
+    def level(self, history):
+        return np.sqrt(super().level(history))
+
+
 class PoolsItsSeries(Sound):
     def level(self, history):
         return super().level(history) + history.values.mean()

@@ -9,7 +9,9 @@ def failures(model, **limits):
     return {one.check: one for one in check_model(model, **limits) if one.status == "failed"}
 
 
-@pytest.mark.parametrize("model", [faulty.Sound, faulty.NeedsLongSeries, faulty.SoundEnsemble])
+@pytest.mark.parametrize(
+    "model", [faulty.Sound, faulty.FittedMean, faulty.NeedsLongSeries, faulty.SoundEnsemble]
+)
 def test_a_sound_model_conforms(model):
     assert_conforms(model)
 
@@ -30,6 +32,11 @@ def test_a_sound_model_conforms(model):
         (faulty.ForcesAWrite, "inputs", "predict changes", ".copy()"),
         (faulty.RemembersLaterOrigins, "no-state", "later origin", "only read"),
         (faulty.RemembersLaterFits, "no-state", "later values", "class-level"),
+        (faulty.misnames_the_horizon, "shapes", "argument: 'h'", "any of horizon"),
+        (faulty.ForecastsInFit, "later-origin", "the same forecast", "Forecast in predict"),
+        (faulty.at_most_a_season, "other-tasks", "horizon of 12", "returns [horizon]"),
+        (faulty.NeedsDates, "other-tasks", "faulty.py:", "no dates"),
+        (faulty.TakesRoots, "negative", "NaN or infinity", "Forecast.fallback"),
         (faulty.PoolsItsSeries, "independence", "which others", "scope='global'"),
         (faulty.DividesBySpread, "constant", "NaN or infinity", "Forecast.fallback"),
         (faulty.NeedsAWholeSeason, "short", "IndexError", "Forecast.fallback"),
