@@ -7,13 +7,14 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
-from forecast_bench.errors import InputError
+from forecast_bench.errors import InputError, notices
 from forecast_bench.harness.declaration import TravellingRecord, declared_tags
 from forecast_bench.harness.entrant import Entrant
 from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fingerprint import object_fingerprint
 from forecast_bench.harness.model_file import ModelFile, split_file
 from forecast_bench.harness.parcel import Parcel, packed, refuse_to_run_on_import
+from forecast_bench.harness.sources import changed_constants
 from forecast_bench.records import ModelRecord
 from forecast_bench.selector import Selector
 
@@ -66,6 +67,12 @@ def _travelling(record: ModelRecord) -> ModelRecord:
             "locks and connections inside fit, not in its constructor or a global that it uses."
         ) from error
     key, sources = object_fingerprint(model)
+    for constant, written in changed_constants(sources):
+        notices.warning(
+            "%s has another value here than in its file. Workers import the file, so '%s' will "
+            "use %r; edit the file, or make it a parameter.",
+            *(constant, record.name, written),
+        )
     kept = {field.name: getattr(record, field.name) for field in fields(ModelRecord)}
     # With no framework it has workers of its own, where its modules can clash with no others.
     kept.update(implementation=Parcel(content, sources, key), framework=None)

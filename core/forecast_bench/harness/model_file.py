@@ -48,7 +48,8 @@ class ModelFile:
     def of(cls, typed: str, attribute: str) -> ModelFile:
         if not (path := Path(typed).expanduser()).is_file():
             raise InputError(f"There is no model file '{typed}'.")
-        shown = path.name if path.is_absolute() else path.as_posix()
+        within = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        shown = within.name if within.is_absolute() else within.as_posix()
         return cls(path.resolve(), attribute, f"{shown}:{attribute}")
 
     def record(self) -> TravellingRecord:

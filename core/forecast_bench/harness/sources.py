@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 import sysconfig
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -51,6 +52,26 @@ def own_sources(modules: Iterable[str]) -> dict[str, Source]:
 def imported_by(sources: Mapping[str, Source]) -> set[str]:
     """The absolute imports of the sources."""
     return {name for source in sources.values() for name in _imports(source.text, "")}
+
+
+def changed_constants(sources: Mapping[str, Source]) -> Iterator[tuple[str, object]]:
+    """Each "module.NAME" that holds another value here than its file gives it, with the file's."""
+    for module in filter(sys.modules.__contains__, sources):
+        for name, written in _constants(_parsed(sources[module].text)):
+            held = getattr(sys.modules[module], name, written)
+            if type(held) is not type(written) or held != written:
+                yield f"{module}.{name}", written
+
+
+def _constants(tree: ast.Module) -> Iterator[tuple[str, object]]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    stores = Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Constant(value)) | ast.AnnAssign(
+                ast.Name(name), _, ast.Constant(value)
+            ) if stores[name] == 1:
+                yield name, value
 
 
 def _is_installed(spec: ModuleSpec) -> bool:
@@ -104,10 +125,14 @@ def _is_text(spec: ModuleSpec) -> bool:
 
 @cache
 def _imports(source: bytes, parent: str) -> tuple[str, ...]:
+    return tuple(name for node in ast.walk(_parsed(source)) for name in _named(node, parent))
+
+
+def _parsed(source: bytes) -> ast.Module:
     try:
-        return tuple(name for node in ast.walk(ast.parse(source)) for name in _named(node, parent))
+        return ast.parse(source)
     except SyntaxError:
-        return ()  # the worker's import will tell the user
+        return ast.parse("")  # the worker's import will tell the user
 
 
 def _named(node: ast.AST, parent: str) -> Iterator[str]:

@@ -1,4 +1,5 @@
 import functools
+import importlib
 import shutil
 import subprocess
 import sys
@@ -186,6 +187,24 @@ def test_every_kind_of_object_in_an_unguarded_script_runs():
     forecasts = {"twice": 38, "lambda": 6, "scaled(season=5)": 62, "Level": 1}
     forecasts |= {"Level(at=7)": 7, "Level(at=8)": 8}
     assert done.stdout.strip() == str({name: abs(20.0 - at) for name, at in forecasts.items()})
+
+
+def test_a_constant_that_workers_will_not_see_is_told(monkeypatch, capsys):
+    write("knobs.py", "GAIN: int = 2\nSAME = 1\nSTEP = 1\nSTEP += 1\ndef f(y): return GAIN")
+    monkeypatch.syspath_prepend(Path.cwd())
+    knobs = importlib.import_module("knobs")
+    adhoc_entrant(knobs.f)
+    knobs.GAIN = 5
+    adhoc_entrant(knobs.f)
+    del sys.modules["knobs"]
+    [told] = capsys.readouterr().err.splitlines()
+    assert told.startswith("knobs.GAIN has another value")
+    assert "'f' will use 2;" in told
+
+
+def test_a_file_in_this_folder_has_one_label_however_it_is_named():
+    write("a/m.py", "def f(y): return 0.0")
+    assert adhoc_entrant(f"{Path.cwd()}/a/m.py:f").label == "a/m.py:f"
 
 
 def test_a_draw_imported_from_a_global_generator_follows_the_seed():
