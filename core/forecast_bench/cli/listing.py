@@ -9,6 +9,9 @@ import typer
 from forecast_bench.errors import notices, printable
 from forecast_bench.registry import Registry, Shelf
 
+NOTHING_OFFERED = "it offers nothing; mark its hooks with @hookimpl and let them yield records"
+WIDEST_NAME = 32
+
 
 class Kind(StrEnum):
     models = "models"
@@ -51,7 +54,7 @@ def _plugin_rows(registry: Registry) -> Iterable[Sequence[str]]:
     for plugin in registry.plugins:
         counts = {shelf.kind: sum(o is plugin for o in shelf.owners.values()) for shelf in shelves}
         offers = ", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
-        status = "; ".join(plugin.problems) or "ok"
+        status = "; ".join(plugin.problems) or ("ok" if offers else NOTHING_OFFERED)
         yield plugin.name, f"{plugin.package} {plugin.version}", offers, status
 
 
@@ -59,9 +62,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    first, *others = headings
-    columns = (Column(first, no_wrap=True), *(Column(text, overflow="fold") for text in others))
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(printable, row))
+    cells = [[*map(printable, row)] for row in rows]
+    table = Table(*(Column(text, overflow="fold") for text in headings), box=None, pad_edge=False)
+    # The first column gives way last, but one long name must leave room for the others.
+    table.columns[0].width = min(max(len(row[0]) for row in (headings, *cells)), WIDEST_NAME)
+    for row in cells:
+        table.add_row(*row)
     Console(markup=False, highlight=False, emoji=False).print(table)
