@@ -44,7 +44,7 @@ class Library:
         if name not in known:
             spellings = {one.lower(): one for one in known}
             close = difflib.get_close_matches(name.lower(), spellings, n=1)
-            hint = f"; did you mean '{spellings[close[0]]}'?" if close else "."
+            hint = f"; the nearest is '{spellings[close[0]]}'." if close else "."
             raise InputError(f"{self.name} has no model named '{name}'{hint}")
         found = known[name]
         # Checked before anything is called, so that a selector cannot run just any class.
@@ -66,6 +66,8 @@ class Library:
         if isinstance(value, dict) and "model" in value:
             inner = {key: one for key, one in value.items() if key != "model"}
             return self.choose(value["model"], inner).build()
+        if isinstance(value, list | tuple):  # the members of an ensemble, or a pipeline's steps
+            return type(value)(self._value(one, None) for one in value)
         if parameter and isinstance(parameter.default, enum.Enum) and isinstance(value, str):
             members = type(parameter.default).__members__
             if value.upper() not in members:

@@ -59,7 +59,7 @@ def test_a_bridge_conforms(model):
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
-        ("statsforecast(model='AutoArima')", "did you mean 'AutoARIMA'"),
+        ("statsforecast(model='AutoArima')", "nearest is 'AutoARIMA'"),
         ("statsforecast(speed=2)", "Cannot make AutoARIMA.*speed"),
         ("darts(model='Theta', season_mode='loud')", "must be one of: .*additive"),
         ("neuralforecast(model='TSMixer')", "mixes series"),

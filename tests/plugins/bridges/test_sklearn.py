@@ -54,10 +54,22 @@ def test_a_regressor_may_wrap_another():
     assert model.estimator.alpha == 5
 
 
+def test_a_regressor_may_hold_a_list_of_others():
+    steps = [
+        ("scale", {"model": "sklearn.preprocessing.StandardScaler"}),
+        ("fit", {"model": "Ridge"}),
+    ]
+    voters = [("one", {"model": "sklearn.pipeline.Pipeline", "steps": steps})]
+    np.testing.assert_allclose(
+        forecast(Sklearn("VotingRegressor", estimators=voters)).mean,
+        forecast(Sklearn("sklearn.pipeline.Pipeline", steps=steps)).mean,
+    )
+
+
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
-        ({"model": "Rigde"}, "did you mean 'Ridge'"),
+        ({"model": "Rigde"}, "nearest is 'Ridge'"),
         ({"model": 3}, "name of a class"),
         ({"model": "absent_library.Regressor"}, "Cannot import"),
         ({"model": "sklearn.svm.SVC"}, "not a regressor"),
