@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 from pydantic import ValidationError
 
-from forecast_bench.data.catalogue_entry import Address, Choices, Entry
+from forecast_bench.data.catalogue_entry import READING_FIELDS, Address, Choices, Entry
 from forecast_bench.errors import InputError
 from forecast_bench.records import NAME, DatasetRecord, Download
 
@@ -133,9 +133,11 @@ def _first_mistake(error: ValidationError) -> str:
     # A misspelt field also makes the right one look absent, so it comes first.
     mistake = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
     parts = [part for part in mistake["loc"] if isinstance(part, str)]
+    parts = parts[1:2] if parts[:1] == ["reading"] else parts
     place = f", field '{'.'.join(parts)}'" if parts else ""
     if mistake["type"] == "extra_forbidden":
-        fields = (Address if len(parts) > 1 else Entry).model_fields
+        own = sorted((Entry.model_fields.keys() | READING_FIELDS) - {"reading"})
+        fields = list(Address.model_fields) if len(parts) > 1 else own
         close = difflib.get_close_matches(parts[-1].lower(), fields, n=1)
         hint = f"did you mean '{close[0]}'" if close else f"there are {', '.join(fields)}"
         return f"{place}: there is no such field ({hint})"

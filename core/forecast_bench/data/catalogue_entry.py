@@ -16,13 +16,16 @@ from pydantic import (
     model_validator,
 )
 
-from forecast_bench.data.options import Aggregate, DateOrder, Decimal, Layout, Missing
+from forecast_bench.data.options import ReadOptions
 
 T = TypeVar("T")
+READING_FIELDS = ReadOptions.__annotations__.keys()
 
 
 def _as_text(value: object) -> object:
     """YAML turns an unquoted date or year into something else."""
+    if isinstance(value, list):
+        return list(map(_as_text, value))
     return str(value) if isinstance(value, date) or type(value) is int else value
 
 
@@ -90,20 +93,7 @@ class Entry(Choices):
     loader: str | None = None  # "module:function" inside the package that owns the catalogue
     arguments: dict[str, Any] = {}
 
-    time: Several[Text] = ()
-    target: Several[Text] = ()
-    id: Several[Text] = ()
-    freq: str | None = None
-    static: Several[Text] = ()
-    missing: Missing | None = None
-    aggregate: Aggregate | None = None
-    layout: Layout | None = None
-    date_order: DateOrder | None = None
-    decimal: Decimal | None = None
-    timezone: str | None = None
-    sheet: Text | None = None
-    separator: str | None = None
-    encoding: str | None = None
+    reading: ReadOptions = ReadOptions()  # written among the other fields
 
     season: Several[Count] = ()
     horizon: Count | None = None
@@ -113,6 +103,13 @@ class Entry(Choices):
     test_start: Text | None = None
     test_end: Text | None = None
     refit: Count | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gathers_reading_options(cls, given: dict[Any, Any]) -> dict[Any, Any]:
+        reading = given.keys() & READING_FIELDS - cls.model_fields.keys()
+        rest = {name: value for name, value in given.items() if name not in reading}
+        return {"reading": {name: _as_text(given[name]) for name in reading}} | rest
 
     @field_validator("test_size")
     @classmethod

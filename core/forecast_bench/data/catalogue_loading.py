@@ -1,14 +1,13 @@
 """Loads the data that a catalogue entry names."""
 
 import pkgutil
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from forecast_bench.data import catalogue_selection as selection
 from forecast_bench.data.catalogue import Source
 from forecast_bench.data.catalogue_entry import Entry
 from forecast_bench.data.downloads import downloaded_path
-from forecast_bench.data.options import ReadOptions
 from forecast_bench.dataset import Dataset, Windows
 
 
@@ -33,8 +32,8 @@ def _from_loader(source: Source, entry: Entry, paths: list[Path]) -> Dataset:
 def _from_files(entry: Entry, paths: list[Path]) -> Dataset:
     from forecast_bench.data.read import read_data
 
-    options = {field.name: getattr(entry, field.name) or None for field in fields(ReadOptions)}
-    return read_data(paths, ReadOptions(**options)).dataset
+    options = replace(entry.reading, known=entry.known, past=entry.past, season=entry.season)
+    return read_data(paths, options).dataset
 
 
 def _with_windows(dataset: Dataset, entry: Entry) -> Dataset:

@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forecast_bench import Covariates, Dataset, InputError, Panel, ReadOptions, Windows
+from forecast_bench import Covariates, Dataset, InputError, Panel, Windows
 from forecast_bench.data.catalogue import read_catalogue
-from forecast_bench.data.catalogue_entry import Entry
 from forecast_bench.data.catalogue_selection import between
 
 HASH = "a" * 64
@@ -84,8 +82,11 @@ def test_a_bad_parameter_is_named(shops, parameters, words):
         shops.load()(**parameters)
 
 
-def test_an_entry_takes_every_option_of_the_reader():
-    assert {field.name for field in fields(ReadOptions)} <= set(Entry.model_fields)
+def test_an_entry_takes_the_options_of_the_reader():
+    Path("a.csv").write_text("day|2024|id\n01/02/2024|1.234|1\n02/02/2024|2.000|2\n")
+    text = "a: {file: a.csv, separator: '|', target: [2024], decimal: ',', date_order: dmy, id: []}"
+    panel = catalogue(text)["a"].load()().panel
+    assert (list(panel.values), panel.clock[1]) == ([1234, 2000], np.datetime64("2024-02-02"))
 
 
 @pytest.mark.parametrize(
@@ -96,6 +97,8 @@ def test_an_entry_takes_every_option_of_the_reader():
         ("a: {file: a.csv, horizon: yes}", "entry 'a', field 'horizon'.*integer, not True"),
         ("a: {file: a.csv, season: [7, week]}", "entry 'a', field 'season'.*not 'week'"),
         ("a: {file: a.csv, missing: drop}", "entry 'a', field 'missing'.*'gap' or 'zero'"),
+        ("a: {file: a.csv, targt: y}", "field 'targt'.*did you mean 'target'"),
+        ("a: {file: a.csv, time: {a: b}}", "entry 'a', field 'time': it must be a valid string"),
         ("a: {file: 3}", "entry 'a', field 'file'.*string, not 3"),
         ("a: {file: a.csv, windows: 3, test_size: 0.2}", "entry 'a'.*'test_size'"),
         ("a: {file: a.csv, test_size: 1.5}", "entry 'a', field 'test_size'"),
