@@ -221,13 +221,13 @@ def _check_span(rows: Observations, numbers: Ints, taken: Ints, options: ReadOpt
 def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
     first, last, count = clock.numbers[0], clock.numbers[-1], len(clock.numbers)
     if last - first + 1 == count:
-        ticks = numbers - first
+        ticks = np.subtract(numbers, first, out=np.empty(len(numbers), np.int32), casting="unsafe")
     else:
         ticks = np.searchsorted(clock.numbers, numbers)
         valid = valid & (clock.numbers.take(ticks, mode="clip") <= numbers)
         ticks = np.where(numbers > last, numbers - last + count - 1, ticks)
-    valid = valid & (numbers >= first) & (numbers <= last + limits.HORIZON)
-    return np.where(valid, ticks, OFF_CLOCK).astype(np.int32)
+    ticks[~(valid & (numbers >= first) & (numbers <= last + limits.HORIZON))] = OFF_CLOCK
+    return np.asarray(ticks, np.int32)
 
 
 def _with_shifts(rows: Observations, placement: Placement, moved: Ints, used: Bools) -> Placement:

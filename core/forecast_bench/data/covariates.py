@@ -44,7 +44,9 @@ def _as_numbers(name: str, cells: Column) -> dict[str, Floats]:
     codes, found = pd.factorize(cells)
     labels = np.array(list(map(str, found)))
     if all(label.casefold() in _FLAGS for label in labels):
-        return {name: np.array([*(_FLAGS[label.casefold()] for label in labels), np.nan])[codes]}
+        flags = [_FLAGS[label.casefold()] for label in labels]
+        # Where only the yeses are marked, an empty cell is a no.
+        return {name: np.array([*flags, 0.0 if all(flags) else np.nan])[codes]}
     order = np.argsort(labels)
     if len(labels) > MOST_CATEGORIES:
         notices.warning(

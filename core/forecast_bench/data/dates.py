@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forecast_bench.arrays import Bools, Floats, Ints, Stamps
-from forecast_bench.data.cells import MONTHS, date_words
+from forecast_bench.data.cells import date_words, full_year
+from forecast_bench.data.vocabulary import MONTHS, is_total
 
 _TIME = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
@@ -19,14 +20,16 @@ _TIME = (
 )
 _STAMP = rf"(?s)^(?P<date>.*?)(?:(?:^|[t\s,_]+){_TIME})?$"
 _REWRITES = (
-    (r"(\d{4}.*) (?:-|–|to) .*\d", r"\1"),  # a period is named by its start
+    (r"(\d{4}.*) (?:-|–|to) .*\d|^(\d{4}-\d\d-.*)/\d{4}-.*", r"\1\2"),  # a span, by its start
+    (r"^(\d\d?:\d\d) ?[-–] ?\d\d?:\d\d$", r"\1"),
     (r"^(\d{8})[ t](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
-    (r"(:\d\d(?: ?[ap]m)?) (?:[a-fh-z][a-z]{1,2}t)$", r"\1"),  # CET and the like: local time
-)
-_PERIODS = (
-    r"(?:fy ?)?(?P<year>\d{4})[-/ ]?(?P<unit>[qmw]) ?(?P<number>\d\d?)(?:-(?P<day>[1-7]))?",
-    r"(?P<unit>[qw])(?P<number>\d\d?)[-/ ']+(?P<year>\d{4}|\d\d)",
-    r"(?P<number>\d)(?P<unit>q) ?(?P<year>\d{4}|\d\d)",
+    (r"^(.* \d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$", r"\1 \3 \2"),  # the year last, as C writes it
+    (r"(\d ?[ap])\.\s?m\.$", r"\1m"),
+    (r"(\d\d \d\d?)\.(\d\d)\.(\d\d(?:\.\d+)?(?: [ap]m)?)$", r"\1:\2:\3"),
+    (r"(\d{4}.* \d\d?)[.h](\d\d)$", r"\1:\2"),
+    (r"( \d\d?) ?([ap]m)$", r"\1:00 \2"),
+    (r"(:\d\d) bst$", r"\1+01:00"),  # its winter rows say GMT, which is an offset
+    (r"(:\d\d(?: ?[ap]m)?) (?:[a-fh-z][a-z]{1,2}t|uhr)$", r"\1"),  # CET and the like: local time
 )
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -72,8 +75,9 @@ def parse_times_of_day(cells: pa.Array) -> Stamps:
 
 def _split(cells: pa.Array) -> pa.StructArray:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    sample = text[:: len(text) // 100 + 1]
     for pattern, replacement in _REWRITES:
-        if pc.any(pc.match_substring_regex(text[:100], pattern)).as_py():
+        if pc.any(pc.match_substring_regex(sample, pattern)).as_py():
             text = pc.replace_substring_regex(text, pattern, replacement)
     return pc.extract_regex(text, _STAMP)
 
@@ -141,13 +145,12 @@ def _likeliest(
     """The order whose stamps are by far the most evenly spaced."""
     if len(readings) == 1:
         return next(iter(readings))
-    if "dmy" in readings and re.search(r"\d\. ?\d\d?\. ?\d{4}", texts[0]):
-        return "dmy"  # nobody writes the month first with dots
     scores = {name: unevenness(days) for name, days in readings.items()}
     best, *rivals = (name for name in readings if scores[name] <= 2.5 * min(scores.values()))
+    dotted = re.search(r"\d\. ?\d\d?\. ?\d\d", texts[0])
     for rival in rivals:
-        # A short year comes first only with dashes, as in 24-01-31.
-        likely = rival != "ymd" or re.fullmatch(r"\d\d-\d\d-\d\d", texts[0])
+        # A month seldom comes first with dots, and a short year only with dashes, as in 24-01-31.
+        likely = re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]) if rival == "ymd" else not dotted
         if likely and (differ := readings[best] != readings[rival]).any():
             raise CellError(
                 differ.argmax(),
@@ -165,7 +168,7 @@ def _unevenness(stamps: Stamps) -> float:
 
 def _check_years(texts: Sequence[str], days: Stamps) -> None:
     """'Jan 20' is January 2020 among months, but a day with no year among days."""
-    yearless = all(re.fullmatch(r"\D+\d\d|\d\d\D+", text) and "q" not in text for text in texts)
+    yearless = all(re.fullmatch(r"\D+\d\d|\d\d\D+", text) for text in texts)
     months = days.astype("datetime64[M]").astype(np.int64) % 12
     if yearless and len(days) > 2 and (np.diff(months) == 0).mean() > 0.5:
         raise CellError(0, "has no year; write it like 2024-01-31.")
@@ -173,44 +176,29 @@ def _check_years(texts: Sequence[str], days: Stamps) -> None:
 
 def _day(text: str, order: str) -> datetime.date | None:
     try:
-        for pattern in _PERIODS:
-            if match := re.fullmatch(pattern, text):
-                return _period_start(match)
         return _calendar_day(text, order)
     except (ValueError, KeyError, OverflowError):
         return None
 
 
-def _period_start(match: re.Match[str]) -> datetime.date:
-    year, number = _year(match["year"]), int(match["number"])
-    if match["unit"] == "w":
-        return datetime.date.fromisocalendar(year, number, int(match.groupdict().get("day") or 1))
-    return datetime.date(year, number if match["unit"] == "m" else 3 * number - 2, 1)
-
-
 def _calendar_day(text: str, order: str) -> datetime.date:
-    numbers = re.findall(r"\d+", text)
-    words = [word for word in date_words(text) if word not in ("fy", *"年月日년월일")]
-    if words:
+    if week := re.fullmatch(r"(\d{4})-w(\d\d)-(\d)", text):
+        return datetime.date.fromisocalendar(*map(int, week.groups()))
+    numbers, words = re.findall(r"\d+", text), date_words(text)
+    # Before a whole date, words are a weekday in some language, or such as 'week of'.
+    lead = [] if is_total(text) else date_words(re.split(r"\d", text)[0])
+    words = words[-1:] if len(numbers) == 2 and len(words) <= len(lead) + 1 else words
+    if len(numbers) != 3 and words:
         (word,) = words
         if len(numbers) == 1:
-            return datetime.date(_year(numbers[0]), MONTHS[word], 1)
+            return datetime.date(full_year(numbers[0]), MONTHS[word], 1)
         day, year = numbers
         if len(day) == 4 or (order == "ymd" and len(year) == 2 and text[0].isdigit()):
             day, year = year, day
-        return datetime.date(_year(year), MONTHS[word], int(day))
-    if len(numbers) == 1 and len(numbers[0]) in (4, 6, 8):
-        numbers = [numbers[0][:4], numbers[0][4:6] or "1", numbers[0][6:] or "1"]
-    if len(numbers) == 2:
-        month, year = sorted(numbers, key=len)
-        numbers = [year, month, "1"] if len(year) == 4 else []
-    fields = dict(zip("ymd" if numbers and len(numbers[0]) == 4 else order, numbers, strict=True))
-    return datetime.date(_year(fields["y"]), int(fields["m"]), int(fields["d"]))
-
-
-def _year(text: str) -> int:
-    """A year of two digits is the latest that lies at most ten years ahead."""
-    if len(text) not in (2, 4):
+        return datetime.date(full_year(year), MONTHS[word], int(day))
+    if words != lead:
         raise ValueError(text)
-    latest = datetime.date.today().year + 10
-    return int(text) if len(text) == 4 else latest - (latest - int(text)) % 100
+    if len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
+    fields = dict(zip("ymd" if numbers and len(numbers[0]) == 4 else order, numbers, strict=True))
+    return datetime.date(full_year(fields["y"]), int(fields["m"]), int(fields["d"]))

@@ -67,7 +67,7 @@ def _known(reading: Reading, horizon: int) -> Floats | float:
         raise InputError(
             f"{reading.source}: --known {quoted(ahead.names[column])} has no value for "
             f"{reading.clock.text(panel.ends[series] + step)}{whose}; follow each series with "
-            f"{counted(horizon, 'row')} that give it and leave the target empty, shorten "
+            f"{counted(horizon, 'row')} with it given and the target empty, shorten "
             "--horizon, or give it as --past."
         )
     return values

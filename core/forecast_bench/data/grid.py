@@ -87,7 +87,10 @@ def lay_out(
         if options.aggregate is None:
             _check_repeats(rows, placement, cells, observed)
         moments = placement.moments[rows.times.codes]
-        grid = replace(grid, order=np.argsort(moments, kind="stable"))
+        if rows.newest_first:
+            grid = replace(grid, order=np.argsort(-moments, kind="stable")[::-1])
+        else:
+            grid = replace(grid, order=np.argsort(moments, kind="stable"))
     values = grid.spread(rows.values, options.aggregate or "mean")
     absent = ~(filled if rows.pivoted else grid.marks(cells >= 0))
     if zeros:
@@ -177,7 +180,8 @@ def _check_absences(
         return
     lengths = grid.lengths[grid.lengths > 0]
     holes = np.add.reduceat(absent, lengths.cumsum() - lengths, dtype=np.int64)
-    counts = options.aggregate == "sum" or (values == np.rint(values)).all()
+    takings = options.aggregate == "sum" or (rows.adds_up and absent.mean() < 0.8)
+    counts = takings or (values == np.rint(values)).all()
     zeroless = counts and not (values == 0).any() and np.mean(values < 0) <= 0.1
     if zeroless and holes[holes > 0.1 * lengths].sum() > 0.02 * grid.size:
         raise InputError(

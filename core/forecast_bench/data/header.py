@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import Kind, kind_of, main_kind
-from forecast_bench.data.table import distinct_names, plain
+from forecast_bench.data.cells import Kind, kind_of, main_kind, part_of_year, year_of
+from forecast_bench.data.table import distinct_names
+from forecast_bench.data.vocabulary import plain
 from forecast_bench.data.wording import counted, quoted
 
 Row = Sequence[str]
@@ -27,6 +28,7 @@ def find_header(head: Sequence[Row]) -> Header:
     """Read a sheet's first rows, which may start with titles, group names or units."""
     filled = [place for place, row in enumerate(head) if any(map(str.strip, row))]
     rows = [[cell.strip() for cell in head[place]] for place in filled]
+    _join_years_to_months(rows)
     kinds = _column_kinds(rows)
     first = _first_data_row(rows, kinds)
     width = max(len(kinds), 1)
@@ -49,6 +51,18 @@ def find_header(head: Sequence[Row]) -> Header:
         names = _with_groups(names, rows[main - 1])
     notes = _skipped(rows[:main] + rows[main + 1 : first])
     return Header(distinct_names(names), len(rows[main]), body, notes)
+
+
+def _join_years_to_months(rows: Sequence[list[str]]) -> None:
+    """A row of years, each over its months or quarters, becomes part of their names."""
+    for above, below in pairwise(rows[:30]):
+        if sum(part_of_year(cell) is not None for cell in below[:20]) >= 4:
+            year = ""
+            for place, (group, cell) in enumerate(zip_longest(above, below, fillvalue="")):
+                year = group or year
+                if year_of(year) and part_of_year(cell):
+                    below[place], above[place : place + 1] = f"{cell} {year}", [group and "year"]
+            return
 
 
 def _count(row: Row) -> int:
@@ -113,20 +127,22 @@ def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
         return not row[kinds.index(Kind.DATE)] if len(row) > kinds.index(Kind.DATE) else False
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
     rises = {later - earlier for earlier, later in pairwise(numbers)}
-    return len(numbers) >= 3 and (rises in ({1}, {1, 89}) or (len(rises) == 1 and numbers[0] > 999))
+    enough = len(numbers) >= (2 if all(map(year_of, cells)) and rises == {1} else 3)
+    return enough and (rises in ({1}, {1, 89}) or (len(rises) == 1 and numbers[0] > 999))
 
 
 def _names_columns(rows: Sequence[Row], block: Sequence[int], kinds: Sequence[Kind]) -> bool:
     used = sum(kind is not Kind.EMPTY for kind in kinds)
-    titled = used == 2  # there, one cell is a title, unless the first column is a nameless index
-    return any(_count(rows[place]) * 2 > used or (titled and not rows[place][0]) for place in block)
+    # A row that fills half the columns is a title, unless it leaves only the first ones nameless.
+    return any(_count(rows[place]) * 2 + (not rows[place][0]) > used for place in block)
 
 
 def _merit(row: Row) -> tuple[int, bool, int, int]:
     """How much a row looks like column names rather than a title, units or a ticker."""
     worded = [cell for cell in row if cell and not re.fullmatch(r"[(\[].*[)\]]|.*:", cell)]
-    worded = [cell for cell in worded if kind_of(cell) is Kind.TEXT]
-    timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in worded)
+    worded = [cell for cell in worded if kind_of(cell) is Kind.TEXT and re.search(r"[^\W\d]", cell)]
+    once = [cell for cell, count in Counter(worded).items() if count == 1]
+    timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in once)
     known = sum(plain(cell) in vocabulary.QUANTITY | vocabulary.TARGET for cell in set(worded))
     return len(worded), timed, known, len(set(worded))
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import Kind
+from forecast_bench.data.cells import TIME_OF_DAY, Kind, part_of_year
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.roles import Kinds, named_column
-from forecast_bench.data.table import Codes, Column, Table, combine, encode_labels, plain
-from forecast_bench.data.vocabulary import is_key, suggests
-from forecast_bench.data.wording import listed
+from forecast_bench.data.roles import Kinds, holding, named_column
+from forecast_bench.data.table import Codes, Column, Table, combine, encode_labels
+from forecast_bench.data.vocabulary import is_key, plain, suggests
+from forecast_bench.data.wording import listed, quoted
+
+_ID_ENDINGS = (" id", " code", " nbr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,11 @@ def read_key(table: Table, name: str) -> Key:
 
 def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) -> dict[str, Key]:
     """The columns named like ids, and as few others as tell the rows of one time apart."""
-    if explicit := named_column(kinds, {"unique id"}):
+    if explicit := named_column(kinds, frozenset({"unique id"})):
         return {explicit[0]: read_key(table, explicit[0])}
-    candidates = _candidates(table, kinds)
-    named = {name: key for name, key in candidates.items() if is_key(name)}
     moments = _distinct([times])
+    candidates = _candidates(table, kinds, moments)
+    named = {name: key for name, key in candidates.items() if is_key(name)}
     if not candidates and moments <= len(table) / 2 and not options.aggregate:
         return _numbered_key(table, kinds, times, moments)
     # A few repeated times are a fault, or a clock change, and no sign of another series.
@@ -52,9 +54,26 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
         return keys
     if full == len(table) >= 0.3 * moments * _count(None, keys):
         return keys  # a panel already, to be merged into longer periods
-    if not named:
+    if not named or any(plain(name).endswith(_ID_ENDINGS) for name in keys.keys() - named.keys()):
         raise _unclear_merge(table, keys)
     return _essential(_unless_buyers(table, named, options))
+
+
+def check_not_time(table: Table, keys: Mapping[str, Key], yearly: bool) -> None:
+    """Refuse an inferred id that looks like the month, the hour or the like."""
+    for name, key in keys.items():
+        timed = (
+            suggests(name, vocabulary.TIME - {"t"})
+            or holding(
+                table, [name], lambda cell: TIME_OF_DAY.fullmatch(cell) or part_of_year(cell)
+            )
+            or (yearly and len(key.labels) == 12 and table.sample(name)[0] in ("1", "01"))
+        )
+        if timed and len(key.labels) > 3 and not suggests(name, vocabulary.KEY):
+            raise table.fault(
+                f"{quoted(name)} may be a part of the time or an id; repeat --time for each part, "
+                "name it with --id, or merge its rows with --id none and --aggregate."
+            )
 
 
 def _numbered_key(table: Table, kinds: Kinds, times: Codes, moments: int) -> dict[str, Key]:
@@ -86,19 +105,19 @@ def _unless_buyers(table: Table, keys: dict[str, Key], options: ReadOptions) -> 
     return rest
 
 
-def _candidates(table: Table, kinds: Kinds) -> dict[str, Key]:
-    """Labels that repeat: text, or whole numbers with a name like 'store'."""
-    found = {}
+def _candidates(table: Table, kinds: Kinds, moments: int) -> dict[str, Key]:
+    """Labels that repeat: text, or numbers with a name like 'store'."""
+    found, repeated = {}, moments <= len(table) / 2
     for name, kind in kinds.items():
         numbered = (
             kind is Kind.NUMBER
-            and (is_key(name) or plain(name).endswith((" id", " code", " nbr")))
-            and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in table.sample(name))
+            and (is_key(name) or plain(name).endswith(_ID_ENDINGS))
+            and (repeated or all(re.fullmatch(r"\d+(\.0)?", cell) for cell in table.sample(name)))
         )
         if (kind is Kind.TEXT or numbered) and not suggests(name, vocabulary.RECEIPT):
             key = read_key(table, name)
             sparse = (key.codes < 0).mean() > 0.5 and not is_key(name)
-            if 0 < len(key.labels) <= max(1, 0.7 * len(table)) and not sparse:
+            if 0 < len(key.labels) <= (0.7 if moments > 1 else 1) * len(table) and not sparse:
                 found[name] = key
     return found
 

@@ -6,16 +6,19 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.data.cells import Kind
-from forecast_bench.data.keys import find_keys, read_key
+from forecast_bench.data.keys import check_not_time, find_keys, read_key
+from forecast_bench.data.margins import tell_of_summed_totals, without_footer, without_totals
 from forecast_bench.data.numbers import column_kind
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions, as_names
 from forecast_bench.data.pivots import observe_pivot
 from forecast_bench.data.roles import Kinds, find_targets, find_time
-from forecast_bench.data.stacking import Given, series_of, stacked, unused, without, without_footer
-from forecast_bench.data.table import Codes, Table
+from forecast_bench.data.stacking import Given, series_of, stacked, unused, without
+from forecast_bench.data.table import Codes, Table, filled_down
 from forecast_bench.data.times import Times, counted_times, read_times
+from forecast_bench.data.vocabulary import is_key
 from forecast_bench.data.wording import listed, quoted
+from forecast_bench.errors import InputError
 
 _ROLES = ("time", "target", "id", "known", "past", "static")
 
@@ -32,12 +35,21 @@ def observe(table: Table, options: ReadOptions) -> Observations:
         )
     given = _given_columns(table, options)
     taken = {name for names in given.values() for name in names}
-    kinds = {name: column_kind(table, name) for name in table.columns if name not in taken}
+    kinds = {name: _kind(table, name) for name in table.columns if name not in taken}
     kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.EMPTY}
     may_pivot = options.layout == "rows" or not (options.layout or given["target"])
     if may_pivot and (pivot := observe_pivot(table, kinds, given, options)):
         return pivot
     return _observe_columns(table, kinds, given, options)
+
+
+def _kind(table: Table, name: str) -> Kind:
+    """Ids are labels even if they look like dates, or like marks for a missing number."""
+    kind = column_kind(table, name)
+    if kind is Kind.NUMBER or not is_key(name):
+        return kind
+    cells = table.sample(name)
+    return Kind.TEXT if len(set(cells)) < len(cells) else kind
 
 
 def _given_columns(table: Table, options: ReadOptions) -> Given:
@@ -71,14 +83,22 @@ def _observe_columns(
     time = given["time"] or find_time(table, kinds)
     kinds = without(kinds, time)
     figures = [*given["target"], *(name for name, kind in kinds.items() if kind is Kind.NUMBER)]
+    table = filled_down(table, [*time[:-1], *(given["id"] or filter(is_key, kinds))])
     table = without_footer(table, time[:1] or figures[:1])
-    times = read_times(table, time, options) if time else None
+    try:
+        times = read_times(table, time, options) if time else None
+    except InputError:  # looking for totals first would slow every large file
+        table = without_totals(table, time[-1])
+        times = read_times(table, time, options)
     if options.id is not None:
         keys = {name: read_key(table, name) for name in given["id"]}
     else:
         codes = times.codes if times else np.arange(len(table), dtype=np.int32)
         keys = find_keys(table, kinds, codes, options)
+        check_not_time(table, keys, bool(times and times.dated and times.stamps.dtype.kind == "i"))
     kinds = without(kinds, list(keys))
+    if options.aggregate == "sum":
+        tell_of_summed_totals(table, [name for name in kinds if kinds[name] is Kind.TEXT])
     targets = given["target"] or find_targets(table, kinds, bool(keys), options.layout)
     labels, series = series_of(table, keys)
     if times is None:

@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forecast_bench.arrays import Floats
-from forecast_bench.data.cells import CURRENCY, MISSING, Kind, kind_of, main_kind
+from forecast_bench.data.cells import MISSING, NUMBER_MARK, UNIT, Kind, kind_of, main_kind
 from forecast_bench.data.table import Table, arrow_text
-from forecast_bench.data.wording import quoted
+from forecast_bench.data.wording import listed, quoted
+from forecast_bench.errors import notices
 
+_TYPED = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
 
 
@@ -27,12 +29,12 @@ def column_kind(table: Table, name: str) -> Kind:
 
 def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
     """The columns laid end to end, with NaN where a cell is empty or marked as missing."""
-    typed = all(table.columns[name].dtype.kind in "iufb" for name in names)
-    if typed:
+    if all(pd.api.types.infer_dtype(table.columns[name]) in _TYPED for name in names):
         parts = [table.columns[name].to_numpy(np.float64, na_value=np.nan) for name in names]
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     else:
         values = _parse(table, names, decimal)
+        _tell_of_mixed_units(table, names)
     if (infinite := np.isinf(values)).any():
         column, row = divmod(int(infinite.argmax()), len(table))
         cell = quoted(table.columns[names[column]].iloc[row])
@@ -40,6 +42,16 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Flo
             f"{cell} is infinite; give a number or leave it empty.", row, names[column]
         )
     return values
+
+
+def _tell_of_mixed_units(table: Table, names: Sequence[str]) -> None:
+    cells = [cell for cell in table.sample(names[0]) if re.search("[1-9]", cell)]
+    units = {"".join(re.findall(UNIT, cell)): cell for cell in cells}
+    if len(names) == 1 and len(units) > 1 + ("" in units and "%" not in units):
+        notices.warning(
+            f"{table.source}: column {quoted(names[0])} mixes units, as in "
+            f"{listed(list(units.values()), 3)}; the numbers are taken as they stand."
+        )
 
 
 def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
@@ -72,10 +84,12 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
         except pa.ArrowInvalid:
             pass
     encoded = pc.dictionary_encode(cells)
-    text = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFKC"))
+    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(encoded.dictionary), NUMBER_MARK, "")
+    text = pc.replace_substring_regex(text, UNIT, "¤")  # normalising would spell some out
+    text = pc.utf8_normalize(text, "NFKC")
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
     for pattern, replacement in (
-        (rf"\s*({CURRENCY}|%)\s*", ""),
+        (r"^([-+−(]?)\s*¤\s*|\s*¤\s*([-)]?)$", r"\1\2"),
         (r"^-$", "0"),  # the accounting format's zero: a currency sign and a dash
         (r"^\((.*)\)$", r"-\1"),
         (r"^([^-]+)-$", r"-\1"),
@@ -110,9 +124,13 @@ def _decimal_mark(table: Table, names: Sequence[str], cells: pa.ChunkedArray) ->
     if mark:
         return mark
     example = marked[0].as_py()
+    if kind_of(example) is Kind.TEXT:
+        return "."  # and parsing refuses it
     # Whole hundreds beside 1.234 suggest thousands, whatever the separator.
     hundreds = any(re.fullmatch(r"\d{3}", cell) for cell in own)
-    if (table.separator != ";" and not hundreds) if "." in example else table.separator == ",":
+    firsts = "|".join(cell for name in list(table.columns)[:20] for cell in table.sample(name)[:1])
+    continental = table.separator == ";" or re.search(r"\d\d\.\d\d\.\d{4}(?! \d)|\d\s?€", firsts)
+    if not continental and (not hundreds if "." in example else table.separator == ","):
         return "."
     column, row = divmod(pc.index(cells, example).as_py(), len(table))
     raise table.fault(

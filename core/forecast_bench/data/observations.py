@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ import pandas as pd
 from forecast_bench.arrays import Floats
 from forecast_bench.data.table import Codes, Column, combine, encode, first_places
 from forecast_bench.data.times import Times
+from forecast_bench.data.vocabulary import plain
 from forecast_bench.data.wording import listed
 from forecast_bench.errors import InputError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,7 @@ class Observations:
     notes: tuple[str, ...] = ()
     covariates: Mapping[str, Covariate] = field(default_factory=dict)
     pivoted: bool = False  # an empty cell stands for an absent row
+    adds_up: bool = False  # the target is named like sales, of which no row may mean none
     freq: str | None = None  # as the file declares it
     horizon: int | None = None
     own_ends: bool = False  # the series are not meant to end together
@@ -37,6 +42,12 @@ class Observations:
     @property
     def count(self) -> int:
         return len(next(iter(self.keys.values()))) if self.keys else 1
+
+    @property
+    def newest_first(self) -> bool:
+        """If so, the earlier of two rows with one stamp is the later in time."""
+        steps = np.diff(self.times.stamps.view(np.int64)[self.times.codes[:100_000]])
+        return bool(np.sum(steps < 0) > 3 * np.sum(steps > 0))
 
     def name(self, series: int) -> str:
         return "/".join(str(key.iloc[series]) for key in self.keys.values())
@@ -52,7 +63,7 @@ def merge(parts: Sequence[Observations], names: Sequence[str], pooled: bool) -> 
         _check_alike(first, part)
     files = np.repeat(np.arange(len(parts)), [part.count for part in parts])
     keys = {
-        name: pd.concat([list(part.keys.values())[place] for part in parts], ignore_index=True)
+        name: pd.concat([_match(part.keys, name, place) for part in parts], ignore_index=True)
         for place, name in enumerate(first.keys)
     }
     series = _joined([part.series for part in parts], [part.count for part in parts])
@@ -69,7 +80,7 @@ def merge(parts: Sequence[Observations], names: Sequence[str], pooled: bool) -> 
 
     covariates = {
         name: replace(
-            one, cells=pd.concat([list(part.covariates.values())[index].cells for part in parts])
+            one, cells=pd.concat([_match(part.covariates, name, index).cells for part in parts])
         )
         for index, (name, one) in enumerate(first.covariates.items())
     }
@@ -83,6 +94,13 @@ def merge(parts: Sequence[Observations], names: Sequence[str], pooled: bool) -> 
         place=place,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes))[:8],
         covariates=covariates,
+    )
+
+
+def _match(columns: Mapping[str, T], name: str, place: int) -> T:
+    """Another file's column of that name, else the one in that place."""
+    return {plain(own): one for own, one in columns.items()}.get(
+        plain(name), [*columns.values()][place]
     )
 
 

@@ -1,4 +1,4 @@
-"""Tables whose columns are periods: one row a series, or one row a year."""
+"""Tables whose columns are periods: one row a series, or a grid such as years by months."""
 
 import re
 from collections import Counter
@@ -9,18 +9,28 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import MONTHS, Kind, kind_of
+from forecast_bench.data.cells import (
+    PACKED_DATE,
+    TIME_OF_DAY,
+    Kind,
+    kind_of,
+    part_of_year,
+    period_of,
+    without_remark,
+    year_of,
+)
 from forecast_bench.data.keys import Key, read_key
+from forecast_bench.data.margins import without_footer, without_last_total, without_totals
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.roles import Kinds
-from forecast_bench.data.stacking import Given, series_of, stacked, unused, without, without_footer
-from forecast_bench.data.table import Codes, Table, as_text, combine, plain
-from forecast_bench.data.times import Times, counted_times, read_times
+from forecast_bench.data.roles import Kinds, holding, named_column
+from forecast_bench.data.stacking import Given, series_of, stacked, unused, without
+from forecast_bench.data.table import Codes, Table, as_text, combine, encode, filled_down
+from forecast_bench.data.times import counted_times, read_times
+from forecast_bench.data.vocabulary import plain
 from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
-_YEAR = re.compile(r"[12]\d{3}")
 _NUMBERED = re.compile(r"(.*?)(\d+)")
 
 
@@ -28,26 +38,57 @@ def observe_pivot(
     table: Table, kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations | None:
     """None if the table is no such thing."""
-    months = [name for name in table.columns if plain(name) in MONTHS]
-    if sorted(MONTHS[plain(name)] for name in months) == list(range(1, 13)):
-        for name in given["time"] or without(kinds, months):
-            if np.mean([bool(_YEAR.fullmatch(cell)) for cell in table.sample(name)]) > 0.5:
-                return _observe_years(table, name, months, kinds, given, options)
+    if grid := _grid_columns(table, kinds, given):
+        return _observe_grid(table, *grid, kinds, given, options)
     periods = _period_columns(table, kinds, given, declared=options.layout == "rows")
     return _observe_rows(table, periods, kinds, given, options) if periods else None
+
+
+def _grid_columns(table: Table, kinds: Kinds, given: Given) -> tuple[str, list[str]] | None:
+    """The column with one part of the time, and the columns named by the other part."""
+    parts = [name for name in table.columns if part_of_year(name)]
+    parts = parts or [name for name in table.columns if re.fullmatch(r"0?[1-9]|1[0-2]", name)]
+    years = [name for name in table.columns if year_of(name)]
+    slots = [name for name in table.columns if TIME_OF_DAY.fullmatch(name)]
+    names = given["time"] or [name for name in kinds if not vocabulary.is_key(name)]
+    dates = holding(table, names, lambda cell: kind_of(cell) is Kind.DATE and not year_of(cell))
+    if dates:
+        return (dates[0], slots) if len(slots) > 3 else None
+    whole_year = len(parts) == 12 or (len(parts) == 4 and parts[0].lower().startswith("q"))
+    if whole_year and (down := holding(table, [n for n in names if n not in parts], year_of)):
+        return down[0], parts
+    words = vocabulary.QUARTER | vocabulary.MONTH | vocabulary.WEEK
+    down = holding(table, names, part_of_year) or named_column(kinds, words)
+    return (down[0], years) if down and len(years) > 1 else None
+
+
+def _time_in(name: str) -> str | None:
+    """The time that a column is named after, perhaps behind a word: 'Sales Jan 2024', Y2024."""
+    bare = without_remark(name)
+    for text in (bare, re.sub(r"^[^\W\d_]+[ _]?(?=.*(19|20)\d\d)", "", bare).replace("_", " ")):
+        if (
+            year_of(text)
+            or period_of(text)
+            or PACKED_DATE.fullmatch(text)
+            or kind_of(text) is Kind.DATE
+        ):
+            return text
+    return None
 
 
 def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) -> list[str]:
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     taken = {name for names in given.values() for name in names}
     free = [n for n in table.columns if kinds.get(n, Kind.NUMBER) is Kind.NUMBER and n not in taken]
-    dates = [name for name in free if kind_of(name) is Kind.DATE]
     timed = given["time"] or any(
         kind is Kind.DATE or plain(name) in vocabulary.TIME for name, kind in kinds.items()
     )
-    if timed and not declared and not dates:
+    if timed and not declared and all(kind_of(n) is not Kind.DATE or year_of(n) for n in free):
         return []
-    dates = dates or [name for name in free if _YEAR.fullmatch(name)]
+    times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
+    # Among shorter periods, a year's column is their total.
+    dates = [name for name, time in times.items() if not year_of(time)]
+    dates = dates if len(dates) > 1 else list(times)
     if len(dates) >= 2 and len(dates) * 2 > len(numbers):
         return dates
     numbered = [match for name in free if (match := _NUMBERED.fullmatch(name))]
@@ -89,17 +130,14 @@ def _row_keys(
     for name, key in labels.items():
         if combine([times, key.codes]).max() + 1 == len(table):
             return {name: key}
-    return {name: key for name, key in labels.items() if len(key.labels) > 1}
+    return {name: _with_blank(key) for name, key in labels.items() if len(key.labels) > 1}
 
 
-def _without_total(table: Table, kinds: Kinds) -> Table:
-    cells = (str(table.columns[name].iloc[-1]) for name, kind in kinds.items() if kind is Kind.TEXT)
-    if len(table) > 2 and any(
-        plain(cell).removeprefix("grand ") in vocabulary.TOTAL for cell in cells
-    ):
-        note = f"skipped the totals in row {table.rows[-1]}"
-        return replace(table.head(len(table) - 1), notes=(*table.notes, note))
-    return table
+def _with_blank(key: Key) -> Key:
+    """One part of a key may be empty, as the province is for a whole country."""
+    if key.codes.min() >= 0:
+        return key
+    return Key(*encode(pd.Series(np.append(key.labels.to_numpy(object), "")[key.codes])))
 
 
 def _observe_rows(
@@ -111,7 +149,8 @@ def _observe_rows(
             "drop them, or give --layout long."
         )
     kinds = without(kinds, periods)
-    table = _without_total(without_footer(table, periods), kinds)
+    table = without_last_total(without_footer(table, periods), list(kinds))
+    table = filled_down(table, list(kinds)[:1])
     keys = _row_keys(table, kinds, given, options, np.zeros(len(table), dtype=np.int32))
     notes = ("a series a row", *([f"id {listed(list(keys))}"] if keys else []))
     if not keys and options.id is None:
@@ -119,8 +158,9 @@ def _observe_rows(
             "row": Key(np.arange(len(table), dtype=np.int32), pd.Series(np.asarray(table.rows)))
         }
     labels, series = series_of(table, keys)
-    if all(kind_of(name).is_figure for name in periods):
-        cells = {"header": as_text(pd.Series(periods))}
+    header = [_time_in(name) or name for name in periods]
+    if all(kind_of(cell).is_figure or period_of(cell) for cell in header):
+        cells = {"header": as_text(pd.Series(header))}
         try:
             times = read_times(Table(table.source, cells, range(len(periods))), ["header"], options)
         except InputError as error:
@@ -133,22 +173,24 @@ def _observe_rows(
     return stacked(table, periods, labels, series, times, given, options, notes)
 
 
-def _observe_years(
-    table: Table, year: str, months: Sequence[str], kinds: Kinds, given: Given, options: ReadOptions
+def _observe_grid(
+    table: Table, down: str, across: Sequence[str], kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations:
-    table = without_footer(table, [year])
-    years = read_times(table, [year], options)
-    texts = {name: kind for name, kind in kinds.items() if kind is Kind.TEXT}
-    repeated = len(years.stamps) < len(table)
-    keys = _row_keys(table, texts if repeated else {}, given, options, years.codes)
+    years_across = year_of(across[0]) is not None
+    table = without_totals(without_footer(table, across if years_across else [down]), down)
+    codes = encode(table.columns[down])[0]
+    texts = {n: kind for n, kind in kinds.items() if n != down and n not in across}
+    keys = _row_keys(table, texts if codes.max() + 1 < len(table) else {}, given, options, codes)
     labels, series = series_of(table, keys)
-    places = np.array([MONTHS[plain(name)] - 1 for name in months])[:, None]
-    firsts = years.stamps if years.stamps.dtype.kind == "M" else years.stamps - 1970
-    stamps = (firsts.astype("datetime64[Y]").astype("datetime64[M]") + places).astype(
-        "datetime64[us]"
-    )
-    codes = np.arange(12, dtype=np.int32)[:, None] * len(years.stamps) + years.codes
-    times = Times(codes.ravel(), stamps.ravel())
-    notes = (f"a year a row, in {quoted(year)}", *([f"id {listed(list(keys))}"] if keys else []))
-    notes += unused(without(kinds, [year, *months, *keys]))
-    return stacked(table, months, labels, np.tile(series, 12), times, given, options, notes)
+    # The cells in order of time, which is what shows a fiscal year.
+    places = np.arange(len(across) * len(table)).reshape(len(across), -1)
+    order = places.ravel() if years_across else places.T.ravel()
+    columns, rows = np.divmod(order, len(table))
+    parts = {down: table.columns[down].iloc[rows], "header": pd.Series(across).iloc[columns]}
+    names = ["header", down] if years_across else [down, "header"]
+    times = read_times(Table(table.source, parts, np.asarray(table.rows)[rows]), names, options)
+    times = replace(times, codes=times.codes[np.argsort(order)])
+    notes = (f"time {quoted(down)} and the header", *([f"id {listed(list(keys))}"] if keys else []))
+    notes += unused(without(texts, list(keys)))
+    series = np.tile(series, len(across))
+    return stacked(table, across, labels, series, times, given, options, notes)

@@ -2,8 +2,9 @@
 
 import glob
 import os
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,15 +14,18 @@ import pandas as pd
 from forecast_bench.arrays import Ints, Texts
 from forecast_bench.data import covariates
 from forecast_bench.data.clock import Clock, place
+from forecast_bench.data.delimited import read_delimited
+from forecast_bench.data.frames import frame_table, read_parquet
 from forecast_bench.data.grid import lay_out
 from forecast_bench.data.layouts import observe
 from forecast_bench.data.observations import Observations, merge
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.seasons import find_seasons
-from forecast_bench.data.sources import decode, file_table, frame_table, load_file
-from forecast_bench.data.table import Column
+from forecast_bench.data.sources import File, decode, load_file
+from forecast_bench.data.table import Column, Table
 from forecast_bench.data.tsf import read_tsf
 from forecast_bench.data.wording import counted, listed, quoted
+from forecast_bench.data.workbooks import WORKBOOK_MARKS, read_workbook
 from forecast_bench.data.zones import in_zone
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -128,9 +132,22 @@ def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
     stem = Path(file.name).stem
     if file.suffix == ".tsf" or b"\n@data" in file.content[:20_000]:
         return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
-    table = file_table(file, options)
+    table = _file_table(file, options)
     del file  # as large as the table
     return stem, observe(table, options)
+
+
+def _file_table(file: File, options: ReadOptions) -> Table:
+    if file.content.startswith(b"PAR1"):
+        return read_parquet(file)
+    if file.content.startswith(WORKBOOK_MARKS):
+        return read_workbook(file, options.sheet)
+    markup = re.match(rb"(?i)\W{0,9}<(\?xml|!doctype|html|table)", file.content)  # often named .xls
+    if markup or file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
+        raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
+    text, notes = decode(file, options.encoding)
+    table = read_delimited(text, file.source, options.separator)
+    return replace(table, notes=(*notes, *table.notes))
 
 
 def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]:

@@ -1,15 +1,16 @@
 """Which columns hold the time, the ids and the target, when the user has not said."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import TIME_OF_DAY, Kind
-from forecast_bench.data.table import Table, plain
-from forecast_bench.data.vocabulary import is_row_number, suggests
+from forecast_bench.data.cells import PACKED_DATE, TIME_OF_DAY, Kind, part_of_year
+from forecast_bench.data.table import Table, is_empty
+from forecast_bench.data.times import are_years
+from forecast_bench.data.vocabulary import is_named, is_row_number, plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
 Kinds = Mapping[str, Kind]  # the columns that are still free
@@ -17,68 +18,78 @@ Kinds = Mapping[str, Kind]  # the columns that are still free
 
 def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     """No column at all means that the rows are the steps."""
-    dates = [name for name, kind in kinds.items() if kind is Kind.DATE]
-    if not dates:
-        return _calendar_parts(kinds) or _numeric_time(table, kinds)
-    varying = [name for name in dates if len(set(table.sample(name))) > 1]
-    timed = [name for name in kinds if name not in dates and suggests(name, vocabulary.TIME)]
-    if timed and not varying:  # the date of the export, beside the data's own years
-        return find_time(table, {name: kinds[name] for name in kinds if name not in dates})
-    if len(dates) > 1:
-        varying = varying or dates
-        named = [name for name in varying if plain(name) == "ds"]
-        named = named or [name for name in varying if plain(name) in vocabulary.DATE]
-        dates = named or varying
-    if len(dates) > 1 and not _bound_a_period(dates):
-        raise table.fault(f"{listed(dates)} all hold dates; choose one with --time.")
-    if any(re.search(r"[1-9]\d?:\d\d", cell) for cell in table.sample(dates[0])):
-        return (dates[0],)
-    return (dates[0], *_clock_parts(table, kinds, dates[0]))
+    dates = [n for n, kind in kinds.items() if kind is Kind.DATE and not are_years(table.sample(n))]
+    others = {name: kind for name, kind in kinds.items() if name not in dates}
+    # Neither the date of the export nor a copy of another column is a choice.
+    cells = {tuple(table.sample(name)): name for name in reversed(dates)}
+    varying = [name for sample, name in cells.items() if len(set(sample)) > 1][::-1]
+    timed = any(suggests(name, vocabulary.TIME - vocabulary.CLOCK) for name in others)
+    if not varying and (timed or not dates):
+        time = _calendar_parts(table, others) or _numeric_time(table, others)
+    else:
+        time = (_main_date(table, varying or dates),)
+    dated = time and (time[0] in dates or holding(table, time[:1], PACKED_DATE.fullmatch))
+    return time + _clock_parts(table, kinds, time[0]) if dated else time
 
 
-def _bound_a_period(names: Sequence[str]) -> bool:
-    start, end = frozenset({"start", "from", "begin"}), frozenset({"end", "to"})
-    return len(names) == 2 and suggests(names[0], start) and suggests(names[1], end)
+def _main_date(table: Table, dates: Sequence[str]) -> str:
+    named = [name for name in dates if plain(name) == "ds"]
+    named = named or [
+        name for name in dates if plain(name.split(" (column ")[0]) in vocabulary.DATE
+    ]
+    first, *rest = named or dates
+    if rest and not (suggests(first, vocabulary.START) and suggests(rest[-1], vocabulary.END)):
+        raise table.fault(f"{listed([first, *rest])} all hold dates; choose one with --time.")
+    return first
 
 
 def _clock_parts(table: Table, kinds: Kinds, date: str) -> tuple[str, ...]:
-    if table.columns[date].iloc[:100_000].is_unique:
+    timed = any(re.search(r"[1-9]\d?:\d\d", cell) for cell in table.sample(date))
+    if timed or table.columns[date].iloc[:100_000].is_unique:
         return ()
-    for name, kind in kinds.items():
-        cells = table.sample(name) if kind is Kind.TEXT else []
-        if cells and np.mean([bool(TIME_OF_DAY.fullmatch(cell)) for cell in cells]) > 0.5:
-            return (name,)
     hour = named_column(kinds, vocabulary.HOUR)
-    return hour + named_column(kinds, vocabulary.MINUTE) if hour else ()
-
-
-def named_column(kinds: Kinds, words: Collection[str]) -> tuple[str, ...]:
-    """The first column whose name is one of the words, perhaps as 'Fiscal year' or 'Week no'."""
-    extra = r"^(fiscal|calendar|iso) | (no|nr|num|number|name|of \w+)$"
-    return tuple(name for name in kinds if re.sub(extra, "", plain(name)) in words)[:1]
-
-
-def _calendar_parts(kinds: Kinds) -> tuple[str, ...]:
-    year, month, day = (
-        named_column(kinds, w) for w in (vocabulary.YEAR, vocabulary.MONTH, vocabulary.DAY)
+    texts = [n for n in kinds if kinds[n] is Kind.TEXT and not suggests(n, vocabulary.DURATION)]
+    numbers = {name: kind for name, kind in kinds.items() if kind is Kind.NUMBER and name != date}
+    return (
+        holding(table, texts, TIME_OF_DAY.fullmatch)
+        or (hour and hour + named_column(kinds, vocabulary.MINUTE))
+        or named_column(numbers, frozenset({"time"}))
     )
-    if not year or named_column(kinds, vocabulary.DATE):
+
+
+def named_column(kinds: Kinds, words: frozenset[str]) -> tuple[str, ...]:
+    """The first column that is named by one of the words, if any is."""
+    return tuple(name for name in kinds if is_named(name, words))[:1]
+
+
+def holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -> tuple[str, ...]:
+    """The first column that is nearly all cells that fit, if any is."""
+    for name in names[:20]:
+        cells = table.sample(name)
+        if sum(bool(fits(cell)) for cell in cells) > 0.7 * len(cells):
+            return (name,)
+    return ()
+
+
+def _calendar_parts(table: Table, kinds: Kinds) -> tuple[str, ...]:
+    def named(words: frozenset[str]) -> tuple[str, ...]:
+        return named_column(kinds, words)
+
+    texts = [name for name, kind in kinds.items() if kind is Kind.TEXT]
+    spelled = holding(table, texts, part_of_year)
+    labelled = (
+        n for n in kinds if (spelled or kinds[n] is Kind.DATE) and are_years(table.sample(n))
+    )
+    year = named(vocabulary.YEAR) or tuple(labelled)[:1]
+    month, day = named(vocabulary.MONTH) or spelled, named(vocabulary.DAY)
+    if not year or named(vocabulary.DATE):
         return ()
     if month and day:
-        return (
-            year
-            + month
-            + day
-            + named_column(kinds, vocabulary.HOUR)
-            + named_column(kinds, vocabulary.MINUTE)
-        )
-    period = named_column(kinds, {"period"})
-    return year + (
-        named_column(kinds, vocabulary.WEEK)
-        or month
-        or named_column(kinds, vocabulary.QUARTER)
-        or period
-    )
+        return year + month + day + named(vocabulary.HOUR) + named(vocabulary.MINUTE)
+    part = named(frozenset({"doy"})) or named(vocabulary.WEEK) or month
+    numbered = holding(table, named(frozenset({"period"})), re.compile(r"\d").search)
+    part = part or named(vocabulary.QUARTER) or numbered
+    return part if part == year or holding(table, part, PACKED_DATE.fullmatch) else year + part
 
 
 def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
@@ -87,12 +98,11 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     # Beside a lone column of numbers, 'visits per day' is the target and not the time.
     if len(numbers) > 1:
-        for name in numbers:
-            if suggests(name, vocabulary.DATE) or (
-                suggests(name, vocabulary.TIME) and _rises(table, name)
-            ):
-                return (name,)
-        if _rises(table, numbers[0], evenly=True):
+        timed = (n for n in numbers if suggests(n, vocabulary.TIME) and _is_ordered(table, n))
+        free = [name for name in numbers if not vocabulary.is_key(name)]
+        if found := holding(table, free, PACKED_DATE.fullmatch) or tuple(timed)[:1]:
+            return found
+        if _is_ordered(table, numbers[0], evenly=True):
             return (numbers[0],)
     for name, kind in kinds.items():
         cells = table.sample(name)
@@ -104,9 +114,13 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     return ()
 
 
-def _rises(table: Table, name: str, evenly: bool = False) -> bool:
+def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
+    """Whether a column's numbers rise. Years and stamps may also repeat, or fall."""
     numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
     rises = np.diff(numbers[np.isfinite(numbers)].to_numpy(np.float64))
+    if not evenly or are_years(table.sample(name)):
+        rises = rises[rises != 0]
+        rises = -rises if 2 * np.sum(rises < 0) > len(rises) else rises
     if not len(rises):
         return False
     usual = np.median(rises)
@@ -120,7 +134,7 @@ def find_targets(table: Table, kinds: Kinds, keyed: bool, layout: str | None) ->
     if len(numbers) > 1:
         numbers = [name for name in numbers if not _is_label(table, name)] or numbers
     if layout != "columns" and (
-        named := named_column(kinds, {"y"}) or named_column(kinds, vocabulary.TARGET)
+        named := named_column(kinds, frozenset({"y"})) or named_column(kinds, vocabulary.TARGET)
     ):
         return named
     if not numbers and len(kinds) == 1:
@@ -147,13 +161,15 @@ def _is_flag(table: Table, name: str) -> bool:
 
 
 def _is_label(table: Table, name: str) -> bool:
-    """Whether a column of numbers only numbers the rows, or repeats a part of the date."""
-    if plain(name) in vocabulary.TIME | {"weekday", "day of week"} or (vocabulary.is_key(name)):
+    """Whether a column of numbers numbers the rows, repeats part of the date, or is a side note."""
+    if is_named(name, vocabulary.TIME | {"weekday", "day of week"}) or vocabulary.is_key(name):
+        return True
+    if name.startswith("column ") and is_empty(table.columns[name]).mean() > 0.8:
         return True
     if suggests(name, vocabulary.RECEIPT) and suggests(name, vocabulary.NUMBERING):
         return True
     return (
         is_row_number(name)
         and all(cell.isdecimal() for cell in table.sample(name))
-        and (plain(name) != "index" or _rises(table, name, evenly=True))
+        and (plain(name) != "index" or _is_ordered(table, name, evenly=True))
     )

@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from forecast_bench.data.cells import Kind, kind_of
+from forecast_bench.data.cells import Kind
 from forecast_bench.data.keys import Key, read_key
 from forecast_bench.data.numbers import column_kind, read_numbers
 from forecast_bench.data.observations import Covariate, Observations
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.roles import Kinds
-from forecast_bench.data.table import Codes, Column, Table, combine, first_places, plain
+from forecast_bench.data.table import Codes, Column, Table, combine, first_places
 from forecast_bench.data.times import Times
-from forecast_bench.data.wording import counted, listed, quoted
+from forecast_bench.data.vocabulary import TAKINGS, plain, suggests
+from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import notices
 
 Given: TypeAlias = Mapping[str, tuple[str, ...]]  # the columns that the user named, by role
-_FOOTER_ROWS = 50
 
 
 def without(kinds: Kinds, names: Sequence[str]) -> Kinds:
@@ -55,6 +54,7 @@ def stacked(
         notes=(*notes, *filter(None, [times.note]), *table.notes),
         covariates=covariates,
         pivoted=len(columns) > 1,
+        adds_up=suggests(columns[0], TAKINGS),
     )
 
 
@@ -101,27 +101,3 @@ def _warn_of_twins(table: Table, name: str, key: Key) -> None:
 
 def unused(kinds: Kinds) -> tuple[str, ...]:
     return (f"not used: {listed(list(kinds), 4)}",) if kinds else ()
-
-
-def without_footer(table: Table, anchors: Sequence[str]) -> Table:
-    """Drop totals and notes: the last rows, if they have no figure in any of the `anchors`."""
-    columns = [table.columns[name] for name in anchors]
-    count = len(table)
-    if not columns or all(column.dtype.kind not in "OU" for column in columns):
-        return table
-    while count > max(0, len(table) - _FOOTER_ROWS) and not any(
-        _is_figure(str(column.iloc[count - 1])) for column in columns
-    ):
-        count -= 1
-    if count in (len(table), 0) or len(table) - count == _FOOTER_ROWS:
-        return table
-    cells = (column.iloc[count] for column in table.columns.values())
-    text = " ".join(str(cell) for cell in cells if not pd.isna(cell)).strip()
-    dropped = counted(len(table) - count, "row")
-    note = f"skipped {dropped} below the data, from row {table.rows[count]} ({quoted(text, 30)})"
-    return replace(table.head(count), notes=(*table.notes, note))
-
-
-def _is_figure(cell: str) -> bool:
-    """A mistyped date counts too, so that it is refused rather than taken for a note."""
-    return kind_of(cell).is_figure or sum(map(str.isdigit, cell)) * 2 > len(cell)

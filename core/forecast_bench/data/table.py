@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from forecast_bench.arrays import Bools, Ints
 from forecast_bench.data.options import Names, as_names
+from forecast_bench.data.vocabulary import plain
 from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
@@ -104,6 +105,21 @@ def is_empty(column: Column) -> Bools:
     return np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True))
 
 
+def filled_down(table: Table, names: Iterable[str]) -> Table:
+    """Repeat labels that a report writes only on the first row of their group, or merges."""
+    for name in names:
+        column = table.columns[name]
+        empty = is_empty(column.iloc[:100])
+        heads = column.iloc[:100][~empty].tolist()
+        if empty.mean() >= 0.5 and not empty[0] and all(a != b for a, b in pairwise(heads)):
+            above = np.maximum.accumulate(np.where(is_empty(column), 0, np.arange(len(column))))
+            columns = {**table.columns, name: column.iloc[above]}
+            table = replace(
+                table, columns=columns, notes=(*table.notes, f"{quoted(name)} filled down")
+            )
+    return table
+
+
 def as_text(column: Column) -> Column:
     return column if column.dtype == TEXT else column.astype("string").astype(TEXT)
 
@@ -111,12 +127,6 @@ def as_text(column: Column) -> Column:
 def arrow_text(column: Column) -> pa.ChunkedArray:
     cells = pa.array(as_text(column))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
-
-
-def plain(name: str) -> str:
-    """A name in lower case, as words with one space between them."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import MONTHS, Kind, kind_of
+from forecast_bench.data.cells import TIME_REMARK, Kind, kind_of, period_of, year_of
 from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.periods import joined_starts, period_starts
 from forecast_bench.data.table import (
     Codes,
     Column,
@@ -49,22 +50,27 @@ def counted_times(steps: Ints) -> Times:
 def read_times(table: Table, names: Sequence[str], options: ReadOptions) -> Times:
     if len(names) == 1:
         return _read_column(table, names[0], options)
-    parts = [_encoded(table, name) for name in names]
-    codes = combine([part[0] for part in parts])
+    by_year = are_years(table.sample(names[0]))
+    codes = combine([_encoded(table, name)[0] for name in names])
     rows = first_places(codes)
-    if suggests(names[0], vocabulary.YEAR):
-        base = Times(codes, _from_calendar_parts(table, names, rows))
-        names = [name for name in names if suggests(name, vocabulary.HOUR | vocabulary.MINUTE)]
+    if by_year:
+        dating = [name for name in names if not suggests(name, vocabulary.CLOCK)]
+        example = " ".join(f"{name} {table.columns[name].iloc[0]}" for name in dating)
+        base = Times(codes, _from_calendar_parts(table, dating, rows), note=_fiscal_note(example))
     else:
-        base = _read_column(table, names[0], options)
+        dating, base = [names[0]], _read_column(table, names[0], options)
         if base.stamps.dtype.kind != "M":
             raise table.fault(f"cannot join {listed(names)}; give --time a date or a year first.")
         offsets = None if base.offsets is None else base.offsets[base.codes[rows]]
         base = replace(base, codes=codes, stamps=base.stamps[base.codes[rows]], offsets=offsets)
-        names = names[1:]
-    return replace(
-        base, stamps=sum((_clock_part(table, name, rows) for name in names), base.stamps)
-    )
+    clock = (_clock_part(table, name, rows) for name in names if name not in dating)
+    return replace(base, stamps=sum(clock, base.stamps))
+
+
+def are_years(cells: Iterable[str]) -> bool:
+    """Whether most are. Of months such as 2011-12, only the odd one is a year too."""
+    years = [year_of(cell) is not None for cell in cells]
+    return 2 * sum(years) > len(years)
 
 
 def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
@@ -130,40 +136,52 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
         fixed = isinstance(index.tz, datetime.timezone) and index.tz != datetime.UTC
         zone = None if fixed or "(" in str(index.tz) else str(index.tz)
         return Times(codes, wall, (wall - utc) // np.timedelta64(1, "m"), zone)
-    if cells.dtype.kind in "iuf":
-        return _from_numbers(codes, cells.to_numpy(np.float64), name)
+    if cells.dtype.kind in "iu" or (cells.dtype.kind == "f" and (cells % 1 == 0).all()):
+        return _from_numbers(codes, cells.to_numpy(np.float64), name, options)
     text = as_text(cells).str.strip()
-    if (labelled := _from_labels(codes, text)) is not None:
+    if len(text) < 10_000 or re.search(TIME_REMARK, text.iloc[0]):  # a slow step, seldom needed
+        text = text.str.replace(TIME_REMARK, "", regex=True)
+    if (labelled := _from_labels(codes, text, name)) is not None:
         return labelled
-    if text.str.fullmatch(r"-?\d+(\.\d+)?(e\+?\d+)?").all():
-        return _from_numbers(codes, np.asarray(arrow_text(text).cast(pa.float64())), name)
-    if (whole := text.str.fullmatch(r"\d+").to_numpy(np.bool_)).mean() > 0.5 and any(
-        len(cell) not in (4, 6, 8) for cell in text[whole][:100]
-    ):
-        raise CellError(whole.argmin(), "is not a whole number like the others; correct it.")
+    numbers = text.str.fullmatch(r"-?\d+(\.\d+)?(e\+?\d+)?").to_numpy(np.bool_)
+    if numbers.all():
+        return _from_numbers(codes, np.asarray(arrow_text(text).cast(pa.float64())), name, options)
+    if numbers.mean() > 0.5:
+        raise CellError(numbers.argmin(), "is not a number like the others; correct it.")
     return _from_parsed(codes, parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
 
 
-def _from_labels(codes: Codes, text: Column) -> Times | None:
-    """Steps such as 'Week 1' and d_1, or years such as 2005/06."""
-    if len(text) < 2:
-        return None
-    if (step := re.fullmatch(r"(\D+)\d+", text.iloc[0])) and kind_of(step[1] + "10") is Kind.TEXT:
+def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
+    """Years such as FY05 and 2005/06, periods such as 2005Q1, or steps such as 'Week 1' and d_1."""
+    head: list[str] = text.iloc[:60].tolist()
+    if len(head) > 1 and are_years(head) and not all(map(str.isdecimal, head)):
+        years = [year_of(cell) or year_of(re.sub(r"(-01)+$", "", cell)) for cell in text]
+        if None in years:
+            raise CellError(years.index(None), "is not a year like the others; correct it.")
+        split = re.search(r"\d[-/–]", head[0]) and "years named by the one they begin in"
+        return Times(codes, np.array(years), note=split or None)
+    # 2024.5 and 2024.083 are a year's decimals, but 2024.1 to 2024.4 number its quarters.
+    decimals = {match[1] for cell in head if (match := re.fullmatch(r"\d{4}\.(\d+)", cell))}
+    numbered = not decimals or ("1" in decimals and min(decimals) == "1")
+    if numbered and 2 * sum(period_of(cell) is not None for cell in head) > len(head):
+        return Times(codes, period_starts(text.tolist(), name), note=_fiscal_note(head[0]))
+    if (step := re.fullmatch(r"(\D+)\d+", head[0])) and kind_of(step[1] + "10") is Kind.TEXT:
         numbers = text.str.removeprefix(step[1])
-        if numbers.str.fullmatch(r"\d{1,9}").all():
+        if len(head) > 1 and numbers.str.fullmatch(r"\d{1,9}").all():
             return Times(codes, np.array(numbers.tolist(), dtype=np.int64), dated=False)
-    spans = (re.fullmatch(r"(\d{4})[-/–](?:\d\d)?(\d\d)", cell) for cell in text)
-    if all(span and (int(span[1]) + 1) % 100 == int(span[2]) for span in spans):
-        years = np.array([int(cell[:4]) for cell in text])
-        return Times(codes, years, note="years named by the one they begin in")
     return None
+
+
+def _fiscal_note(period: str) -> str | None:
+    fiscal = re.search(r"(?i)(fy|fiscal)(?!.*month)|q.*\d{4}[-/–]\d\d|\d{4}[-/–]\d\d.*q", period)
+    return "fiscal periods dated as if each year began in January" if fiscal else None
 
 
 def _from_parsed(codes: Codes, parsed: Parsed) -> Times:
     return Times(codes, parsed.stamps, parsed.offsets, note=parsed.note)
 
 
-def _from_numbers(codes: Codes, numbers: Floats, name: str) -> Times:
+def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions) -> Times:
     """Steps, years, 20240131, 202401, a spreadsheet's day numbers, or time since 1970."""
     low, high = numbers.min(), numbers.max()
     if not np.isfinite(high - low) or max(high, -low) > 9e18:
@@ -172,7 +190,9 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str) -> Times:
     exact = bool((whole == numbers).all())
     counter = suggests(name, vocabulary.STEP) and high < 1e5
     if exact and (packed := _packed_dates(whole, name)) is not None:
-        return _from_parsed(codes, parse_stamps(pa.array(packed), None))
+        if period_of(packed[0]):
+            return Times(codes, period_starts(packed, name))
+        return _from_parsed(codes, parse_stamps(pa.array(packed), options.date_order))
     if low >= 1e8:
         per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], high)
         stamps = np.rint(numbers * (1e6 / per_second)).astype(_DATETIME)
@@ -200,44 +220,40 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str) -> Times:
 def _packed_dates(numbers: Ints, name: str) -> list[str] | None:
     """Numbers such as 202401 and 2024013108 written out, if most of them are such."""
     digits = len(str(int(np.median(numbers))))
-    if digits not in (6, 8, 10, 12, 14):
+    if not 5 <= digits <= 14:
         return None
-    years, periods = np.divmod(numbers // 10 ** (digits - 6), 100)
-    weeks = digits == 6 and (suggests(name, vocabulary.WEEK) or (periods > 12).mean() > 0.3)
-    fits = (years >= 1600) & (years <= 2200) & (periods >= 1) & (periods <= (53 if weeks else 12))
+    years, parts = np.divmod(numbers // 10 ** max(digits - 6, 0), 100 if digits > 5 else 10)
+    dated = suggests(name, frozenset({"date", "datum", "fecha"}))
+    most = {5: 4, 6: 12 if dated else 53, 8: 12, 10: 12, 12: 12, 14: 12}.get(digits, 0)
+    fits = (years >= 1600) & (years <= 2200) & (parts >= 1) & (parts <= most)
     if digits == 10:  # as long as seconds since 1970
         fits &= (years >= 1900) & (numbers % 100 <= 24) & (numbers // 100 % 100 <= 31)
-    if fits.mean() < 0.9:
-        return None
-    texts = list(map(str, numbers.tolist()))
-    if weeks:
-        return [f"{text[:4]}w{text[4:]}" for text in texts]
-    if digits <= 8:
-        return [f"{text[:4]}/{text[4:6]}/{text[6:] or 1}" for text in texts]
-    return [f"{t[:8]} {t[8:10]}:{t[10:12] or '00'}:{t[12:] or '00'}" for t in texts]
+    if fits.mean() >= 0.9:
+        texts = list(map(str, numbers.tolist()))
+        if digits <= 8:
+            return [f"{text[:4]}/{text[4:6]}/{text[6:]}".rstrip("/") for text in texts]
+        return [f"{t[:8]} {t[8:10]}:{t[10:12] or '00'}:{t[12:] or '00'}" for t in texts]
+    width = len(str(numbers.max()))
+    if width in (6, 8) and dated:  # as 310124
+        texts = [f"{number:0{width}}" for number in numbers.tolist()]
+        return [f"{text[:2]}-{text[2:4]}-{text[4:]}" for text in texts]
+    return None
 
 
 def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stamps:
     """Dates from a year and its quarter, week or month, and perhaps a day."""
-    parts = [name for name in names if not suggests(name, vocabulary.HOUR | vocabulary.MINUTE)]
-    year, *rest = (
-        as_text(table.columns[name].iloc[rows]).str.strip().str.lower().str.removesuffix(".0")
-        for name in parts
-    )
-    cells = year.tolist()
-    for name, part in zip(parts[1:], rest, strict=True):
-        letter = (
-            "q" if suggests(name, vocabulary.QUARTER) else "w" * suggests(name, vocabulary.WEEK)
-        )
-        numbers = (str(MONTHS.get(cell, cell)).lstrip("qwm") for cell in part)
-        cells = [f"{cell}-{letter}{number}" for cell, number in zip(cells, numbers, strict=True)]
+    parts = [
+        as_text(table.columns[name].iloc[rows]).str.strip().str.removesuffix(".0").tolist()
+        for name in names
+    ]
+    cells = [" ".join(row) for row in zip(*parts, strict=True)]
     try:
+        if len(parts) == 2:
+            return joined_starts(parts[0], parts[1], names[1])
         return parse_stamps(pa.array(cells), None).stamps
     except CellError as error:
-        raise table.fault(
-            f"{listed(parts)} make {quoted(cells[error.place])}, which is not a date; correct it.",
-            int(rows[error.place]),
-        ) from None
+        text = f"{quoted(cells[error.place])}, from {listed(names)}, {error.cause}"
+        raise table.fault(text, int(rows[error.place])) from None
 
 
 def _clock_part(table: Table, name: str, rows: Ints) -> Stamps:
@@ -245,6 +261,9 @@ def _clock_part(table: Table, name: str, rows: Ints) -> Stamps:
     if cells.str.fullmatch(r"\d\d?(\.0)?").all():
         unit = "m" if suggests(name, vocabulary.MINUTE) else "h"
         return np.array(cells.tolist(), dtype=np.float64).astype(f"timedelta64[{unit}]")
+    if cells.str.fullmatch(r"\d{1,6}").all():  # 930 and 93000 are half past nine
+        cells = cells.str.pad(4 if cells.str.len().max() <= 4 else 6, fillchar="0")
+        cells = cells.str.replace(r"(\d\d)", r":\1", regex=True).str.lstrip(":")
     try:
         return parse_times_of_day(arrow_text(cells).combine_chunks())
     except CellError as error:

@@ -1,39 +1,90 @@
-"""What column names suggest. All are in the form that `plain` gives."""
+"""What words in headers and labels suggest. All are in the form that `plain` gives."""
 
-from forecast_bench.data.table import plain
+import re
+import unicodedata
+from collections import Counter
+
+
+def plain(name: str) -> str:
+    """A name in lower case and without accents, as words with one space between them."""
+    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", bare))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold().replace("\u0131", "i")))
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    return frozenset(plain(text).split())
 
 
-YEAR = _words("year yr jahr année annee año ano anno jaar")
-QUARTER = _words("quarter qtr quartal trimestre")
-MONTH = _words("month mnth mo monat mois mes mês mese maand")
-WEEK = _words("week wk woche kw semaine semana")
-DAY = _words("day tag jour día dia giorno dag")
-HOUR = _words("hour hr stunde heure hora")
+YEAR = _words("year yr fy jahr année año anno jaar år rok год 年")
+QUARTER = _words("quarter qtr quartal kwartaal kvartal trimestre trim 季度")
+MONTH = _words("month mnth mo monat mois mes mese maand månad måned 月")
+WEEK = _words("week wk woche kw cw semaine semana settimana vecka uke uge")
+DAY = _words("day dy tag jour día giorno dag 日")
+HOUR = _words("hour hr stunde heure hora uur")
 MINUTE = _words("minute")
-DATE = _words("ds date datetime timestamp time datum fecha zeit zeitstempel dt epoch ts")
-STEP = _words("t step period idx")
+CLOCK = HOUR | MINUTE | {"time"}
+DATE = _words("ds date datetime timestamp time datum dato fecha zeit zeitstempel dt epoch ts")
+STEP = _words("t step period periode idx")
 TIME = DATE | STEP | YEAR | QUARTER | MONTH | WEEK | DAY | HOUR
+DURATION = _words("duration avg average opening")
+START, END = _words("start from begin von début desde van"), _words("end to bis fin hasta tot")
+
+# How many a year has of what a word or letter names; 0 where only counting them can tell.
+PERIODS_A_YEAR = {
+    **dict.fromkeys(("p", "s", "period"), 0),
+    **dict.fromkeys(("h", "half"), 2),
+    **dict.fromkeys(("q", "t", "k", *QUARTER), 4),
+    **dict.fromkeys(("m", "mm", *MONTH), 12),
+    **dict.fromkeys(("w", *WEEK), 53),
+    "doy": 366,
+}
+
+# English, German, French, Spanish, Portuguese, Italian, Dutch, Scandinavian, Polish, Turkish and
+# Russian.
+_MONTH_NAMES = (
+    "january januar jänner janvier enero janeiro gennaio januari styczeń ocak январь",
+    "february februar février febrero fevereiro febbraio februari luty şubat февраль",
+    "march märz mrz mars marzo março maart mrt marts marzec mart март",
+    "april avril abril aprile kwiecień nisan апрель",
+    "may mai mayo maio maggio mei maj mayis май",
+    "june juni juin junio junho giugno czerwiec haziran июнь",
+    "july juli juillet julio julho luglio lipiec temmuz июль",
+    "august août agosto augustus augusti sierpień ağustos август",
+    "september septembre septiembre setembro settembre wrzesień eylül сентябрь",
+    "october oktober octobre octubre outubro ottobre październik ekim октябрь",
+    "november novembre noviembre novembro listopad kasim ноябрь",
+    "december dezember décembre diciembre dezembro dicembre desember grudzień aralik декабрь",
+)
+_SPELLINGS = {
+    (name[:letters], month)
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in _words(names)
+    for letters in (3, 4, None)
+}
+_MEANINGS = Counter(spelling for spelling, _ in _SPELLINGS)
+MONTHS = {spelling: month for spelling, month in _SPELLINGS if _MEANINGS[spelling] == 1}
 
 TARGET = _words("y target value values")
 KEY = _words(
-    "id code key sku item product article part store shop outlet branch dept department region "
-    "country city site location station sensor meter device customer series entity ticker symbol "
-    "name"
+    "id code key sku ean upc item product article artikel material part store shop outlet branch "
+    "filiale warehouse account dept department region country city site location station sensor "
+    "meter device customer series entity ticker symbol name"
 )
 NUMBERING = _words("id no nr nbr num number")
 # An order's number tells rows apart, but never series.
 RECEIPT = _words("order invoice transaction receipt row line record")
-TOTAL = _words("total totals sum summe gesamt totaal totale")
+TOTAL = _words(
+    "total totals subtotal sum ytd average summe gesamt insgesamt ergebnis totaal totale"
+)
 
+# What adds up over a period, and so is zero in one where nothing happened.
+TAKINGS = _words("sales revenue amount turnover units qty quantity demand umsatz ventes ventas")
 # Columns that differ in these words hold different quantities, and so are not one kind of series.
-QUANTITY = _words(
-    "open high low close volume price sales revenue cost profit units qty quantity amount count "
-    "cnt demand orders visits visitors customers load temp temperature humidity hum rain wind "
-    "pressure promo promotion discount holiday weekday spend stock"
+QUANTITY = TAKINGS | _words(
+    "open high low close volume price cost profit count cnt orders visits visitors customers users "
+    "sessions views clicks impressions load temp temperature humidity hum rain wind pressure promo "
+    "promotion discount holiday weekday spend stock balance"
 )
 
 
@@ -41,10 +92,20 @@ def suggests(name: str, words: frozenset[str]) -> bool:
     return not words.isdisjoint(plain(name).split())
 
 
+def is_named(name: str, words: frozenset[str]) -> bool:
+    """Whether a name is one of the words, perhaps as 'Fiscal year', 'Week no' or 'Hour ending'."""
+    after = r" (no|nr|num|number|name|ending|beginning|of (?!week)\w+)$"
+    return re.sub(rf"^(fiscal|financial|calendar|iso) |{after}", "", plain(name)) in words
+
+
 def is_key(name: str) -> bool:
     """Whether a name, such as 'Store ID', can hardly be anything but an id."""
     words = set(plain(name).split())
     return bool(words & KEY) and words <= KEY | NUMBERING
+
+
+def is_total(label: str) -> bool:
+    return suggests(label, TOTAL)
 
 
 def is_row_number(name: str) -> bool:

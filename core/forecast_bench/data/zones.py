@@ -53,12 +53,12 @@ def in_zone(rows: Observations, name: str) -> Observations:
         early, late = (_instants(times.stamps, name, summer) for summer in (True, False))
         early, late = np.minimum(early, late), np.maximum(early, late)
         skipped = (_wall(early, name) != times.stamps) & (times.stamps.view(np.int64) % DAY > 0)
-        if skipped.any():
-            row = skipped[codes].argmax()
+        if (skipped := skipped[codes] & ~np.isnan(rows.values)).any():
+            row = skipped.argmax()
             stamp = stamp_text(times.stamps[codes[row]])
             raise rows.fault(row, f"clocks in {name} skipped {stamp}; correct it or --timezone.")
         # An hour that happens twice is first in summer time, then in winter time.
-        twice = np.flatnonzero((early != late)[codes])
+        twice = np.flatnonzero((early != late)[codes])[:: -1 if rows.newest_first else 1]
         again = twice[pd.DataFrame({0: rows.series[twice], 1: early[codes[twice]]}).duplicated()]
         utc = np.concatenate([early, late[codes[again]]])
         codes = codes.copy()

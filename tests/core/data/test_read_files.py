@@ -1,6 +1,7 @@
 import bz2
 import datetime
 import gzip
+import io
 import lzma
 import zipfile
 from pathlib import Path
@@ -42,6 +43,11 @@ SAVED = {
     "units": f"{HEAD}\n,,EUR\n{BODY}",
     "groups": f"Keys,,Amounts\n{TABLE}",
     "total": f"{TABLE}Total,,30217.5\n",
+    "total first": f"{HEAD}\nTotal,,30217.5\n{BODY}",
+    "total first, named at its end": f"{HEAD}\n,,30217.5,Grand total\n{BODY}",
+    "subtotals": TABLE.replace("\nNA", "\nCafé Total,,15108.75\nNA", 1) + "NA Total,,15108.75\n",
+    "repeated header": TABLE.replace("\nNA", f"\n{HEAD}\nNA", 1),
+    "numbered notes": f"{TABLE}\nNote,1,Provisional figures\nExported,,\n,2024-05-06 10:11,\n",
     "notes": f"{TABLE}\nSource: the till, as of May, by shop, in euros\n",
     "row numbers": "".join(
         f"{n - 1 if n else ''},{line}\n" for n, line in enumerate(TABLE.split())
@@ -56,10 +62,25 @@ def test_the_way_a_table_is_saved_makes_no_difference(text):
     assert (series(reading), coming(reading)) == (EXPECTED, stamps("2024-01-16"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_text_is_decoded(encoding):
     Path("sales.csv").write_text(TABLE, encoding=encoding)
     assert series(read("sales.csv")) == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["Straße", "Logroño", "São Paulo", "Århus", "Joe’s", "5 m³"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_few_accents_among_figures_come_back_as_typed(name, encoding):
+    Path("sales.csv").write_text(TABLE.replace("Café", name), encoding=encoding)
+    reading = read("sales.csv")
+    assert list(series(reading)) == [name, "NA"]
+    assert ("--encoding" in reading.summary) == (encoding == "cp1252")
+
+
+def test_compressed_text_may_be_piped(monkeypatch):
+    piped = io.BytesIO(gzip.compress(TABLE.encode()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    assert series(read("-")) == EXPECTED
 
 
 def test_a_rare_encoding_can_be_named():
@@ -117,6 +138,7 @@ def test_an_archive_must_hold_one_file():
         ("a.xlsx", b"PK\x03\x04\0\0\0\0 cut short"),
         ("a.parquet", b"PAR1 cut short"),
         ("a.json", b"[]"),
+        ("a.xls", b"<html><table><tr><td>1</td></tr></table></html>"),
         ("a.tsf", b"@data\n"),
     ],
 )
@@ -175,6 +197,10 @@ def test_a_faulty_row_is_named(line, words):
         (["12,5 €", "−3,5 €", "4,5-"], [12.5, -3.5, -4.5]),
         (["12.5%", " 3 ", "+1e-3"], [12.5, 3, 0.001]),
         (["1.5", "n/a", "NULL", ".", "#N/A", "2"], [1.5, None, None, None, None, 2]),
+        (["1 200,50 Kč", "3,5 Kč", "4 Kč"], [1200.5, 3.5, 4]),
+        (["AUD 1,200.50", "-AUD 3", "AUD (4)"], [1200.5, -3, -4]),
+        (["1.5 kWh", "2 kWh", "3kWh"], [1.5, 2, 3]),
+        (["120¹", "1.5 p", ": c", "2.5*", "***", "3 [e]"], [120, 1.5, None, 2.5, None, 3]),
         (["0.125", "1.250", "2.375"], [0.125, 1.25, 2.375]),
     ],
 )
@@ -189,6 +215,22 @@ def test_a_mark_with_two_fair_readings_is_refused_until_settled():
     assert values(read(text, decimal=",")) == [987, 1234, 1100]
     assert values(read(text, decimal=".")) == [987, 1.234, 1.1]
     assert values(read(csv(days(2), ['"1,234"', "987"]))) == [1234, 987]
+
+
+@pytest.mark.parametrize("row", ["{}.03.2024\t1.234", '{}.03.2024,"1,234"', "2024-03-{},1.234 €"])
+def test_dotted_dates_and_euros_put_a_lone_mark_in_doubt(row):
+    head = "date\tsales" if "\t" in row else "date,sales"
+    assert "--decimal" in refusal("\n".join([head, *map(row.format, range(11, 21))]))
+
+
+@pytest.mark.parametrize("cells", [["$5", "€6", "$7"], ["12.5%", "0.125", "0.25"]])
+def test_mixed_units_are_told(cells, caplog):
+    read(csv(days(3), cells))
+    assert "mixes units" in caplog.text
+
+
+def test_credit_and_debit_are_not_dropped_as_flags():
+    assert "row 2" in refusal(csv(days(3), ["5 cr", "6 dr", "7 cr"]))
 
 
 def workbook(**sheets):
@@ -220,6 +262,14 @@ def test_a_workbook_keeps_minutes_and_names_its_own_rows():
     assert coming(read(workbook(Data=rows))) == stamps("2024-01-01 08:20")
     rows[5][1] = "high"
     assert "row 7, column 'load'" in refusal(workbook(Data=rows))
+
+
+def test_stored_numbers_are_never_taken_for_thousands():
+    rows = [["date", "rate"], *zip(days(3), [250, 1.125, 300], strict=True)]
+    assert values(read(workbook(Data=rows))) == [250, 1.125, 300]
+    assert values(read(pd.DataFrame(rows[1:], columns=rows[0], dtype=object))) == [250, 1.125, 300]
+    rows = [["date", "rate"], *zip(days(3), ["1.234,5", 1.125, "2,5"], strict=True)]
+    assert "row 4" in refusal(workbook(Data=rows))
 
 
 FRAME = pd.DataFrame(CELLS, columns=HEAD.split(","))
@@ -334,3 +384,12 @@ def test_exports_that_share_a_boundary_day_are_one_series():
     Path("second.csv").write_text(csv(days(10, "2024-01-10"), [2] * 10))
     assert "second.csv, row 2: 2024-01-10 is a duplicate of first.csv, row 11" in refusal("*.csv")
     assert values(read("*.csv", aggregate="last")) == [1] * 9 + [2] * 10
+
+
+def test_files_are_joined_by_the_names_of_their_keys():
+    Path("a.csv").write_text("store,item,date,y\n1,x,2024-01-01,1\n2,y,2024-01-01,3\n")
+    Path("b.csv").write_text("item,store,date,y\nx,1,2024-01-02,2\ny,2,2024-01-02,4\n")
+    assert series(read("*.csv", id=["*tore", "item"])) == {"1/x": [1, 2], "2/y": [3, 4]}
+    for name, row in (("a", "1,y,2024-01-01,5\n"), ("b", "y,1,2024-01-02,6\n")):
+        Path(f"{name}.csv").write_text(Path(f"{name}.csv").read_text() + row)
+    assert series(read("*.csv")) == {"1/x": [1, 2], "2/y": [3, 4], "1/y": [5, 6]}

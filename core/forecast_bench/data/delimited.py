@@ -1,7 +1,6 @@
-"""Tables from delimited text and from workbooks. Every cell stays text until its role is known."""
+"""Tables from delimited text. Every cell stays text until its role is known."""
 
 import csv
-import datetime
 import io
 import re
 from collections.abc import Sequence
@@ -13,10 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from forecast_bench.data.cells import Kind, kind_of
+from forecast_bench.data.cells import kind_of
 from forecast_bench.data.header import HEAD_ROWS, Header, Row, find_header
 from forecast_bench.data.table import TEXT, Table, is_empty
-from forecast_bench.data.wording import listed, quoted
+from forecast_bench.data.vocabulary import is_total
+from forecast_bench.data.wording import quoted
 from forecast_bench.errors import InputError
 
 _SEPARATORS = "\t;|,"  # the comma last, since decimal commas are as regular as any separator
@@ -46,13 +46,13 @@ def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
         stream = io.StringIO(body.to_pybytes().decode(), newline="")
         rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         try:
-            cells = _from_rows(list(rows), header, source)
+            cells = cells_of(list(rows), header, source)
         except csv.Error as error:
             raise _open_quote(source, header.body + rows.line_num) from error
     else:
         block = max(2**20, 16 * max(map(len, lines)))
         cells = _parse(body, header, separator, source, block, quotes=b'"' in text)
-    return replace(_table(cells, header, source), separator=separator)
+    return replace(table_of(cells, header, source), separator=separator)
 
 
 def _separator(given: str | None, lines: Sequence[str]) -> str:
@@ -111,7 +111,7 @@ def _parse(
     is_ragged = np.zeros(len(cells) + len(ragged), dtype=np.bool_)
     is_ragged[list(ragged)] = True
     order = np.where(is_ragged, len(cells) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
-    return pa.concat_tables([cells, _from_rows(rows, header, source)]).take(order)
+    return pa.concat_tables([cells, cells_of(rows, header, source)]).take(order)
 
 
 def _open_quote(source: str, row: int) -> InputError:
@@ -122,7 +122,7 @@ def _fitted(row: Row, header: Header, number: int, source: str) -> Row:
     """A row of the header's length. A note with separators in it becomes one cell."""
     width = len(header.names)
     if any(cell.strip() for cell in row[width:]):
-        if any(kind_of(cell).is_figure for cell in row[:width]):
+        if any(kind_of(cell).is_figure for cell in row[:width]) and not is_total(row[-1]):
             raise _too_long(source, number, header)
         row = [" ".join(row)]
     return [*row[:width], *[""] * (width - len(row))]
@@ -135,13 +135,13 @@ def _too_long(source: str, row: int, header: Header) -> InputError:
     )
 
 
-def _from_rows(rows: Sequence[Row], header: Header, source: str) -> pa.Table:
+def cells_of(rows: Sequence[Row], header: Header, source: str) -> pa.Table:
     fitted = [_fitted(row, header, n, source) for n, row in enumerate(rows, header.body + 1)]
     columns = list(zip(*fitted, strict=True)) or [()] * len(header.names)
     return pa.table([pa.array(column, pa.string()) for column in columns], names=header.names)
 
 
-def _table(cells: pa.Table, header: Header, source: str) -> Table:
+def table_of(cells: pa.Table, header: Header, source: str) -> Table:
     """Drop the rows with nothing in them."""
     columns = {
         name: pd.Series(TEXT.__from_arrow__(column), copy=False)  # type: ignore[attr-defined]
@@ -159,58 +159,3 @@ def _table(cells: pa.Table, header: Header, source: str) -> Table:
             return table
     count = len(table) - int(blank.sum())
     return table.head(count) if blank[count:].all() else table.where(~blank)
-
-
-def read_workbook(content: bytes, source: str, sheet: str | None) -> Table:
-    """The named sheet, or the only visible one that holds figures."""
-    import python_calamine
-
-    try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [
-            one.name
-            for one in book.sheets_metadata
-            if (one.visible == python_calamine.SheetVisibleEnum.Visible and sheet is None)
-            or one.name.casefold() == str(sheet).casefold()
-        ]
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in names
-        }
-    except python_calamine.CalamineError as error:
-        raise InputError(f"{source} is no readable workbook ({error}); save it again.") from error
-    if len(names) > 1:
-        names = [name for name in names if _holds_figures(sheets[name])] or names[:1]
-    if len(names) != 1:
-        cause = "several sheets hold data" if names else f"there is no sheet {quoted(sheet)}"
-        choices = listed(names or book.sheet_names, 20)
-        raise InputError(f"{source}: {cause}; give --sheet with one of {choices}.")
-    rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
-    header = find_header(rows[:HEAD_ROWS])
-    table = _table(_from_rows(rows[header.body :], header, source), header, source)
-    typed = (cell for row in sheets[names[0]][header.body : HEAD_ROWS] for cell in row)
-    if any(
-        isinstance(cell, str) and kind_of(cell) is Kind.NUMBER and not cell.isdecimal()
-        for cell in typed
-    ):
-        table = replace(table, separator=";")  # numbers kept as text may have either decimal mark
-    if len(sheets) > 1:
-        return replace(table, notes=(f"sheet {quoted(names[0])}", *table.notes))
-    return table
-
-
-def _holds_figures(rows: Sequence[Sequence[object]]) -> bool:
-    cells = (cell for row in rows[:HEAD_ROWS] for cell in row)
-    return sum(kind_of(_cell_text(cell)).is_figure for cell in cells) >= 6
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
-        return str(int(cell))
-    if isinstance(cell, datetime.datetime):
-        # A sheet keeps times as fractions of a day, which can fall just short of the second.
-        nearest = (cell + datetime.timedelta(milliseconds=2)).replace(microsecond=0)
-        return (nearest if abs(nearest - cell).total_seconds() <= 0.002 else cell).isoformat()
-    return str(cell)

@@ -1,0 +1,59 @@
+"""Tables from pandas objects and Parquet, whose columns have types already."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from forecast_bench.data import vocabulary
+from forecast_bench.data.sources import File, check_size
+from forecast_bench.data.table import Column, Table, distinct_names
+from forecast_bench.data.vocabulary import suggests
+from forecast_bench.errors import InputError
+
+
+def read_parquet(file: File) -> Table:
+    import pyarrow.parquet
+
+    try:
+        reader = pyarrow.parquet.ParquetFile(pa.BufferReader(file.content))
+        facts = reader.metadata
+        stored = sum(facts.row_group(n).total_byte_size for n in range(facts.num_row_groups))
+        check_size(max(stored, 8 * facts.num_rows * facts.num_columns), file.source)
+        frame = reader.read().to_pandas(date_as_object=False, split_blocks=True)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{file.source} is damaged ({error}); write it again.") from error
+    table = frame_table(frame, file.source)
+    return replace(table, rows=range(1, len(table) + 1))
+
+
+def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> Table:
+    """A frame's columns, not copied, after any levels of its index that say something."""
+    frame = data.to_frame(data.name or "y") if isinstance(data, pd.Series) else data
+    index = frame.index
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
+        # Unless it holds years, this is only what filtering and sorting left of the row numbers.
+        years = len(index) > 0 and index.min() >= 1000 and index.max() <= 2200
+        levels = (
+            [index.rename("year")] if years and not any(map(_may_be_time, frame.items())) else []
+        )
+    levels = [level for level in levels if level.name is None or level.name not in frame.columns]
+    labels = [*(level.name or "index" for level in levels), *frame.columns]
+    arrays = [*(level.array for level in levels), *(column.array for _, column in frame.items())]
+    names = distinct_names(
+        " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels
+    )
+    columns = [pd.Series(array, dtype=_dtype(array), copy=False) for array in arrays]
+    return Table(source, dict(zip(names, columns, strict=True)), range(len(frame)))
+
+
+def _may_be_time(item: tuple[object, Column]) -> bool:
+    label, column = item
+    return column.dtype.kind not in "iufb" or suggests(str(label), vocabulary.TIME)
+
+
+def _dtype(array: Any) -> Any:
+    """Objects stay objects: pandas 3 would copy them all into its own strings."""
+    return object if array.dtype == pd.Series(dtype=object).array.dtype else None

@@ -1,0 +1,76 @@
+"""Columns of numbered periods: halves, quarters, months, weeks or days of a year."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from forecast_bench.arrays import Stamps
+from forecast_bench.data.cells import Period, part_of_year, period_of, year_of
+from forecast_bench.data.dates import CellError
+from forecast_bench.data.vocabulary import PERIODS_A_YEAR, plain
+
+
+def period_starts(labels: Sequence[str], name: str) -> Stamps:
+    """The first day of each. `name` is the column's, which may say what the periods are."""
+    periods = list(map(period_of, labels))
+    word = Counter(one.a_year for one in periods if one).most_common(1)
+    alike = [one for one in periods if one and one.a_year == word[0][0]]
+    a_year = (alike and alike[0].a_year) or _periods_a_year(alike, name)
+    days = [_start(one, a_year) if one and one.a_year == word[0][0] else None for one in periods]
+    if None in days:
+        like = next((label for label, day in zip(labels, days, strict=True) if day), "2024-01")
+        raise CellError(days.index(None), f"is not a period like {like!r}; correct or remove it.")
+    return np.array(days, dtype="datetime64[us]")
+
+
+def _periods_a_year(periods: Sequence[Period], name: str) -> int:
+    """What the column's name says if the numbers allow it, else what they count up to."""
+    numbers = np.array([int(one.number) for one in periods] or [1])
+    named = max(
+        (PERIODS_A_YEAR.get(word, 0) for word in plain(name).split() if word[1:]), default=0
+    )
+    if np.mean(numbers <= named) > 0.9:
+        return named
+    if np.mean(numbers > 13) > 0.3:
+        return 53
+    counted = {one.number for one in periods} in ({"1", "2"}, {"1", "2", "3", "4"})
+    return int(numbers.max()) if counted and len({one.year for one in periods}) > 1 else 12
+
+
+def _start(period: Period, a_year: int) -> datetime.date | None:
+    year, number = period.year, int(period.number)
+    if not 1 <= number <= a_year:
+        return None
+    if a_year <= 12:
+        return datetime.date(year, (number - 1) * 12 // a_year + 1, 1)
+    if a_year == 366:
+        return datetime.date(year, 1, 1) + datetime.timedelta(number - 1)
+    weeks = datetime.date(year, 12, 28).isocalendar().week
+    return datetime.date.fromisocalendar(year, number, 1) if number <= weeks else None
+
+
+def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stamps:
+    """From a column of years and one of their parts, in the file's order."""
+    labels = [
+        f"{year_of(year)} {part_of_year(part) or part}"
+        for year, part in zip(years, parts, strict=True)
+    ]
+    starts = period_starts(labels, name)
+    months = starts.astype("datetime64[M]").astype(np.int64)
+    # A fiscal year shows where January follows December, but never under another year's label.
+    steps = np.diff(months)
+    forward = 2 * np.sum(steps == 1) > len(steps)
+    steps = steps if forward else -steps
+    turns = np.flatnonzero(np.diff(months // 12))
+    split = re.search(r"\d[-/–]\d", years[0])
+    if -11 not in steps or 1 in steps[turns] or np.mean(steps % 12 == 1) < 0.9:
+        return starts
+    if split:
+        first = months[turns[0] + forward if len(turns) else forward - 1] % 12
+        starts[:] = (months + 12 * (months % 12 < first)).astype("datetime64[M]")
+    elif len(turns):
+        raise CellError(0, "is in a fiscal year of two calendar years; write years like 2023/24.")
+    return starts
