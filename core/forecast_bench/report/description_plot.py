@@ -74,9 +74,7 @@ def _history(dataset: Dataset, row: int, seasons: tuple[int, ...]) -> Chart:
     y = alt.Y("value:Q", title=None, scale={"zero": False}, axis={"tickCount": 4})
     kept = outline(values)
     layers = [
-        _chart(time=times[kept], value=values[kept]).mark_line(
-            style="muted", strokeWidth=1.1, strokeJoin="round"
-        )
+        _chart(time=times[kept], value=values[kept]).mark_line(style="muted", strokeWidth=1.1)
     ]
     if len(recent := latest(panel, row, seasons)) >= SHORTEST:
         trend = decompose(bridged(recent), seasons).trend
@@ -89,7 +87,7 @@ def _history(dataset: Dataset, row: int, seasons: tuple[int, ...]) -> Chart:
 def _season(shape: Floats, length: str) -> Chart:
     kept = outline(shape)
     x = alt.X("step:Q", title="Step of the latest cycle", scale={"nice": False, "zero": False})
-    chart = _chart(step=kept + 1, effect=shape[kept]).mark_line(strokeJoin="round")
+    chart = _chart(step=kept + 1, effect=shape[kept]).mark_line()
     return chart.encode(x=x, y=alt.Y("effect:Q", title=None)).properties(
         title=_caption(f"Season of {length}")
     )

@@ -13,6 +13,7 @@ from forecast_bench.data.table import Column
 from forecast_bench.errors import printable
 from forecast_bench.report.stamps import stamps_as_text
 
+_WIDEST_KEY = 40
 _FIGURES = {
     "forecast": "Forecast",
     "q0.1": "80% low",
@@ -29,9 +30,8 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
     several, models = len(forecasts) > horizon, shown["model"].unique()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, caption_justify="left")
     for name in keys if several else ():
-        table.add_column(
-            Text("Series" if name == "unique_id" else printable(name)), overflow="fold"
-        )
+        heading = Text("Series" if name == "unique_id" else printable(name))
+        table.add_column(heading, overflow="fold", max_width=_WIDEST_KEY)
     table.add_column("Time", overflow="fold")
     for title in _FIGURES.values():
         table.add_column(title, justify="right", overflow="fold")

@@ -33,7 +33,7 @@ LONGEST_FACT = 800
 
 DESCRIBING_CODE = (
     *("data/statistics.py", "data/statistics_series.py", "report/description.py"),
-    *("data/seasons.py", "data/seasons_spectrum.py"),
+    *("data/seasons.py", "data/seasons_spectrum.py", "report/stamps.py"),
 )
 
 Fact = tuple[str, str]

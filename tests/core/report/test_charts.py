@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -59,3 +60,10 @@ def test_rounding_keeps_small_moves_of_a_large_level():
 def test_of_overlapping_windows_the_last_that_do_not_overlap_are_shown():
     task = Field(windows=20, horizon=6, step=2).task()
     assert BacktestPlot(task, most=20).windows.tolist() == [13, 16, 19]
+
+
+@pytest.mark.parametrize(("size", "label"), [(1e9, r">\d[\d.]*B<"), (1e20, r">\d[\d.]*e\+2\d<")])
+def test_the_axis_of_huge_values_has_short_labels(size, label):
+    history, forecasts = frames(["a"], 8, 2)
+    plot_forecast(history.assign(y=history["y"] * size), forecasts, "plot.svg")
+    assert re.search(label, Path("plot.svg").read_text())

@@ -2,6 +2,5 @@
 
 from forecast_bench.report.charts.forecasts import forecast_chart, plot_forecast
 from forecast_bench.report.charts.saving import CHART_SUFFIXES, save_chart
-from forecast_bench.report.charts.theme import themed
 
-__all__ = ["CHART_SUFFIXES", "forecast_chart", "plot_forecast", "save_chart", "themed"]
+__all__ = ["CHART_SUFFIXES", "forecast_chart", "plot_forecast", "save_chart"]

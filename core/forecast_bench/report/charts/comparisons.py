@@ -171,5 +171,5 @@ def _lines(x: Any, y: Any, number_format: str) -> list[Chart]:
     own = lines.transform_filter("datum.model == chosen").encode(color=colour)
     return [
         others.mark_line(style="muted", strokeWidth=1.2, opacity=0.35),
-        own.mark_line(strokeWidth=2.5, strokeJoin="round"),
+        own.mark_line(strokeWidth=2.5),
     ]

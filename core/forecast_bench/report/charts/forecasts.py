@@ -60,9 +60,9 @@ def forecast_layers(dated: bool, with_actual: bool = True) -> Chart:
         alone = alt.expr("datum.steps == 1 ? 8 : 0")
         layers += [band.mark_area(), band.mark_rule(strokeWidth=alone, aria=False)]
     ahead = layer("Forecast", "forecast", *BANDS)
-    layers.append(ahead.mark_line(strokeWidth=2, strokeJoin="round"))
+    layers.append(ahead.mark_line(strokeWidth=2))
     for part in ("History", "Actual")[: 1 + with_actual]:
-        line = layer(part, part.lower()).mark_line(strokeWidth=1.4, strokeJoin="round")
+        line = layer(part, part.lower()).mark_line(strokeWidth=1.4)
         layers.append(line.encode(tooltip=tips(part.lower())))
     dots = ahead.transform_joinaggregate(dots="count()").mark_circle(size=30)
     few = alt.when("datum.dots <= 30").then(alt.value(1)).otherwise(alt.value(0))

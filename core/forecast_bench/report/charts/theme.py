@@ -10,7 +10,10 @@ STYLES = ("paper", "ink", "muted", "accent")
 WIDE = {"width": 760, "height": 300}
 
 # Vega would write out every zero of a huge or tiny number.
-SHORT_LABEL = "length(datum.label) > 11 ? format(datum.value, '.9~e') : datum.label"
+SHORT_LABEL = (
+    "inrange(abs(datum.value), [1e6, 9e14]) ? replace(format(datum.value, '.9~s'), 'G', 'B') : "
+    "length(datum.label) > 11 ? format(datum.value, '.9~e') : datum.label"
+)
 
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
@@ -43,9 +46,11 @@ def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
         "font": FONT,
         "view": {"stroke": None},
         "mark": {"color": palette.accent},
+        "line": {"strokeCap": "round", "strokeJoin": "round"},  # so a value between gaps is a dot
         "axis": titles | lines | {"labelSeparation": 8},
         "axisX": {"grid": False, "labelFlush": True},
-        "axisY": {"domain": False, "ticks": False, "labelPadding": 6, "labelExpr": SHORT_LABEL},
+        "axisY": {"domain": False, "ticks": False, "labelPadding": 6},
+        "axisQuantitative": {"labelExpr": SHORT_LABEL},
         "legend": titles | {"orient": "bottom", "title": None, "labelFontSize": 12},
         "title": {
             "anchor": "start",
