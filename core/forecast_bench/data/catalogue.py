@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,14 @@ from forecast_bench.records import NAME, DatasetRecord, Download
 if TYPE_CHECKING:
     from forecast_bench.dataset import Dataset
 
-_SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SafeLoader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+# YAML would read the id 012 as the octal number 10.
+_SafeLoader.add_constructor(
+    "tag:yaml.org,2002:int",
+    lambda _, node: (
+        int(node.value) if re.fullmatch(r"0|-?[1-9](_?\d)*", node.value) else node.value
+    ),
+)
 
 
 def read_catalogue(

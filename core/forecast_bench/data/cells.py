@@ -19,7 +19,7 @@ UNIT = (
 )
 # Footnote marks, and a statistics office's flags such as the p of "12.5 p" for provisional.
 NUMBER_MARK = r"(?:[¹²³⁰-⁹†]+|\b\*+| (?:[bcepu]{1,2}|[dr])| ?[(\[][a-z][)\]])$"
-TIME_REMARK = r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|[*¹²³⁰-⁹†]+)$"
+TIME_REMARK = r"\s*(?:\((?:[^()\d]*|\d)\)|\[[^\[\]]*\]|[*¹²³⁰-⁹†]+)$"
 PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 TIME_OF_DAY = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?( ?[-–] ?\d.*)?")
 
@@ -90,6 +90,10 @@ def year_of(label: str) -> int | None:
         return None
     year = full_year(match[1] or match[2])
     return year if match[3] is None or int(match[3]) == (year + 1) % 100 else None
+
+
+def is_split_year(label: str) -> bool:
+    return year_of(label) is not None and re.search(r"\d[-/–]", label) is not None
 
 
 class Period(NamedTuple):

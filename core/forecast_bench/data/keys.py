@@ -14,7 +14,7 @@ from forecast_bench.data.table import Codes, Column, Table, combine, encode_labe
 from forecast_bench.data.vocabulary import is_key, plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
-_ID_ENDINGS = (" id", " code", " nbr")
+_ID_ENDINGS = (" id", " code", " nbr", "nummer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def _candidates(table: Table, kinds: Kinds, moments: int) -> dict[str, Key]:
     for name, kind in kinds.items():
         numbered = (
             kind is Kind.NUMBER
-            and (is_key(name) or plain(name).endswith(_ID_ENDINGS))
+            and (is_key(name) or plain(name).endswith(_ID_ENDINGS) or _is_padded(table, name))
             and (repeated or all(re.fullmatch(r"\d+(\.0)?", cell) for cell in table.sample(name)))
         )
         if (kind is Kind.TEXT or numbered) and not suggests(name, vocabulary.RECEIPT):
@@ -120,6 +120,12 @@ def _candidates(table: Table, kinds: Kinds, moments: int) -> dict[str, Key]:
             if 0 < len(key.labels) <= (0.7 if moments > 1 else 1) * len(table) and not sparse:
                 found[name] = key
     return found
+
+
+def _is_padded(table: Table, name: str) -> bool:
+    """Only codes and parts of dates are written with leading zeros."""
+    padded = any(re.fullmatch(r"0\d{2,}", cell) for cell in table.sample(name))
+    return padded and not suggests(name, vocabulary.TIME | vocabulary.QUANTITY)
 
 
 def _less(keys: Mapping[str, Key], name: str) -> dict[str, Key]:

@@ -21,7 +21,7 @@ def without_footer(table: Table, anchors: Sequence[str]) -> Table:
     """Drop the notes below the last row with digits in the `anchors` and a figure beside them."""
     if not anchors or all(table.columns[name].dtype.kind not in "OU" for name in anchors):
         return table
-    others = [name for name in table.columns if name not in anchors]
+    others = [name for name in table.columns if name not in anchors[:1]][-20:]
 
     def cells(row: int, names: Sequence[str]) -> list[str]:
         return [str(table.columns[name].iloc[row]) for name in names]
@@ -60,8 +60,9 @@ def without_totals(table: Table, time: str) -> Table:
     dropped |= cells.isin(list(filter(is_total, cells.unique()[:10_000]))).to_numpy(np.bool_)
     timeless = ~cells.str.contains(r"\d").to_numpy(np.bool_)
     for column in map(as_text, table.columns.values()):
-        own = set(column[timeless].dropna()) - set(column[~timeless].dropna().unique())
-        dropped |= column.isin(list(filter(is_total, own))).to_numpy(np.bool_)
+        if labels := set(filter(is_total, column[timeless].dropna().unique())):
+            labels -= set(column[~timeless].dropna().unique())  # names, such as 'Total Care'
+            dropped |= column.isin(list(labels)).to_numpy(np.bool_)
     if not dropped.any() or dropped.all():
         return table
     note = _skipped(table, dropped.argmax(), f"{counted(dropped.sum(), 'row')} of totals or names")

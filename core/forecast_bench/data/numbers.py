@@ -34,7 +34,6 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Flo
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     else:
         values = _parse(table, names, decimal)
-        _tell_of_mixed_units(table, names)
     if (infinite := np.isinf(values)).any():
         column, row = divmod(int(infinite.argmax()), len(table))
         cell = quoted(table.columns[names[column]].iloc[row])
@@ -44,14 +43,15 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Flo
     return values
 
 
-def _tell_of_mixed_units(table: Table, names: Sequence[str]) -> None:
-    cells = [cell for cell in table.sample(names[0]) if re.search("[1-9]", cell)]
+def check_units(table: Table, name: str, one_series: bool) -> None:
+    """Several series may each have their own unit, but one cannot have two."""
+    cells = [cell for cell in table.sample(name) if re.search("[1-9]", cell)]
     units = {"".join(re.findall(UNIT, cell)): cell for cell in cells}
-    if len(names) == 1 and len(units) > 1 + ("" in units and "%" not in units):
-        notices.warning(
-            f"{table.source}: column {quoted(names[0])} mixes units, as in "
-            f"{listed(list(units.values()), 3)}; the numbers are taken as they stand."
-        )
+    if len(units) > 1 + ("" in units and "%" not in units):
+        mixed = f"mixes units, as in {listed(list(units.values()), 3)}"
+        if one_series:
+            raise table.fault(f"it {mixed}; write it in one.", column=name)
+        notices.warning(f"{table.source}: column {quoted(name)} {mixed}; none is converted.")
 
 
 def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:

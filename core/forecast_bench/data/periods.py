@@ -1,14 +1,13 @@
 """Columns of numbered periods: halves, quarters, months, weeks or days of a year."""
 
 import datetime
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from forecast_bench.arrays import Stamps
-from forecast_bench.data.cells import Period, part_of_year, period_of, year_of
+from forecast_bench.data.cells import Period, is_split_year, part_of_year, period_of, year_of
 from forecast_bench.data.dates import CellError
 from forecast_bench.data.vocabulary import PERIODS_A_YEAR, plain
 
@@ -21,8 +20,9 @@ def period_starts(labels: Sequence[str], name: str) -> Stamps:
     a_year = (alike and alike[0].a_year) or _periods_a_year(alike, name)
     days = [_start(one, a_year) if one and one.a_year == word[0][0] else None for one in periods]
     if None in days:
-        like = next((label for label, day in zip(labels, days, strict=True) if day), "2024-01")
-        raise CellError(days.index(None), f"is not a period like {like!r}; correct or remove it.")
+        raise CellError(
+            days.index(None), "is no ISO week, month or quarter; correct it, or give dates."
+        )
     return np.array(days, dtype="datetime64[us]")
 
 
@@ -65,10 +65,9 @@ def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stam
     forward = 2 * np.sum(steps == 1) > len(steps)
     steps = steps if forward else -steps
     turns = np.flatnonzero(np.diff(months // 12))
-    split = re.search(r"\d[-/–]\d", years[0])
     if -11 not in steps or 1 in steps[turns] or np.mean(steps % 12 == 1) < 0.9:
         return starts
-    if split:
+    if is_split_year(years[0]):
         first = months[turns[0] + forward if len(turns) else forward - 1] % 12
         starts[:] = (months + 12 * (months % 12 < first)).astype("datetime64[M]")
     elif len(turns):

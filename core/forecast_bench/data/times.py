@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import TIME_REMARK, Kind, kind_of, period_of, year_of
+from forecast_bench.data.cells import TIME_REMARK, Kind, is_split_year, kind_of, period_of, year_of
 from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.periods import joined_starts, period_starts
@@ -158,8 +158,8 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
         years = [year_of(cell) or year_of(re.sub(r"(-01)+$", "", cell)) for cell in text]
         if None in years:
             raise CellError(years.index(None), "is not a year like the others; correct it.")
-        split = re.search(r"\d[-/–]", head[0]) and "years named by the one they begin in"
-        return Times(codes, np.array(years), note=split or None)
+        note = "years named by the one they begin in" if is_split_year(head[0]) else None
+        return Times(codes, np.array(years), note=note)
     # 2024.5 and 2024.083 are a year's decimals, but 2024.1 to 2024.4 number its quarters.
     decimals = {match[1] for cell in head if (match := re.fullmatch(r"\d{4}\.(\d+)", cell))}
     numbered = not decimals or ("1" in decimals and min(decimals) == "1")
@@ -224,7 +224,8 @@ def _packed_dates(numbers: Ints, name: str) -> list[str] | None:
         return None
     years, parts = np.divmod(numbers // 10 ** max(digits - 6, 0), 100 if digits > 5 else 10)
     dated = suggests(name, frozenset({"date", "datum", "fecha"}))
-    most = {5: 4, 6: 12 if dated else 53, 8: 12, 10: 12, 12: 12, 14: 12}.get(digits, 0)
+    weekly = not dated or parts.max() > 31 or (years % 100).max() > 12  # unlike 240131
+    most = {5: 4, 6: 53 if weekly else 12, 8: 12, 10: 12, 12: 12, 14: 12}.get(digits, 0)
     fits = (years >= 1600) & (years <= 2200) & (parts >= 1) & (parts <= most)
     if digits == 10:  # as long as seconds since 1970
         fits &= (years >= 1900) & (numbers % 100 <= 24) & (numbers // 100 % 100 <= 31)

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 
 
+@lru_cache(maxsize=2**14)
 def plain(name: str) -> str:
     """A name in lower case and without accents, as words with one space between them."""
     bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))

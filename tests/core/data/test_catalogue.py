@@ -127,6 +127,11 @@ def test_a_mistake_is_told_in_one_line_with_its_place(text, words):
     assert "\n" not in str(caught.value)
 
 
+def test_an_id_keeps_its_leading_zeros(shops):
+    record = catalogue("a: {file: project/sales.csv, target: sold, series: 007}")["a"]
+    assert list(record.load()().panel.ids) == ["007"]
+
+
 def test_an_empty_catalogue_has_no_datasets():
     assert catalogue("# nothing yet") == {}
 

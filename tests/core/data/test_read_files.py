@@ -195,7 +195,8 @@ def test_a_faulty_row_is_named(line, words):
         (["1,23,456.5", "2", "3"], [123456.5, 2, 3]),
         (["$1,200.00", "($35.50)", "$ -"], [1200, -35.5, 0]),
         (["12,5 €", "−3,5 €", "4,5-"], [12.5, -3.5, -4.5]),
-        (["12.5%", " 3 ", "+1e-3"], [12.5, 3, 0.001]),
+        (["12.5%", "3 %", "0"], [12.5, 3, 0]),
+        (["12.5", " 3 ", "+1e-3"], [12.5, 3, 0.001]),
         (["1.5", "n/a", "NULL", ".", "#N/A", "2"], [1.5, None, None, None, None, 2]),
         (["1 200,50 Kč", "3,5 Kč", "4 Kč"], [1200.5, 3.5, 4]),
         (["AUD 1,200.50", "-AUD 3", "AUD (4)"], [1200.5, -3, -4]),
@@ -224,8 +225,10 @@ def test_dotted_dates_and_euros_put_a_lone_mark_in_doubt(row):
 
 
 @pytest.mark.parametrize("cells", [["$5", "€6", "$7"], ["12.5%", "0.125", "0.25"]])
-def test_mixed_units_are_told(cells, caplog):
-    read(csv(days(3), cells))
+def test_mixed_units_are_refused_in_one_series_and_told_among_several(cells, caplog):
+    assert "mixes units" in refusal(csv(days(3), cells))
+    rows = [f"s{n},{day},{cell}" for n, cell in enumerate(cells) for day in days(3)]
+    read("\n".join(["id,date,y", *rows]))
     assert "mixes units" in caplog.text
 
 

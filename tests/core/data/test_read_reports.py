@@ -36,7 +36,7 @@ LABELS = {
     ],
     "MS": ["{0:%Y-P%m}", "{0:%YMM%m}", "{0:%m.%Y}", "{0:0%m.%Y}", "{0.year}.{0.month}"],
     "W-MON": ["{0:KW %V/%G}", "{0:%G Week %V}", "{0:%G-%V}", "{0:%V.%G}", "{0:w/c %d/%m/%Y}"],
-    "D": ["Mi. {0:%d.%m.%Y}", "mar {0:%d %b %Y}", "{0:%Y/%m/%d}(金)", "{0:%y%m%d}", "{0:%d%m%Y}"],
+    "D": ["Mi. {0:%d.%m.%Y}", "mar {0:%d %b %Y}", "{0:%Y/%m/%d}(金)", "{0:%d%m%Y}"],
     "h": [
         *["{0:%m/%d/%Y %I %p}", "{0:%d.%m.%Y %H.%M}", "{0:%d/%m/%Y %Hh%M}"],
         *["{0:%d.%m.%Y %H:%M} Uhr", "{0:%d-%b-%y %I.%M.%S.000000 %p}", "{0:%a %b %d %H:%M:%S %Y}"],
@@ -70,6 +70,10 @@ def test_a_label_names_the_start_of_its_period(freq, form):
 def test_a_few_labels_are_continued(header, times, after):
     reading = read(csv(times, [1.5, 2.5, 3.5], f"{header},sales"))
     assert (values(reading), coming(reading)) == ([1.5, 2.5, 3.5], [after])
+
+
+def test_six_digits_in_a_column_of_dates_are_days():
+    assert coming(read(csv(days(60, form="%y%m%d")), date_order="ymd")) == stamps("2024-03-01")
 
 
 @pytest.mark.parametrize("early", [["2019", "2020"], ["2020 Q3", "2020 Q4"]])
@@ -199,6 +203,11 @@ def test_series_that_start_at_different_months_make_no_fiscal_year():
 def test_a_column_named_as_an_id_is_one_whatever_its_cells_look_like(ids):
     rows = (line for name in ids for line in monthly(name + ",{0:%Y-%m},{1}"))
     assert series(read(lines("account,month,amount", rows))) == dict.fromkeys(ids, NUMBERS)
+
+
+def test_numbers_with_leading_zeros_are_ids_under_any_name():
+    rows = (line for name in ("007", "4711") for line in monthly(name + ",{0:%Y-%m},{1},ok"))
+    assert list(series(read(lines("MATNR,month,MENGE,status", rows)))) == ["007", "4711"]
 
 
 def test_an_id_written_once_for_its_group_is_filled_down():
