@@ -127,7 +127,8 @@ class Recipe:
                 self._end_run_if_misnamed(name, failure)
                 # A model may well be unable to use a shorter history; a crash is never excused.
                 if scored or len(self._jobs) > 1 or failure.kind in ("died", "timeout"):
-                    notes.append(f"left out {name}: {failure.cause}")
+                    when = "" if scored else ", on the shorter history of the backtest"
+                    notes.append(f"left out {name}{when}: {failure.cause.rstrip('.')}")
                     continue
                 notes.append(f"no errors at earlier origins to calibrate on: {failure.cause}")
             members[name] = Member(

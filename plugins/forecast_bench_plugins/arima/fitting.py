@@ -11,9 +11,9 @@ from forecast_bench import Floats, Spec
 from forecast_bench_plugins.arima.differencing import can_difference
 from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order
-from forecast_bench_plugins.arima.profile import Profile, fit_profiles, repeat_profiles
 from forecast_bench_plugins.arima.selection import Member, Selector, normalised
 from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles
 
 _TOLERANCE = 0.02  # of the log-likelihood, during a search
 _OBSERVATIONS_PER_COVARIATE = 3

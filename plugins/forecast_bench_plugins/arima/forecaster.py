@@ -10,6 +10,7 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
+from forecast_bench_plugins.numerics.spikes import without_spikes
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -26,7 +27,7 @@ class SeriesFit:
         branch = self.branches[0]
         leader = branch.members[0].estimate
         text = ("log " if branch.logged else "") + str(leader.order)
-        text += "".join(f" + Fourier[{len(profile.values)}]" for profile in branch.profiles)
+        text += "".join(f" + {profile}" for profile in branch.profiles)
         if len(leader.coefficients):
             text += " + covariates"
         if others := sum(len(one.members) for one in self.branches) - 1:
@@ -38,6 +39,13 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
     return np.where(np.isnan(covariates), usual, covariates) if len(usual) else covariates
 
 
+def shown(values: Floats, spec: Spec, window: int, robust: bool) -> Floats:
+    """One series as the models see it: if `robust`, with no spikes in the last `window` values."""
+    if not robust:
+        return values
+    return np.concatenate([values[:-window], without_spikes(values[-window:], spec.seasons)])
+
+
 @dataclass(frozen=True, eq=False)
 class ArimaForecaster:
     """Filters each new history with the parameters of the fit."""
@@ -45,6 +53,7 @@ class ArimaForecaster:
     fits: dict[int, SeriesFit]  # by the series' row in the dataset
     spec: Spec
     window: int
+    robust: bool
 
     def predict(self, history: Panel, future: Future) -> Forecast:
         # [logged or not, mean or deviation, series, horizon]
@@ -54,10 +63,13 @@ class ArimaForecaster:
                 self._predict_series(self.fits[row], history, future, index, moments[:, :, index])
             return self._combine(moments)
 
+    def _shown(self, history: Panel, index: int) -> Floats:
+        return shown(history.series(index), self.spec, self.window, self.robust)
+
     def _predict_series(
         self, fit: SeriesFit, history: Panel, future: Future, index: int, out: Floats
     ) -> None:
-        values, covariates = history.series(index), future.known.values[index]
+        values, covariates = self._shown(history, index), future.known.values[index]
         if len(fit.usual):
             past = history.known.values[history.span(index)][-self.window :]
             covariates = fill_covariates(np.concatenate([past, covariates]), fit.usual)
@@ -108,7 +120,7 @@ class ArimaForecaster:
         if not fit.branches:
             raise InputError(f"Series '{history.ids[index]}' fell back, so it has no ARIMA model.")
         known = history.known.values[history.span(index)][-self.window :]
-        series = fit.branches[0].adjusted(history.series(index), self.window)
+        series = fit.branches[0].adjusted(self._shown(history, index), self.window)
         estimate = fit.branches[0].members[0].estimate
         return to_results(estimate, series, fill_covariates(known, fit.usual), history.known.names)
 

@@ -10,7 +10,12 @@ from forecast_bench import Panel, Refusal, Spec
 from forecast_bench_plugins.arima import kernels
 from forecast_bench_plugins.arima.estimation import Engine
 from forecast_bench_plugins.arima.fitting import Fitter
-from forecast_bench_plugins.arima.forecaster import ArimaForecaster, SeriesFit, fill_covariates
+from forecast_bench_plugins.arima.forecaster import (
+    ArimaForecaster,
+    SeriesFit,
+    fill_covariates,
+    shown,
+)
 from forecast_bench_plugins.arima.settings import Settings
 
 _MOST_COVARIATES = 200  # the time grows with their square
@@ -28,12 +33,15 @@ class Sarima(Settings):
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
+        # Covariates may explain a spike, and whoever fixes the order wants the textbook model.
+        robust = self.robust and self.order is None and not history.known
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
-            branches = fitter.fit(history.series(index), fill_covariates(known, usual))
+            values = shown(history.series(index), spec, self.window, robust)
+            branches = fitter.fit(values, fill_covariates(known, usual))
             fits[row] = SeriesFit(branches, usual)
-        return ArimaForecaster(fits, spec, self.window)
+        return ArimaForecaster(fits, spec, self.window, robust)
 
     def _engine(self) -> Engine:
         if self.engine == "numba":

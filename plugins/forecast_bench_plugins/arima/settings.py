@@ -8,8 +8,8 @@ from numbers import Integral
 from typing import Any
 
 from forecast_bench import InputError, Refusal, Spec
+from forecast_bench_plugins.numerics.profile import carried_season
 
-_LONGEST_AUTOMATIC_POLYNOMIAL = 48
 _LARGEST = {
     "order": (50, 3, 50),
     "max_order": (50, 2, 50),
@@ -21,6 +21,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "search": ("stepwise", "grid"),
     "criterion": ("aicc", "aic", "bic", "rmse"),
     "average": (True, False),
+    "robust": (True, False),
     "transform": ("auto", "log", "none"),
     "engine": ("numba", "statsmodels"),
 }
@@ -39,6 +40,7 @@ class Settings:
     criterion: str = "aicc"
     holdout: int | None = None  # how many final observations the criterion "rmse" scores
     average: bool = True
+    robust: bool = True
     transform: str = "auto"
     window: int = 5000  # only so many of the latest observations are used
     engine: str = "numba"
@@ -52,7 +54,7 @@ class Settings:
         """The one season that gets seasonal differences and terms, or 1."""
         if self.seasonal_order is not None:
             return spec.season if any(self.seasonal_order) else 1
-        return next((s for s in spec.seasons if 1 < s <= _LONGEST_AUTOMATIC_POLYNOMIAL), 1)
+        return carried_season(spec.seasons)
 
     def validate(self, spec: Spec) -> None:
         for name, allowed in _CHOICES.items():

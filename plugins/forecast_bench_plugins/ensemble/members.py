@@ -11,7 +11,7 @@ from forecast_bench import Floats, Panel, Spec
 _NETWORKS = ("ffnn", "attention")  # the first that is installed
 # On less data than this, importing a member's library would be most of the wait.
 _VALUES_FOR_MSTL = 300
-_VALUES_FOR_A_NETWORK = 1_000
+_VALUES_FOR_A_NETWORK = 10_000
 _PRIOR_WEIGHTS = {"theta": 1.3, "ridge": 0.7, "boosting": 1.3} | dict.fromkeys(_NETWORKS, 2.0)
 
 
@@ -23,9 +23,11 @@ def default_members(history: Panel, spec: Spec, available: Collection[str]) -> l
         members = ["ets", "theta", "mstl", "sarima"]
     else:
         members = ["ets", "theta", "sarima"]
-    members += ["ridge", "boosting"]
-    if size >= _VALUES_FOR_A_NETWORK:
-        members += [name for name in _NETWORKS if name in available][:1]
+    # A window model needs a horizon to learn from, before the one that it is weighed on.
+    if history.lengths.max() > max(2 * spec.horizon, 5):
+        members += ["ridge", "boosting"]
+        if size >= _VALUES_FOR_A_NETWORK:
+            members += [name for name in _NETWORKS if name in available][:1]
     return [name for name in members if name in available]
 
 

@@ -1,1 +1,1 @@
-"""Compiled pieces that the statistical models share. This package registers nothing."""
+"""Numerical pieces that the models share. This package registers nothing."""

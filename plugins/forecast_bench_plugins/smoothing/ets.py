@@ -13,7 +13,8 @@ from forecast_bench import Floats, InputError, Panel, Refusal, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import Form, candidate_forms
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, recent_start
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, SeriesFit, Summary
+from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _MOST_AVERAGED = 6
 _AICC_SCALE = 8.0  # a form this far behind has 1/e of the weight; Akaike's own 2 is overconfident
@@ -39,7 +40,6 @@ class Smoother:
 
     components: Sequence[Component]
     reserve: Sequence[Component]  # additive, for when a zero or a blow-up rules the others out
-    start: int  # earlier values play no part
     centre: float
     unit: float
     observations: int
@@ -51,9 +51,7 @@ class Smoother:
         return Summary(best.form.name, log_likelihood, best.form.parameters, self.observations)
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
-        if len(y) <= self.start:
-            return None
-        values = (y[self.start :] - self.centre) / self.unit
+        values = (y - self.centre) / self.unit
         mixed = _mix(self.components, values, horizon) or _mix(self.reserve, values, horizon)
         return mixed and Normal(self.centre + self.unit * mixed.mean, self.unit * mixed.deviation)
 
@@ -83,18 +81,23 @@ class ETS:
     form: str = "ZZZ"
     average: bool = True
     autoregressive: bool | None = None  # None tries both, on a long enough series
+    robust: bool = True
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.average not in (True, False) or self.autoregressive not in (True, False, None):
             raise InputError("'average' must be True or False, and 'autoregressive' those or None.")
         if not candidate_forms(str(self.form), spec.season, False):
             raise Refusal(f"the form '{self.form}' needs a season, and the data has none.")
-        return LocalForecaster.fit(history, spec, lambda y: self.fit_series(y, spec.season))
+
+        def fit(y: Floats) -> SeriesFit | None:
+            if self.form.endswith("Z"):
+                return fit_with_profiles(y, spec.seasons, self.fit_series)
+            return self.fit_series(y, spec.season)  # the user has said what becomes of the season
+
+        return LocalForecaster.fit(history, spec, self.robust, fit)
 
     def fit_series(self, y: Floats, season: int) -> Smoother | None:
         """None if the series suits none of the forms."""
-        start = recent_start(len(y), season)
-        y = y[start:]
         forms = self._forms(y, season)
         centre = 0.0 if any(form.multiplicative for form in forms) else float(y[0])
         unit = float(np.abs(np.diff(y)).sum() / len(y)) or abs(float(y[0])) or 1.0
@@ -107,7 +110,7 @@ class ETS:
         near = [part for part in ranked if part.aicc < ranked[0].aicc + 5 * _AICC_SCALE]
         reserve = [part for part in ranked if not part.form.multiplicative][:1]
         kept = near[: _MOST_AVERAGED if self.average else 1]
-        return Smoother(kept, reserve, start, centre, unit, len(y))
+        return Smoother(kept, reserve, centre, unit, len(y))
 
     def _forms(self, y: Floats, season: int) -> list[Form]:
         forms = candidate_forms(self.form, season, bool(self.autoregressive))

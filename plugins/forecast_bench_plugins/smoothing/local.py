@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from forecast_bench import FitInfo, Floats, Forecast, Future, Panel, Spec
+from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
+from forecast_bench_plugins.numerics.spikes import without_spikes
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
-
-
-def recent_start(length: int, season: int) -> int:
-    """Where the part of a series that is worth smoothing begins."""
-    return max(length - max(_RECENT_VALUES, _RECENT_SEASONS * season), 0)
 
 
 class Summary(NamedTuple):
@@ -43,23 +39,50 @@ class SeriesFit(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class _Recent:
+    """The part of each series that is worth smoothing."""
+
+    starts: Mapping[int, int]  # by `Panel.rows`; fixed, so that seasons keep their phase
+    seasons: tuple[int, ...]
+    robust: bool
+
+    @classmethod
+    def of(cls, history: Panel, spec: Spec, robust: bool) -> _Recent:
+        if robust not in (True, False):
+            raise InputError(f"'robust' must be True or False, not {robust!r}.")
+        width = max(_RECENT_VALUES, _RECENT_SEASONS * max(spec.seasons))
+        starts = np.maximum(history.lengths - width, 0).tolist()
+        return cls(dict(zip(history.rows.tolist(), starts, strict=True)), spec.seasons, robust)
+
+    def parts(self, history: Panel) -> Iterator[tuple[int, Floats]]:
+        for index, row in enumerate(history.rows.tolist()):
+            y = history.series(index)[self.starts[row] :]
+            yield row, without_spikes(y, self.seasons) if self.robust else y
+
+
+@dataclass(frozen=True, eq=False)
 class LocalForecaster:
     fits: Mapping[int, SeriesFit | None]  # by `Panel.rows`
+    recent: _Recent
     spec: Spec
 
     @classmethod
     def fit(
-        cls, history: Panel, spec: Spec, fit_series: Callable[[Floats], SeriesFit | None]
+        cls,
+        history: Panel,
+        spec: Spec,
+        robust: bool,
+        fit_series: Callable[[Floats], SeriesFit | None],
     ) -> LocalForecaster:
-        rows = enumerate(history.rows.tolist())
-        return cls({row: fit_series(history.series(index)) for index, row in rows}, spec)
+        recent = _Recent.of(history, spec, robust)
+        return cls({row: fit_series(y) for row, y in recent.parts(history)}, recent, spec)
 
     def predict(self, history: Panel, future: Future) -> Forecast:
         mean, deviation = np.full((2, len(history), self.spec.horizon), np.nan)
         logs = np.zeros(len(history), dtype=np.bool_)
-        for index, row in enumerate(history.rows.tolist()):
+        for index, (row, y) in enumerate(self.recent.parts(history)):
             fit = self.fits[row]
-            if fit and (found := fit.forecast(history.series(index), self.spec.horizon)):
+            if fit and len(y) and (found := fit.forecast(y, self.spec.horizon)):
                 mean[index], deviation[index], logs[index] = found
         quantiles = Forecast.normal(mean, deviation, self.spec).quantiles
         assert quantiles is not None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from statsmodels.tsa.seasonal import STL
@@ -11,7 +12,7 @@ from statsmodels.tsa.seasonal import STL
 from forecast_bench import Floats, InputError, Panel, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, recent_start
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary
 
 
 def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
@@ -42,7 +43,6 @@ def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
 class _Decomposed:
     seasons: tuple[int, ...]
     floor: float | None  # if logarithms are decomposed, what later zeros are raised to
-    start: int
     smoother: Smoother
     log_likelihood: float  # of the values, given their seasonal components
 
@@ -52,7 +52,6 @@ class _Decomposed:
         return Summary(f"MSTL{list(self.seasons)}{logs} + {self.smoother.summary.form}")
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
-        y = y[self.start :]
         if len(y) < 2 * max(self.seasons, default=0):
             return None
         if self.floor is not None:
@@ -67,32 +66,33 @@ class _Decomposed:
         return Normal(mean, rest.deviation, logarithm=self.floor is not None)
 
 
-def _fit(y: Floats, seasons: tuple[int, ...], start: int, logarithm: bool) -> _Decomposed | None:
-    values = np.log(y[start:]) if logarithm else y[start:]
+def _fit(y: Floats, seasons: tuple[int, ...], logarithm: bool) -> _Decomposed | None:
+    values = np.log(y) if logarithm else y
     smoother = ETS("AZN").fit_series(values - decompose(values, seasons).sum(axis=0), 1)
     if smoother is None:
         return None
-    jacobian = values[smoother.start :].sum() if logarithm else 0.0
-    floor = y[start:].min() / 2 if logarithm else None
-    return _Decomposed(seasons, floor, start, smoother, smoother.summary.log_likelihood - jacobian)
+    jacobian = values.sum() if logarithm else 0.0
+    floor = y.min() / 2 if logarithm else None
+    return _Decomposed(seasons, floor, smoother, smoother.summary.log_likelihood - jacobian)
 
 
 @dataclass(frozen=True)
 class MSTL:
     log: bool | None = None  # None lets the likelihood decide; only positive series are logged
+    robust: bool = True
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.log not in (True, False, None):
             raise InputError(f"'log' must be True, False or None, not {self.log!r}.")
-        return LocalForecaster.fit(history, spec, lambda y: self._fit_series(y, spec.seasons))
+        fit = partial(self._fit_series, seasons=spec.seasons)
+        return LocalForecaster.fit(history, spec, self.robust, fit)
 
     def _fit_series(self, y: Floats, seasons: Sequence[int]) -> _Decomposed | None:
         usable = tuple(sorted({season for season in seasons if 1 < season <= len(y) // 2}))
-        start = recent_start(len(y), max(usable, default=1))
-        choices = [bool(self.log) and y[start:].min() > 0]
-        if self.log is None and usable and _suits_logarithms(y[start:]):
+        choices = [bool(self.log) and y.min() > 0]
+        if self.log is None and usable and _suits_logarithms(y):
             choices.append(True)
-        fits = [fit for choice in choices if (fit := _fit(y, usable, start, choice))]
+        fits = [fit for choice in choices if (fit := _fit(y, usable, choice))]
         return max(fits, key=lambda fit: fit.log_likelihood, default=None)
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from forecast_bench import Floats, InputError, Panel, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, recent_start
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary
+from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _FORM = np.array([k.ADDITIVE, k.NONE], dtype=np.int64)
 _FREE = np.array([k.ALPHA, k.LEVEL, k.SLOPE], dtype=np.int64)
@@ -62,7 +64,6 @@ class _ThetaFit:
     adjustment: _Adjustment
     fit: Floats
     drift_share: float  # of the slope of the least-squares line: 1 − 1 / theta
-    start: int
     centre: float
     unit: float
 
@@ -74,10 +75,8 @@ class _ThetaFit:
         kind = "multiplicative" if self.adjustment.multiplicative else "additive"
         return Summary(f"{name} with {kind} season {self.adjustment.season}")
 
-    def forecast(self, y: Floats, horizon: int) -> Normal | None:
-        if len(y) <= self.start:
-            return None
-        adjusted, factors, terms = self.adjustment.apply(y[self.start :], horizon)
+    def forecast(self, y: Floats, horizon: int) -> Normal:
+        adjusted, factors, terms = self.adjustment.apply(y, horizon)
         values = (adjusted - self.centre) / self.unit
         fit, (mean, variance) = self.fit.copy(), np.empty((2, horizon))
         fit[k.SLOPE] = self.drift_share * classical.slope(values)
@@ -89,8 +88,6 @@ class _ThetaFit:
 
 
 def _fit(y: Floats, season: int, shares: tuple[float, float]) -> _ThetaFit:
-    start = recent_start(len(y), season)
-    y = y[start:]
     adjustment = _Adjustment.choose(y, season)
     adjusted, _, _ = adjustment.apply(y, 0)
     centre = float(adjusted[0])
@@ -103,12 +100,13 @@ def _fit(y: Floats, season: int, shares: tuple[float, float]) -> _ThetaFit:
     k.estimate(values, _FORM, _FREE, bounds, 0.0, fit)
     fit[k.VARIANCE] *= len(y) / max(len(y) - len(_FREE), 1)
     share = fit[k.SLOPE] / slope if abs(slope) > 1e-9 else shares[0]
-    return _ThetaFit(adjustment, fit, share, start, centre, unit)
+    return _ThetaFit(adjustment, fit, share, centre, unit)
 
 
 @dataclass(frozen=True)
 class Theta:
     theta: float | None = None  # None fits it
+    robust: bool = True
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.theta is None:
@@ -117,4 +115,5 @@ class Theta:
             shares = (1 - 1 / self.theta, 1 - 1 / self.theta)
         else:
             raise InputError(f"'theta' must be None or from 1 to a million, not {self.theta!r}.")
-        return LocalForecaster.fit(history, spec, lambda y: _fit(y, spec.season, shares))
+        fit = partial(fit_with_profiles, seasons=spec.seasons, fit=partial(_fit, shares=shares))
+        return LocalForecaster.fit(history, spec, self.robust, fit)

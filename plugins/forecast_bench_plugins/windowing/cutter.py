@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
+from forecast_bench_plugins.numerics.spikes import without_spikes
 from forecast_bench_plugins.windowing.covariates import CovariateEncoder
 from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles
+from forecast_bench_plugins.windowing.roots import Roots
 from forecast_bench_plugins.windowing.settings import WindowSettings
 
 _MOST_DEFAULT_LAGS = 96  # the guides look further back, and carry the long seasons
@@ -25,6 +27,7 @@ class Windows:
     weight: Singles  # [window, 1]
     empty: Bools  # [window], nothing was observed in it
     signed: Bools  # [window], it holds a negative value
+    roots: Roots  # `level` and `unit` are on this scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,8 @@ class Cutter:
     reach: int  # values that the scaling and the guides see
     seasons: tuple[int, ...]  # those in use, without 1
     guided: bool
+    rooted: bool  # a window may be taken as square roots
+    robust: bool  # its spikes are replaced
     masked: bool  # a channel says which values were observed
     rows: Ints  # [series] that were fitted
     bounds: Floats | None  # [series, 2], a fixed level and unit in place of each window's own
@@ -59,6 +64,8 @@ class Cutter:
             reach=max(min(reach, longest), lags),
             seasons=seasons if guided else (),
             guided=guided,
+            rooted=guided and settings.transform == "auto",
+            robust=guided and settings.robust and not history.known,  # they may explain a spike
             masked=bool(short or gaps),
             rows=history.rows,
             bounds=None if guided else _bounds(history, settings.scaler),
@@ -85,7 +92,12 @@ class Cutter:
         cells = panel.offsets[series, None] + np.maximum(places, 0)
         values = panel.values[cells]
         observed = (places >= 0) & ~np.isnan(values)
+        if self.robust:
+            seen = np.where(observed, values, np.nan)
+            values = np.where(observed, without_spikes(seen, self.seasons), values)
         values, inside = self._without_gaps(values, places >= 0)
+        roots = Roots.choose(values, self.rooted)
+        values = roots.apply(values)
         if self.bounds is None:
             view = guided_view(values, inside, self.seasons, self.lags, self.horizon)
         else:
@@ -103,7 +115,7 @@ class Cutter:
         self.covariates.add_static(view, panel, series)
         self.covariates.add_calendar(view, last, future.stamps)
         empty, signed = ~observed.any(axis=1), values.min(axis=1) < 0
-        return Windows(_stack(view), view.level, view.unit, view.weight, empty, signed)
+        return Windows(_stack(view), view.level, view.unit, view.weight, empty, signed, roots)
 
     def _without_gaps(self, values: Floats, inside: Bools) -> tuple[Floats, Singles]:
         """Gaps filled from the past. Before the first value, that value, and `inside` is 0."""

@@ -57,7 +57,10 @@ def guided_view(
     reference = start + pattern + usual[0] + usual[1]
     ahead += levels + trends + usual
     ahead += [changes[:, -1:], start] if seasons else [changes[:, -1:]]
-    ahead += [_last_cycle(adjusted, inside, season, horizon) for season in seasons]
+    for season in seasons:
+        ahead += [
+            guide(adjusted, inside, season, horizon) for guide in (_last_cycle, _median_cycle)
+        ]
 
     recent = raw[:, -lags:] - raw[:, -lags:].mean(axis=1, keepdims=True)
     spread = np.sqrt(np.square(recent).mean(axis=1, keepdims=True))
@@ -140,6 +143,14 @@ def _last_cycle(adjusted: Singles, inside: Singles, season: int, horizon: int) -
     cycle = adjusted[:, -season:]
     extra: Singles = (cycle - cycle.mean(axis=1, keepdims=True)) * inside[:, -season, None]
     return extra[:, np.arange(horizon) % season]
+
+
+def _median_cycle(adjusted: Singles, inside: Singles, season: int, horizon: int) -> Singles:
+    """The middle of the last three cycles at each phase to come, which one odd day cannot move."""
+    span = season * min(3, adjusted.shape[1] // season)
+    cycles = adjusted[:, -span:].reshape(len(adjusted), -1, season)
+    middle: Singles = np.median(cycles, axis=1) * inside[:, -span, None]
+    return middle[:, np.arange(horizon) % season]
 
 
 def _character(

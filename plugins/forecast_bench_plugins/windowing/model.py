@@ -138,10 +138,11 @@ class WindowForecaster:
         centres = self.anchor.forecast(windows.inputs.ahead) * windows.unit[..., None]
         centres += windows.level[..., None]
         band = windows.unit * self.anchor.band
-        mean, quantiles = self.calibration.apply(self.corrector(windows.inputs))
-        floor = np.where(self.floored & ~windows.signed, 0, -np.inf)[:, None]
-        return (
-            np.maximum(centres[..., 1] + band * mean, floor),
-            np.maximum(centres[..., :1] + band[..., None] * quantiles, floor[..., None]),
-            windows.empty,
+        correction, offsets = self.calibration.apply(self.corrector(windows.inputs))
+        mean, quantiles = windows.roots.undo(
+            centres[..., 1] + band * correction,
+            centres[..., :1] + band[..., None] * offsets,
+            windows.unit / np.sqrt(2),  # a unit is the size of a difference of two values
         )
+        floor = np.where(self.floored & ~windows.signed, 0, -np.inf)[:, None]
+        return np.maximum(mean, floor), np.maximum(quantiles, floor[..., None]), windows.empty

@@ -124,7 +124,7 @@ def _cut(
     cells = history.offsets[series, None] + np.clip(places, 0, history.lengths[series, None] - 1)
     stamps = history.clock.take(history.starts[series, None] + places, mode="clip")
     windows = cutter.cut(history, series, cuts, series, Future(stamps, history.known.take(cells)))
-    targets = ratio(history.values[cells] - windows.level, windows.unit)
+    targets = ratio(windows.roots.apply(history.values[cells]) - windows.level, windows.unit)
     known = (np.arange(cutter.horizon) < ages[:, None]) & ~np.isnan(targets)
     known &= (windows.unit > 0) & ~windows.empty[:, None]
     targets = np.where(known, np.clip(targets, -1e4, 1e4), 0).astype(np.float32)

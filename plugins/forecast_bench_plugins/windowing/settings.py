@@ -11,12 +11,16 @@ from forecast_bench import InputError
 class WindowSettings:
     lags: int | None = None
     scaler: str = "window"
+    transform: str = "auto"
+    robust: bool = True
     calendar: bool = True
     early_stopping: bool = True
 
     def check(self) -> None:
         self.check_count("lags", most=10_000, optional=True)
         self.check_choice("scaler", ("window", "minmax", "standard"))
+        self.check_choice("transform", ("auto", "none"))
+        self.check_choice("robust", (True, False))
         self.check_choice("calendar", (True, False))
         self.check_choice("early_stopping", (True, False))
 

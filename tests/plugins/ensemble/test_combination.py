@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forecast_bench as fb
+from forecast_bench.harness.windows import place_earlier
 from forecast_bench_plugins.ensemble.auto import Auto
+from forecast_bench_plugins.windowing.sampling import shortest_length
 from tests.panels import ragged_series
 from tests.plugins.uncertainty.backtests import backtest_of, constant, held, last_value, truth_of
 
@@ -38,9 +40,21 @@ def test_one_short_series_waits_for_no_network():
 
 
 def test_a_large_panel_gets_one_network_if_any_is_installed_and_nothing_pretrained():
-    base = members_for(NOISE, available=BASE)
-    assert members_for(NOISE) == [*base, "ffnn"]
-    assert members_for(NOISE, available=[*BASE, "attention"]) == [*base, "attention"]
+    large = np.tile(NOISE, 2)
+    base = members_for(large, available=BASE)
+    assert members_for(NOISE) == base
+    assert members_for(large) == [*base, "ffnn"]
+    assert members_for(large, available=[*BASE, "attention"]) == [*base, "attention"]
+
+
+@pytest.mark.parametrize(
+    ("length", "horizon"), [(24, 12), (25, 12), (4, 1), (6, 1), (6, 3), (7, 3)]
+)
+def test_no_member_is_chosen_that_would_refuse_the_backtest(length, horizon):
+    panel = fb.Panel.from_series([NOISE[0, :length]])
+    earlier = place_earlier(panel, panel.lengths, horizon)
+    trainable = earlier.origins[0, 0] >= shortest_length(horizon)
+    assert ("ridge" in Auto().choose_members(panel, fb.Spec(horizon), BASE)) == trainable
 
 
 def test_several_seasons_bring_mstl_and_mostly_zeros_bring_croston():

@@ -90,3 +90,13 @@ def test_a_very_long_series_with_a_long_season_is_continued(model):
 def test_a_bad_parameter_is_named(model, named):
     with pytest.raises(fb.InputError, match=named):
         fit(model, [growing()])
+
+
+@smooth_models
+def test_a_weekend_is_foreseen_in_hourly_values(model):
+    hours = np.arange(24 * 7 * 6)
+    weekend = hours // 24 % 7 >= 5
+    clean = 50 + np.where(weekend, 5, 30) * np.sin(2 * np.pi * hours / 24) - 15 * weekend
+    y = clean + np.random.default_rng(0).normal(size=len(hours))
+    later = predict(fit(model, [y[:700]], 48, (24, 168)), [y[:-48]])
+    assert np.abs(later.mean[0] - clean[-48:]).mean() < 1

@@ -1,4 +1,4 @@
-"""Seasons that get no polynomial: a repeating profile made of shrunken Fourier terms."""
+"""Seasons that a model does not carry itself: repeating profiles of shrunken Fourier terms."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from forecast_bench import Floats
 
+_LONGEST_CARRIED = 48
 _LEAST_CYCLES = 1.25  # telling a pattern from noise needs part of the cycle to be seen twice
 _MOST_CYCLES = 6
 _NEIGHBOURS = 7  # harmonics over which the noise is averaged
@@ -16,6 +17,14 @@ _SHRINK = 1.5  # 1 would be unbiased, but lets through too many harmonics that a
 class Profile(NamedTuple):
     values: Floats  # [phase], counted from the series' first value; their mean is zero
     terms: int  # sines and cosines
+
+    def __str__(self) -> str:
+        return f"Fourier[{len(self.values)}]"
+
+
+def carried_season(seasons: Sequence[int]) -> int:
+    """The first season that is short enough for a state or a lag at each phase, or 1."""
+    return next((season for season in seasons if 1 < season <= _LONGEST_CARRIED), 1)
 
 
 def fit_profiles(series: Floats, seasons: Sequence[int], covered: int) -> tuple[Profile, ...]:

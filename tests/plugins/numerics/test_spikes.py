@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from forecast_bench import Covariates, Panel, Spec
+from forecast_bench_plugins.arima.model import Sarima
+from forecast_bench_plugins.numerics.spikes import without_spikes
+from forecast_bench_plugins.regression.ridge import Ridge
+from forecast_bench_plugins.smoothing.ets import ETS
+from forecast_bench_plugins.smoothing.mstl import MSTL
+from forecast_bench_plugins.smoothing.theta import Theta
+
+pytestmark = pytest.mark.filterwarnings("error")
+TIME = np.arange(84)
+WAVE = 100 + 20 * np.sin(2 * np.pi * TIME / 12)
+
+
+def noisy(length=72, seed=0):
+    return 100 + np.random.default_rng(seed).normal(size=length)
+
+
+@given(
+    st.integers(2, 68),
+    st.integers(1, 2),
+    st.sampled_from([-90, 60, 1e20]),
+    st.sampled_from([1, 12]),
+)
+def test_a_spike_is_replaced_and_nothing_else_moves(place, width, size, season):
+    clean = noisy(seed=place)
+    dirty = clean.copy()
+    dirty[place : place + width] += size
+    mended = without_spikes(dirty, (season,))
+    assert np.flatnonzero(mended != dirty).tolist() == list(range(place, place + width))
+    assert np.abs(mended - 100).max() < 8
+
+
+@pytest.mark.parametrize(
+    ("extra", "season"),
+    [
+        pytest.param(500 * (TIME >= 40), 1, id="a new level"),
+        pytest.param(500 * (TIME == 83), 1, id="the last value"),
+        pytest.param(500 * np.isin(TIME, [10, 62]), 52, id="a yearly peak"),
+        pytest.param(500 * np.isin(TIME, [10, 63]), 52, id="a feast that moves"),
+        pytest.param(500 * (TIME == 40), 52, id="a peak whose season has not come round"),
+        pytest.param(500 * (TIME % 30 == 5), 1, id="regular promotions"),
+    ],
+)
+def test_what_may_come_again_is_kept(extra, season):
+    values = noisy(84) + extra
+    np.testing.assert_array_equal(without_spikes(values, (season,)), values)
+
+
+def test_a_rare_sale_is_kept():
+    sales = 9.0 * (TIME == 40)
+    np.testing.assert_array_equal(without_spikes(sales, (1,)), sales)
+
+
+def test_rows_are_judged_apart_and_gaps_stay():
+    rows = np.array([noisy(), 1000 * noisy(seed=1)])
+    rows[0, 30], rows[:, :5] = 400, np.nan
+    mended = without_spikes(rows, (1,))
+    assert mended[0, 30] == np.median(rows[0, 28:33])
+    np.testing.assert_array_equal(np.delete(mended, 30, axis=1), np.delete(rows, 30, axis=1))
+
+
+def forecast(model, panel, origin=72):
+    history = panel.until(np.array([origin]))
+    return model.fit(history, Spec(12, (12,))).predict(history, panel.future(history.lengths, 12))
+
+
+@pytest.mark.parametrize("kind", [ETS, Theta, MSTL, Sarima, Ridge])
+def test_a_typing_error_does_not_steer_a_forecast(kind):
+    values = WAVE + noisy(84) - 100
+    values[66] *= 10
+    errors = [
+        np.abs(forecast(kind(robust=robust), Panel.from_series([values])).mean - WAVE[72:]).mean()
+        for robust in (True, False)
+    ]
+    assert errors[0] < 2 < 5 < errors[1]
+
+
+def test_a_spike_that_a_known_covariate_explains_is_forecast_again():
+    offer = np.isin(TIME, [30, 77]).astype(float)
+    known = Covariates(("offer",), offer[:, None])
+    panel = Panel.from_series([noisy(84) + 500 * offer], known=known)
+    assert forecast(Sarima(), panel).mean[0, 5] == pytest.approx(600, abs=10)
