@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from forecast_bench.arrays import Floats
 from forecast_bench.errors import Refusal
 from forecast_bench.harness.entrant import Entrant
+from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.harness.rolling import Roller, Stopwatch
 from forecast_bench.harness.windows import place_folds
 from forecast_bench.metric import Truth
@@ -30,34 +32,41 @@ def candidates(entrant: Entrant) -> list[dict[str, Any]]:
 
 
 def tune(entrant: Entrant, history: Panel, spec: Spec) -> Choice:
-    """The candidate with the lowest MASE over expanding folds. Ties go to the earlier one."""
+    """The candidate with the lowest error over expanding folds. Ties go to the earlier one."""
     folds = [
         Roller(history, origins, spec, entrant.record.gaps)
         for origins in place_folds(history, spec.horizon, entrant.folds)
     ]
     truths = [Truth(history, fold.origins, spec) for fold in folds]
     settings = candidates(entrant)
-    losses = []
+    squared, losses = history.mostly_zero, []  # there, forecasting zero would win on MASE
     for fitted in _fit_all([entrant.build(**one) for one in settings], folds, spec):
         try:
             errors = [
-                np.abs(fold.roll(forecaster, Stopwatch()).median - truth.actual) / truth.scale
+                _scaled_errors(fold.roll(forecaster, Stopwatch()), truth, squared)
                 for forecaster, fold, truth in zip(fitted, folds, truths, strict=True)
             ]
         except Refusal:
             losses.append(np.inf)
             continue
         pooled = np.concatenate(errors, axis=None)
-        losses.append(float(np.nansum(pooled) / max(int(np.count_nonzero(~np.isnan(pooled))), 1)))
+        mean = float(np.nansum(pooled) / max(int(np.count_nonzero(~np.isnan(pooled))), 1))
+        losses.append(mean**0.5 if squared else mean)
     if np.isinf(losses).all():
         shortest = int(folds[0].origins.max())
         raise Refusal(f"no candidate can be fitted on the first fold's {shortest} values")
     best = settings[int(np.argmin(losses))]
     tried = [
-        {"parameters": one, "mase": loss if np.isfinite(loss) else None}
+        {"parameters": one, "rmsse" if squared else "mase": loss if np.isfinite(loss) else None}
         for one, loss in zip(settings, losses, strict=True)
     ]
     return Choice(best, {"tuned": best, "folds": len(folds), "candidates": tried})
+
+
+def _scaled_errors(forecasts: Forecasts, truth: Truth, squared: bool) -> Floats:
+    if squared:
+        return np.square(forecasts.mean - truth.actual) / truth.squared_scale
+    return np.abs(forecasts.median - truth.actual) / truth.scale
 
 
 def _fit_all(models: list[Any], folds: list[Roller], spec: Spec) -> Iterable[Iterable[Forecaster]]:

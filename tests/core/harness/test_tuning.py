@@ -24,6 +24,16 @@ def test_the_choice_rests_on_the_history_and_is_reported():
     assert forecasts_of(result, "repeat").mean[0, 0].tolist() == [1, 5]
 
 
+def test_on_rare_demand_the_mean_is_chosen_and_not_zero():
+    def flat(y, level):
+        return level
+
+    demand = 10.0 * (np.random.default_rng(0).random((20, 60)) < 0.2)
+    model = fb.ModelRecord("flat", "", flat, parameters={"tune": {"level": [0, 2, 10]}})
+    result = fb.run(model, data=dataset_of(demand), horizon=2, windows=1)
+    assert result.evaluation.fit(cell_of(result, "flat")).details["tuned"] == {"level": 2}
+
+
 def test_any_registered_model_is_tuned_from_the_command_line(cli):
     cli("run", "-d", "airline", "-m", "arima(tune={'order': [(0, 1, 0), (1, 1, 1)]}, folds=2)")
     evaluation = fb.leaderboard("arima*").evaluation
