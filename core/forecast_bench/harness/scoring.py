@@ -38,7 +38,7 @@ class Scores:
     by_series: Floats  # [2, series]
     by_window: Floats  # [2, window]
     by_step: Floats  # [2, horizon]
-    below: Floats  # [level], the share of actual values at or under each quantile
+    below: Floats  # [level], the share of actual values under each quantile
     left_out: int  # series with actual values on which `metric` is undefined
 
 
@@ -93,7 +93,7 @@ class Scorer:
         totals = {name: np.zeros(2) for name in pooled}
         by_series = np.zeros((2, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
-        below, observed, left_out = np.zeros(len(LEVELS)), 0, 0
+        below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
         for rows in task.chunks():
             found = reader.read(rows)
             assert found.quantiles is not None
@@ -109,11 +109,13 @@ class Scorer:
                     by_series[:, rows.start : rows.stop] = sums = terms.sum(axis=(2, 3))
                     by_time += terms.sum(axis=1)
                     left_out += int((present.any(axis=(1, 2)) & ~sums.any(axis=0)).sum())
-            below += [np.count_nonzero(outcome.actual <= quantile) for quantile in by_level]
+            for counts, compare in zip(below, (np.less, np.less_equal), strict=True):
+                counts += [np.count_nonzero(compare(outcome.actual, one)) for one in by_level]
             observed += int(np.count_nonzero(present))
         values = {name: self._value(name, totals.get(name), cell) for name in self.metrics}
         windows, steps = by_time.sum(axis=2), by_time.sum(axis=1)
-        shares = below / max(observed, 1)
+        # A value that equals its quantile, as zeros often do, may count on either side.
+        shares = np.clip(LEVELS, *(below / max(observed, 1)))
         return Scores(values, detailed, by_series, windows, steps, shares, left_out)
 
     def _terms(

@@ -88,3 +88,13 @@ def test_mostly_zero_demand_is_ranked_by_rmsse():
 def test_information_criteria_by_hand():
     fit = fb.FitInfo((), np.array([-10.0]), np.array([3.0]), np.array([np.e**2]))
     assert (aic.value(fit), bic.value(fit)) == pytest.approx((26, 26))
+
+
+def test_true_quantiles_of_rare_demand_are_calibrated_despite_ties():
+    def oracle(y, horizon, levels):
+        return np.full(horizon, 0.25), np.tile(np.greater(levels, 0.75), (horizon, 1))
+
+    demand = np.tile([0, 0, 0, 1], (3, 10))
+    result = fb.run(oracle, data=dataset_of(demand), horizon=4, uncertainty="native", cache=False)
+    scores = result.evaluation.scores["data", "oracle", 0]
+    np.testing.assert_allclose(scores.below, fb.Spec(4).levels)
