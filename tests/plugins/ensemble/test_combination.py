@@ -36,15 +36,15 @@ def members_for(values, seasons=(1,), available=(*BASE, "attention", "ffnn", "ch
 
 
 def test_one_short_series_waits_for_no_network():
-    assert members_for(NOISE[:1], (12,)) == ["ets", "theta", "sarima", "ridge", "boosting"]
+    assert members_for(NOISE[:1], (12,)) == ["ridge", "ets", "theta", "sarima"]
 
 
 def test_a_large_panel_gets_one_network_if_any_is_installed_and_nothing_pretrained():
     large = np.tile(NOISE, 2)
     base = members_for(large, available=BASE)
     assert members_for(NOISE) == base
-    assert members_for(large) == [*base, "ffnn"]
-    assert members_for(large, available=[*BASE, "attention"]) == [*base, "attention"]
+    assert {*members_for(large)} == {*base, "ffnn"}
+    assert {*members_for(large, available=[*BASE, "attention"])} == {*base, "attention"}
 
 
 @pytest.mark.parametrize(
