@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.paths import AnyPath
 from forecast_bench.data.read import read_data
 from forecast_bench.data.statistics import Statistics, statistics
 from forecast_bench.dataset import Dataset
@@ -17,7 +18,7 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.harness.selection import Selection
 from forecast_bench.records import NAME
 from forecast_bench.report.description import as_series
-from forecast_bench.report.output import AnyPath, check_output
+from forecast_bench.report.output import check_output
 from forecast_bench.selector import Selector
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from forecast_bench.data.future import check_horizon, extended, user_stamps
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.read import Reading, Source, read_data
+from forecast_bench.data.seasons import SIGNIFICANCE_FOR_FORECASTS
 from forecast_bench.data.wording import counted, listed
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
@@ -80,7 +81,7 @@ def look_ahead(
 ) -> Outlook:
     if horizon is not None:
         check_horizon(horizon)
-    reading = read_data(data, options)
+    reading = read_data(data, options, SIGNIFICANCE_FOR_FORECASTS)
     notices.info("%s", reading.summary)
     horizon = horizon or reading.dataset.windows.horizon
     if horizon is None:

@@ -1,5 +1,6 @@
 """The `forecast-bench` command."""
 
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -60,6 +61,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be more than the terminal can show
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:

@@ -15,6 +15,7 @@ from forecast_bench.cli.options import (
     with_groups,
 )
 from forecast_bench.cli.results import OutputFlags
+from forecast_bench.data.paths import expanded
 from forecast_bench.errors import InputError
 
 
@@ -44,7 +45,7 @@ def command(
     """Backtest models and rank them."""
     if not (everything or model or dataset or data):
         raise InputError("Say what to run: --all, or any of --model, --dataset and --data.")
-    outputs.check(data or ())
+    outputs.check(expanded(data or ()))
     from forecast_bench.api.run import run
 
     result = run(

@@ -1,6 +1,5 @@
 """The one reader: files, standard input and pandas objects to a dataset."""
 
-import glob
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -20,7 +19,8 @@ from forecast_bench.data.grid import lay_out
 from forecast_bench.data.layouts import observe
 from forecast_bench.data.observations import Observations, merge
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.seasons import find_seasons
+from forecast_bench.data.paths import AnyPath, expanded
+from forecast_bench.data.seasons import SIGNIFICANCE, find_seasons
 from forecast_bench.data.sources import File, decode, load_file
 from forecast_bench.data.table import Column, Table
 from forecast_bench.data.tsf import read_tsf
@@ -31,7 +31,6 @@ from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.panel import Panel
 
-AnyPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = AnyPath | Sequence[AnyPath] | pd.DataFrame | Column
 
 
@@ -47,7 +46,9 @@ class Reading:
     ahead: covariates.Ahead | None
 
 
-def read_data(source: Source, options: ReadOptions | None = None) -> Reading:
+def read_data(
+    source: Source, options: ReadOptions | None = None, season_significance: float = SIGNIFICANCE
+) -> Reading:
     """Read a path, several paths, "-" for standard input, or a pandas frame or Series."""
     options = options or ReadOptions()
     name, rows = _gather(source, options)
@@ -81,7 +82,7 @@ def read_data(source: Source, options: ReadOptions | None = None) -> Reading:
     _tell_of_early_ends(panel, clock)
     dataset = Dataset(
         panel,
-        tuple(map(int, options.seasons)) or find_seasons(panel),
+        tuple(map(int, options.seasons)) or find_seasons(panel, season_significance),
         Windows(horizon=rows.horizon),
         keys=texts if len(texts) > 1 else {},
         timezone=clock.zone.name if clock.zone else None,
@@ -100,7 +101,7 @@ def read_data(source: Source, options: ReadOptions | None = None) -> Reading:
 
 
 def source_paths(source: Source) -> list[str]:
-    """The files to read. A pattern that the shell left alone is expanded."""
+    """The files to read."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return []
     given = [source] if isinstance(source, str | os.PathLike) else source
@@ -110,11 +111,7 @@ def source_paths(source: Source) -> list[str]:
         and all(isinstance(one, str | os.PathLike) for one in given)
     ):
         raise InputError("The data must be a path, a list of paths, or a pandas frame or Series.")
-    paths = []
-    for path in map(str, given):
-        matches = [] if os.path.exists(path) else sorted(glob.glob(path))  # noqa: PTH110, PTH207
-        paths += matches or [path]
-    return list(dict.fromkeys(paths))
+    return expanded(given)
 
 
 def _gather(source: Source, options: ReadOptions) -> tuple[str, Observations]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data.seasons_spectrum import (
+    calmed,
     prepared,
     season_evidence,
     strongest_cycle,
@@ -16,6 +17,8 @@ from forecast_bench.data.seasons_spectrum import (
 from forecast_bench.panel import Panel
 
 SIGNIFICANCE = 0.01
+# With no baseline to weaken, missing a calendar's season costs far more than a needless one does.
+SIGNIFICANCE_FOR_FORECASTS = 0.1
 LEAST_STRENGTH = 0.05  # a season that is real but slight would only weaken the baseline
 LEAST_SHARE = 0.15  # of a panel's series that must show it
 ENOUGH_CYCLES = 3
@@ -28,8 +31,8 @@ DAYS_A_WEEK = 7
 HOUR, DAY, YEAR = 3600, 86_400, 365.2425 * 86_400  # seconds
 
 
-def find_seasons(panel: Panel) -> tuple[int, ...]:
-    """The seasons, the main one first, or (1,)."""
+def find_seasons(panel: Panel, significance: float = SIGNIFICANCE) -> tuple[int, ...]:
+    """The seasons, the main one first, or (1,). `significance` is for those of a calendar."""
     if not len(panel):
         return (1,)
     history = _History(panel)
@@ -39,7 +42,7 @@ def find_seasons(panel: Panel) -> tuple[int, ...]:
     for period in calendar_periods(panel.clock):
         # A long season is seen few times, and weakens the baseline most if it is wrong.
         doubt = max(1, period / 12)
-        if history.surprise(period, found, doubt) > 0:
+        if history.surprise(period, found, doubt) > math.log(SIGNIFICANCE / significance):
             found.append(period)
     # An hour is seldom the main season of data that has a daily one.
     if len(found) > 1 and step_seconds(panel.clock) * found[0] <= HOUR:
@@ -121,6 +124,9 @@ class _History:
         groups = [pieces]
         if self.panel.dated and len(pieces) > 1:  # a season may be too faint to see in any one
             groups.append([_common_part(pieces, ends)])
+        calm = [calmed(piece) for piece in pieces]
+        if any(one is not None for one in calm):  # one shock can drown a season
+            groups.append([pieces[at] if one is None else one for at, one in enumerate(calm)])
         level = math.log(SIGNIFICANCE / max(tries, len(groups)))
         return max(_margin(group, period, given, level) for group in groups)
 

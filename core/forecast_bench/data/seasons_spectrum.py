@@ -15,6 +15,8 @@ from forecast_bench.arrays import Bools, Floats
 
 FEWEST_NEIGHBOURS = 16  # frequencies that a harmonic is compared with, where there are so many
 ROUNDING = 1e-20  # relative power below which a pattern is only rounding error
+LARGE_CHANGE = 2.0  # times the median change
+SHOCK = 3.0  # times a large change
 PEAK_REFINEMENT = 8
 PEAK_WIDTH = 0.12  # of its frequency, on either side
 
@@ -36,6 +38,16 @@ def prepared(values: Floats) -> Floats:
     values = bridged(values)
     values = values / (np.abs(values).max() or 1.0)
     return 1 + np.log(values) if values.min() > 1e-3 else values
+
+
+def calmed(values: Floats) -> Floats | None:
+    """With its shocks, such as a spike or a closure, cut down to size; None if it has none."""
+    changes = np.diff(values)
+    changes -= np.median(changes)
+    bound = LARGE_CHANGE * np.median(np.abs(changes))
+    if not 0 < SHOCK * bound < np.abs(changes).max():
+        return None
+    return np.cumsum(np.pad(changes.clip(-bound, bound), (1, 0)))
 
 
 def phase_means(values: Floats, period: int) -> Floats:

@@ -47,7 +47,7 @@ class File:
 
 def load_file(path: str) -> File:
     source = "standard input" if path == "-" else path
-    location = Path("data" if path == "-" else path).expanduser()
+    location = Path("data" if path == "-" else path)
     try:
         if location.suffix.lower() == ".zip":
             return _only_member(location, source)

@@ -70,9 +70,7 @@ class Task:
             dataset.timezone,
             about or About(),
         )
-        if getattr(
-            dataset, "seasons_inferred", False
-        ):  # from all the values, the scored ones among them
+        if dataset.seasons_inferred:  # from all the values, the scored ones among them
             return replace(task, seasons=find_seasons(task.first_history()))
         return task
 

@@ -8,14 +8,13 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
+from forecast_bench.data.paths import AnyPath
 from forecast_bench.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-AnyPath: TypeAlias = str | os.PathLike[str]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".parquet", ".xlsx")
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from forecast_bench.data.paths import AnyPath
 from forecast_bench.harness.evaluation import Evaluation
 from forecast_bench.report.output import (
     TABLE_SUFFIXES,
-    AnyPath,
     check_output,
     replacing,
     write_table,

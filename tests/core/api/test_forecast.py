@@ -10,6 +10,7 @@ import pytest
 import forecast_bench as fb
 from forecast_bench.cli.main import app
 from forecast_bench.data import limits
+from forecast_bench.data.read import read_data
 
 CASES = Path(__file__).parents[2] / "cases"
 NETWORKS = {"lstm", "ffnn"}
@@ -101,3 +102,16 @@ def test_an_unusable_horizon_is_refused(horizon):
 def test_a_horizon_past_the_last_possible_date_is_refused():
     with pytest.raises(fb.InputError, match="9999"):
         fb.forecast(pd.Series([1.0, 2, 3], pd.date_range("2020", periods=3, freq="YS")), 9000)
+
+
+def test_a_season_too_doubtful_for_a_baseline_is_still_forecast():
+    months = pd.date_range("2020-01-01", periods=30, freq="MS")
+    wave = np.sin(np.arange(42) * np.pi / 6)
+    draws = (50 + wave[:30] + np.random.default_rng(seed).normal(size=30) for seed in range(50))
+    frames = (pd.DataFrame({"ds": months, "y": y}) for y in draws)
+    frame = next(
+        one
+        for one in frames
+        if read_data(one, None, 0.01).dataset.seasons != read_data(one, None, 0.05).dataset.seasons
+    )
+    assert np.corrcoef(fb.forecast(frame, 12, "ridge")["forecast"], wave[30:])[0, 1] > 0.5

@@ -39,3 +39,17 @@ def test_the_input_is_never_the_output(cli):
     Path("sales.csv").write_text("year,n\n2001,4\n2002,5\n")
     done = cli("forecast", "*.csv", "--horizon", 3, "-o", "./sales.csv", status=2)
     assert "also the input" in done.stderr
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelled_out(cli):
+    rows = "".join(f"{shop},{year},1\n" for shop in ("Köln", "Bonn") for year in range(2001, 2005))
+    Path("shops.csv").write_text("unique_id,ds,y\n" + rows, encoding="utf-8")
+    done = cli("forecast", "shops.csv", "--horizon", 1, "-m", "naive", PYTHONIOENCODING="ascii")
+    assert "K\\xf6ln" in done.stdout
+
+
+def test_no_file_that_a_pattern_names_is_overwritten(cli):
+    Path("a.csv").write_text(text := "ds,y\n" + "".join(f"{2000 + n},{n}\n" for n in range(20)))
+    for words in (["run", "--data", "*.csv"], ["forecast", "*.csv", "--horizon", 1]):
+        assert "also the input" in cli(*words, "-m", "naive", "-o", "a.csv", status=2).stderr
+    assert Path("a.csv").read_text() == text

@@ -113,6 +113,15 @@ def test_a_season_twice_the_noise_is_found_in_short_monthly_series(count, least)
     assert np.mean([find_seasons(panel(one, freq="MS")) == (12,) for one in draws]) >= least
 
 
+@pytest.mark.parametrize(("length", "factor"), [(1, 50), (6, 0.1)], ids=["spike", "closure"])
+def test_one_shock_does_not_hide_a_season(length, factor):
+    rng = np.random.default_rng(3)
+    for start in range(5, 60, 5):
+        values = 100 + 20 * np.sin(np.arange(72) * np.pi / 6) + 3 * rng.normal(size=72)
+        values[start : start + length] *= factor
+        assert find_seasons(panel(values, freq="MS")) == (12,)
+
+
 def test_a_season_too_faint_for_one_series_is_found_in_many():
     rng = np.random.default_rng(4)
     series = 0.25 * pattern(rng, 12, 48) + rng.normal(size=(60, 48))

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Floats, Ints
+from forecast_bench.data.paths import AnyPath
 from forecast_bench.errors import printable
 from forecast_bench.report.charts.saving import save_chart
 from forecast_bench.report.charts.theme import WIDE, Chart, Row
-from forecast_bench.report.output import AnyPath
 
 MOST_SERIES = 12
 MOST_POINTS = 1_000  # of one line
