@@ -10,7 +10,7 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-from forecast_bench_plugins.numerics.spikes import without_spikes
+from forecast_bench_plugins.numerics.outliers import without_outliers
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -40,10 +40,10 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
 
 
 def shown(values: Floats, spec: Spec, window: int, robust: bool) -> Floats:
-    """One series as the models see it: if `robust`, with no spikes in the last `window` values."""
+    """One series as the models see it: if `robust`, the last `window` values lose outliers."""
     if not robust:
         return values
-    return np.concatenate([values[:-window], without_spikes(values[-window:], spec.seasons)])
+    return np.concatenate([values[:-window], without_outliers(values[-window:], spec.seasons)])
 
 
 @dataclass(frozen=True, eq=False)

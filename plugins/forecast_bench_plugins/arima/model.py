@@ -33,7 +33,7 @@ class Sarima(Settings):
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
-        # Covariates may explain a spike, and whoever fixes the order wants the textbook model.
+        # Covariates may explain an outlier, and whoever fixes the order wants the textbook model.
         robust = self.robust and self.order is None and not history.known
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
-from forecast_bench_plugins.numerics.spikes import without_spikes
+from forecast_bench_plugins.numerics.outliers import without_outliers
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
@@ -57,7 +57,7 @@ class _Recent:
     def parts(self, history: Panel) -> Iterator[tuple[int, Floats]]:
         for index, row in enumerate(history.rows.tolist()):
             y = history.series(index)[self.starts[row] :]
-            yield row, without_spikes(y, self.seasons) if self.robust else y
+            yield row, without_outliers(y, self.seasons) if self.robust else y
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.spikes import without_spikes
+from forecast_bench_plugins.numerics.outliers import without_outliers
 from forecast_bench_plugins.windowing.covariates import CovariateEncoder
 from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles
@@ -38,7 +38,7 @@ class Cutter:
     seasons: tuple[int, ...]  # those in use, without 1
     guided: bool
     rooted: bool  # a window may be taken as square roots
-    robust: bool  # its spikes are replaced
+    robust: bool  # its outliers are replaced
     masked: bool  # a channel says which values were observed
     rows: Ints  # [series] that were fitted
     bounds: Floats | None  # [series, 2], a fixed level and unit in place of each window's own
@@ -65,7 +65,7 @@ class Cutter:
             seasons=seasons if guided else (),
             guided=guided,
             rooted=guided and settings.transform == "auto",
-            robust=guided and settings.robust and not history.known,  # they may explain a spike
+            robust=guided and settings.robust and not history.known,  # they may explain an outlier
             masked=bool(short or gaps),
             rows=history.rows,
             bounds=None if guided else _bounds(history, settings.scaler),
@@ -94,7 +94,7 @@ class Cutter:
         observed = (places >= 0) & ~np.isnan(values)
         if self.robust:
             seen = np.where(observed, values, np.nan)
-            values = np.where(observed, without_spikes(seen, self.seasons), values)
+            values = np.where(observed, without_outliers(seen, self.seasons), values)
         values, inside = self._without_gaps(values, places >= 0)
         roots = Roots.choose(values, self.rooted)
         values = roots.apply(values)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from forecast_bench import Covariates, Panel, Spec
 from forecast_bench_plugins.arima.model import Sarima
-from forecast_bench_plugins.numerics.spikes import without_spikes
+from forecast_bench_plugins.numerics.outliers import without_outliers
 from forecast_bench_plugins.regression.ridge import Ridge
 from forecast_bench_plugins.smoothing.ets import ETS
 from forecast_bench_plugins.smoothing.mstl import MSTL
@@ -30,7 +30,7 @@ def test_a_spike_is_replaced_and_nothing_else_moves(place, width, size, season):
     clean = noisy(seed=place)
     dirty = clean.copy()
     dirty[place : place + width] += size
-    mended = without_spikes(dirty, (season,))
+    mended = without_outliers(dirty, (season,))
     assert np.flatnonzero(mended != dirty).tolist() == list(range(place, place + width))
     assert np.abs(mended - 100).max() < 8
 
@@ -48,18 +48,40 @@ def test_a_spike_is_replaced_and_nothing_else_moves(place, width, size, season):
 )
 def test_what_may_come_again_is_kept(extra, season):
     values = noisy(84) + extra
-    np.testing.assert_array_equal(without_spikes(values, (season,)), values)
+    np.testing.assert_array_equal(without_outliers(values, (season,)), values)
+
+
+@pytest.mark.parametrize("months", [3, 9, 18])
+def test_a_closure_is_bridged_by_the_years_around_it(months):
+    clean = np.resize(WAVE, 120) + noisy(120) - 100
+    closed = clean.copy()
+    closed[38 : 38 + months] *= np.linspace(0.1, 0.8, months)
+    mended = without_outliers(closed, (12,))
+    assert np.abs(mended - clean).max() < 5
+    np.testing.assert_array_equal(mended[:36], closed[:36])
+
+
+@pytest.mark.parametrize("start", [30, 66, 78])
+def test_a_fall_that_has_not_been_undone_is_kept(start):
+    values = (WAVE + noisy(84) - 100) * np.where(start <= TIME, 0.3, 1)
+    assert np.abs(without_outliers(values, (12,)) - values).max() < 5
+
+
+@pytest.mark.parametrize("seasons", [(24,), (24, 168)])
+def test_weekends_are_no_disruptions(seasons):
+    values = noisy(168 * 5) - 60 * (np.arange(168 * 5) % 168 >= 120)
+    np.testing.assert_array_equal(without_outliers(values, seasons), values)
 
 
 def test_a_rare_sale_is_kept():
     sales = 9.0 * (TIME == 40)
-    np.testing.assert_array_equal(without_spikes(sales, (1,)), sales)
+    np.testing.assert_array_equal(without_outliers(sales, (1,)), sales)
 
 
 def test_rows_are_judged_apart_and_gaps_stay():
     rows = np.array([noisy(), 1000 * noisy(seed=1)])
     rows[0, 30], rows[:, :5] = 400, np.nan
-    mended = without_spikes(rows, (1,))
+    mended = without_outliers(rows, (1,))
     assert mended[0, 30] == np.median(rows[0, 28:33])
     np.testing.assert_array_equal(np.delete(mended, 30, axis=1), np.delete(rows, 30, axis=1))
 

@@ -1,10 +1,11 @@
-"""Finds the odd freak value, such as a typing error, that would steer a whole forecast."""
+"""Replaces what would steer a whole forecast and will not recur: a typing error, a closure."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from forecast_bench import Floats, Ints
+from forecast_bench import Bools, Floats, Ints
 
 _SHORTEST = 12
 _STEEP = 3.0  # times a row's mean change; only such steps are looked into
@@ -14,20 +15,30 @@ _FREAK = 4.0  # times that
 _ECHO = 0.25  # of its size: so much a season away makes it part of the season
 _RARE = 0.01  # of a row's values; commoner spikes, such as promotions, belong in its expected value
 
+_FEWEST_CYCLES = 4
+_DISRUPTED, _UNUSUAL = 6.0, 2.0  # times the median change over a season
 
-def without_spikes(values: Floats, seasons: Sequence[int]) -> Floats:
-    """[..., time] with each spike replaced by what its neighbours suggest. NaN is passed over.
 
-    A spike is rare, lasts one or two steps, dwarfs the changes around it and has no echo a season
-    away. The last value is never one, as it may begin a new level.
-    """
+def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
+    """[..., time] with spikes and disruptions replaced by what is usual. NaN is passed over."""
     if values.shape[-1] < _SHORTEST:
         return values
-    grid = values.reshape(-1, values.shape[-1])
+    grid = _without_spikes(values.reshape(-1, values.shape[-1]), seasons)
+    # By the longest season, or a weekend would pass for a disruption of the daily one.
+    if 1 < (longest := max(seasons, default=1)) <= grid.shape[1] // _FEWEST_CYCLES:
+        grid = _without_disruptions(grid, longest)
+    return grid.reshape(values.shape)
+
+
+def _without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
+    """A spike is rare and brief, dwarfs the changes around it and has no echo a season away.
+
+    The last value is never one, as it may begin a new level.
+    """
     changes = np.abs(grid[:, 1:] - grid[:, :-1])
     rows, times = _suspects(changes)
     if not len(rows):
-        return values
+        return grid
     expected = _local_median(grid, rows, times)
     excess = grid[rows, times] - expected
     usual = _quantile(_at(changes, rows, times[:, None] + np.r_[-_REACH:-2, 2:_REACH]), _USUAL)
@@ -44,7 +55,36 @@ def without_spikes(values: Floats, seasons: Sequence[int]) -> Floats:
     rows, times, mended = rows[rare], times[rare], grid.copy()
     lowest = np.fmin.reduce(grid[rows], axis=1)  # so that a positive series stays positive
     mended[rows, times] = np.maximum(expected[rare], lowest)
-    return mended.reshape(values.shape)
+    return mended
+
+
+def _without_disruptions(grid: Floats, season: int) -> Floats:
+    """A disruption is a run of values far from their like in the cycles before and after it."""
+    changes = np.abs(grid[:, season:] - grid[:, :-season])
+    usual = _quantile(changes, 0.5)[:, None]
+    rows = np.flatnonzero(_paired((changes > _DISRUPTED * usual) & (usual > 0)).any(axis=1))
+    if not len(rows):
+        return grid
+    padded = np.pad(grid[rows], ((0, 0), (2 * season, 2 * season)), constant_values=np.nan)
+    cycles = sliding_window_view(padded, 4 * season + 1, axis=1)[..., ::season]  # [row, time, 5]
+    # Of two middle values the nearer, so that a lasting change of level is no disruption.
+    expected = grid[rows].clip(*np.moveaxis(_around_quantile(cycles, 0.5), -1, 0))
+    distance = np.abs(grid[rows] - expected) / usual[rows]
+    distance[np.isnan(cycles[..., 3])] = 0  # with no later cycle, it may be the new normal
+    disrupted = _paired((distance > _DISRUPTED) & ~np.isnan(cycles[..., 1]))
+    extent = grid.shape[1] - disrupted[:, ::-1].argmax(axis=1) - disrupted.argmax(axis=1)
+    disrupted[extent > 2 * season] = False  # it has come again, and so it may once more
+    # A disruption takes in its milder edges, such as a slow recovery.
+    unusual = distance > _UNUSUAL
+    runs = np.cumsum(~unusual).reshape(unusual.shape)
+    mended = grid.copy()
+    mended[rows] = np.where(unusual & np.isin(runs, runs[disrupted]), expected, grid[rows])
+    return mended
+
+
+def _paired(marked: Bools) -> Bools:
+    """[row, time], where this step and the next are both marked."""
+    return marked & np.pad(marked[:, 1:], ((0, 0), (0, 1)))
 
 
 def _suspects(changes: Floats) -> tuple[Ints, Ints]:
@@ -72,6 +112,11 @@ def _local_median(grid: Floats, rows: Ints, times: Ints) -> Floats:
 
 def _quantile(values: Floats, level: float) -> Floats:
     """Over the last axis, leaving NaN out. NumPy's `nanquantile` loops in Python."""
+    return np.asarray(_around_quantile(values, level).mean(axis=-1))
+
+
+def _around_quantile(values: Floats, level: float) -> Floats:
+    """[..., 2], the values just below and above it."""
     last = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1
     ends = np.concatenate([np.floor(level * last), np.ceil(level * last)], axis=-1).astype(int)
-    return np.asarray(np.take_along_axis(np.sort(values), ends, axis=-1).mean(axis=-1))
+    return np.take_along_axis(np.sort(values), ends, axis=-1)
