@@ -1,6 +1,6 @@
 """`python -m benchmarks.gate [BASE]`: fail if a benchmark is much slower than at a base revision.
 
-Machines are noisy, so both revisions are timed now, and a slowdown must show twice.
+Machines are noisy, so both revisions are timed now, and a slowdown must last through retrials.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 
 SLOWDOWN = 2.0
 NOTICEABLE_SECONDS = 0.002
+RETRIALS = 3
 SOURCE_ROOTS = ("core", "plugins")
 
 Timings = dict[str, float]
@@ -45,6 +46,11 @@ def slower(now: Timings, base: Timings) -> list[str]:
     ]
 
 
+def best(one: Timings, other: Timings) -> Timings:
+    """Noise only ever adds time."""
+    return one | {name: min(time, one.get(name, time)) for name, time in other.items()}
+
+
 def main(revision: str) -> int:
     now = measure(Path.cwd())
     archive = subprocess.run(["git", "archive", revision], capture_output=True)
@@ -55,8 +61,10 @@ def main(revision: str) -> int:
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
         base = measure(Path(folder), is_base=True)
         print(f"Compared {len(now.keys() & base.keys())} of {len(now)} benchmarks with {revision}.")
-        if suspects := slower(now, base):
-            now, base = measure(Path.cwd(), suspects), measure(Path(folder), suspects, is_base=True)
+        for _ in range(RETRIALS):
+            if suspects := slower(now, base):
+                now = best(now, measure(Path.cwd(), suspects))
+                base = best(base, measure(Path(folder), suspects, is_base=True))
     confirmed = slower(now, base)
     for name in confirmed:
         print(f"SLOWER: {name} takes {now[name]:.4f} s, and took {base[name]:.4f} s.")

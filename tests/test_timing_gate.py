@@ -5,23 +5,28 @@ from pathlib import Path
 import pytest
 
 GATE = Path(__file__).parents[1] / "benchmarks" / "gate.py"
-BENCHMARK = "from work import work\ndef test_work(benchmark): benchmark.pedantic(work, rounds=3)\n"
-WORK = "import time\ndef work(): time.sleep({})\n"
-# Slow only in the first process that measures it, as on a machine that was busy just then.
-HICCUP = """
-import os, time
-slow = not os.path.exists('met')
-open('met', 'w').close()
-def work(): time.sleep(0.3 if slow else 0.05)
+# The work only moves a clock of its own, so the machine's load cannot decide the outcome.
+BENCHMARK = """
+import pytest, work
+@pytest.mark.benchmark(timer=work.clock)
+def test_work(benchmark): benchmark.pedantic(work.work, rounds=3)
+"""
+WORK = """
+import itertools
+with open('runs', 'a') as runs:
+    earlier_runs = runs.tell()
+    runs.write('.')
+spent = []
+def clock(): return sum(spent) + next(ticks) * 1e-6
+def work(): spent.append(0.3 if earlier_runs < {slow_runs} else 0.05)
+ticks = itertools.count()
 """
 
 
-@pytest.mark.parametrize(
-    ("edited", "status"), [(WORK.format(0.3), 1), (HICCUP, 0)], ids=["slowed", "noise"]
-)
-def test_the_gate_trips_only_on_a_slowdown_that_shows_twice(edited, status):
+@pytest.mark.parametrize(("slow_runs", "status"), [(99, 1), (2, 0)], ids=["slowed", "noise"])
+def test_the_gate_trips_only_on_a_slowdown_that_lasts(slow_runs, status):
     for path, text in {
-        "core/work.py": WORK.format(0.05),
+        "core/work.py": WORK.format(slow_runs=0),
         "benchmarks/test_work.py": BENCHMARK,
     }.items():
         Path(path).parent.mkdir()
@@ -32,7 +37,7 @@ def test_the_gate_trips_only_on_a_slowdown_that_shows_twice(edited, status):
         "-c user.name=test -c user.email=test@example.org commit -m base",
     ):
         subprocess.run(["git", *words.split()], check=True, capture_output=True)
-    Path("core/work.py").write_text(edited)
+    Path("core/work.py").write_text(WORK.format(slow_runs=slow_runs))
     done = subprocess.run([sys.executable, GATE, "HEAD"], capture_output=True, text=True)
     assert "Compared 1 of 1" in done.stdout
     assert done.returncode == status
