@@ -24,6 +24,7 @@ DEFAULT_TIMEOUT = 3600.0
 IMPORT_ALLOWANCE = 300.0  # seconds for imports and compilation, on top of the time limit
 LOG_BYTES = 200_000
 POLL_SECONDS = 0.1
+SUSPENDED_SECONDS = 5.0  # between two polls
 GIGABYTE = 2**30
 # One thread each: the workers fill the cores, and sums come out the same however many there are.
 ONE_THREAD = {
@@ -67,7 +68,7 @@ class Worker:
         os.close(lifeline)
         self._monitor = psutil.Process(self._process.pid)
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
-        self._log = b""
+        self._log = bytearray()  # changed only in place, as two threads share it
         self._closing = threading.Lock()
         self._log_reader = threading.Thread(target=self._read_log, daemon=True)
         self._log_reader.start()
@@ -78,29 +79,34 @@ class Worker:
         return self._process.poll() is None
 
     def memory_bytes(self, *, with_children: bool = True) -> int:
-        try:
-            family = self._monitor.children(recursive=True) if with_children else []
-            return sum(process.memory_info().rss for process in (self._monitor, *family))
-        except psutil.Error:
-            return 0
+        total = 0
+        for process in (self._monitor, *(self._children() if with_children else ())):
+            with contextlib.suppress(psutil.Error):  # it has just ended
+                total += process.memory_info().rss
+        return total
+
+    def _children(self) -> list[psutil.Process]:
+        with contextlib.suppress(psutil.Error):
+            return self._monitor.children(recursive=True)
+        return []
 
     def run(self, packed_work: bytes, arguments: tuple[Any, ...], limits: Limits) -> Any:
         """The result of calling the pickled work, or a `Failure` with the end of its output."""
         assert self._process.stdin
-        self._log = b""
+        self._log.clear()
         with contextlib.suppress(OSError, ValueError):  # if it has died, the wait will say why
             pickle.dump((packed_work, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
         result = self._wait(limits)
         if isinstance(result, Failure) and result.kind not in ("refused", "misnamed", "input"):
             self.close()  # whatever went wrong may have left it in a bad state
-            return replace(result, log=self._log.decode(errors="replace") + result.log)
+            return replace(result, log=self._log.copy().decode(errors="replace") + result.log)
         return result
 
     def _wait(self, limits: Limits) -> Any:
-        deadline = time.monotonic() + limits.timeout + IMPORT_ALLOWANCE
+        left, checked = limits.timeout + IMPORT_ALLOWANCE, time.monotonic()
         most_memory, polls = limits.memory_bytes, 0
-        while time.monotonic() < deadline:
+        while left > 0:
             try:
                 kind, content = self._messages.get(timeout=POLL_SECONDS)
             except queue.Empty:
@@ -109,8 +115,11 @@ class Worker:
                 return content
             if kind == "closed":
                 return Failure("died", self._cause_of_death())
+            # A run that was suspended, as by Ctrl-Z, may have the answer waiting in the pipe.
+            elapsed, checked = time.monotonic() - checked, time.monotonic()
+            left -= elapsed if elapsed < SUSPENDED_SECONDS else 0
             if kind == "started":
-                deadline = time.monotonic() + limits.timeout
+                left = limits.timeout
             elif kind == "notice":
                 notices.log(content[0], "%s", content[1])
             # Listing a process's children reads every process, so do that less often.
@@ -137,12 +146,16 @@ class Worker:
         assert self._process.stderr
         with self._process.stderr as stream:
             while output := os.read(stream.fileno(), 2**16):
-                self._log = (self._log + output)[-LOG_BYTES:]
+                self._log.extend(output)
+                del self._log[:-LOG_BYTES]
 
     def close(self) -> None:
         """End the worker and whatever it started."""
         if not self._closing.acquire(blocking=False):
             return
+        for child in self._children():  # one may have left the process group
+            with contextlib.suppress(psutil.Error):
+                child.kill()
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)

@@ -7,12 +7,15 @@ import pickle
 import signal
 import sys
 import threading
+from contextlib import suppress
 from typing import BinaryIO
 
 import cloudpickle
 
 from forecast_bench.errors import notices
 from forecast_bench.harness.failure import Failure
+
+MAX_NOTICES = 20  # from one job; the rest go only to its log
 
 
 class Channel(logging.Handler):
@@ -21,6 +24,7 @@ class Channel(logging.Handler):
     def __init__(self, stream: BinaryIO) -> None:
         super().__init__()
         self.stream = stream
+        self.notices_left = MAX_NOTICES
 
     def send(self, kind: str, content: object = None) -> None:
         message = cloudpickle.dumps((kind, content))
@@ -33,7 +37,9 @@ class Channel(logging.Handler):
             self.release()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.send("notice", (record.levelno, record.getMessage()))
+        if self.notices_left > 0:
+            self.notices_left -= 1
+            self.send("notice", (record.levelno, record.getMessage()))
 
 
 def die_with_parent(parent: int, lifeline: int) -> None:
@@ -44,7 +50,10 @@ def die_with_parent(parent: int, lifeline: int) -> None:
         # watching thread, that also works while a model hangs in C with the interpreter lock held.
         signal.signal(signal.SIGIO, signal.SIG_DFL)
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+        with suppress(BlockingIOError):
+            os.read(lifeline, 1)
+            os._exit(1)  # it closed while this process was starting
 
     def watch() -> None:
         import psutil
@@ -58,12 +67,26 @@ def die_with_parent(parent: int, lifeline: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def hide_from_forks(*descriptors: int) -> None:
+    """A copy that a model forks must neither answer for this process nor take its next job."""
+    exposed = list(descriptors)
+
+    def hide() -> None:
+        with open(os.devnull, "r+b") as nothing:  # noqa: PTH123
+            while exposed:
+                os.dup2(nothing.fileno(), exposed.pop(), inheritable=False)
+
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=hide)
+
+
 def serve(requests: BinaryIO, channel: Channel) -> None:
     while True:
         try:
             packed, arguments = pickle.load(requests)
         except EOFError:
             return
+        channel.notices_left = MAX_NOTICES
         try:
             work = pickle.loads(packed)
             if hasattr(work, "prepare"):
@@ -81,6 +104,7 @@ def main() -> None:
     requests, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    hide_from_forks(requests.fileno(), channel.stream.fileno())
     notices.addHandler(channel)
     gc.set_threshold(50_000)  # at the default, collecting takes an eighth of a library's import
     serve(requests, channel)

@@ -22,8 +22,9 @@ class LastValue:
         return fb.Forecast(np.repeat(history.tail(1), self.horizon, axis=1))
 
 
-def hang_in_c():
-    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+def hang_in_c(detached=False):
+    sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+    child = subprocess.Popen(sleeper, start_new_session=detached)
     Path("hung.txt").write_text(f"{os.getpid()} {child.pid}")
     re.match(r"(a+)+b", "a" * 60)  # keeps the interpreter lock
 
@@ -41,9 +42,20 @@ def flood():
     raise RuntimeError("after the flood")
 
 
+def fork(in_child):
+    if child := os.fork():
+        os.waitpid(child, 0)
+    else:
+        in_child()
+
+
 FAULTS = {
     "raise": lambda: 1 / 0,
     "hang": hang_in_c,
+    "hang-detached": lambda: hang_in_c(detached=True),
+    "fork-and-exit": lambda: fork(sys.exit),
+    "fork-and-go-on": lambda: fork(lambda: None),
+    "chatter": lambda: [fb.notices.info("chatter %d", count) for count in range(1000)],
     "segfault": lambda: ctypes.string_at(0),
     "exit": lambda: os._exit(3),
     "sys-exit": sys.exit,
