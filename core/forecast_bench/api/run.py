@@ -9,6 +9,7 @@ from typing import Any
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
+from forecast_bench.harness.archive import locked
 from forecast_bench.harness.evaluation import DEFAULT_BASELINE, Contest, evaluate, recall
 from forecast_bench.harness.execution import Execution
 from forecast_bench.harness.scoring import Scorer
@@ -70,7 +71,7 @@ def run(
         selection.report_problems()
     seeds = list(dict.fromkeys(_several(seed))) or [0]
     contest = Contest(selection, tasks, entrants, reference, seeds, uncertainty)
-    with RunDisplay(progress) as display:
+    with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(contest, kept, scorer, execution, display, display.cell_ended)
     return Result(evaluation, call)
 

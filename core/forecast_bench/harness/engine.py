@@ -49,6 +49,7 @@ class Engine:
     def run(self, recipes: Sequence[Recipe]) -> Generator[Cell]:
         """Cells in the order that they finish. Close the iterator to stop the workers."""
         with self._cleanup:
+            self._cleanup.callback(self._store.discard_doomed)
             for recipe in recipes:
                 yield from self._advance(_Waiting(recipe, recipe.make()))
             while self._waiting:
@@ -115,8 +116,9 @@ class Engine:
     def _work(self, job: Job) -> None:
         if job.serves in self._failures:
             self._failures.setdefault(job.batch, self._failures[job.serves])
-        # Another run that shares the store may have done it meanwhile.
-        if job.batch in self._failures or self._store.intact("forecasts", job.part.key):
+        # Another run that shares the store may have done it meanwhile. It is not read here: NumPy
+        # parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
+        if job.batch in self._failures or self._store.path("forecasts", job.part.key).exists():
             return
         result = self._executor.run(job)
         if isinstance(result, Failure):

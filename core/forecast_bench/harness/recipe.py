@@ -140,8 +140,7 @@ class Recipe:
         is_final = all(failure.kind == "refused" for failure in met)  # the rest is tried again
         cell = self._finish(members)
         if not self._ensemble and (excuse := members[self.entrant.label].scored.excuse()):
-            for key in self._sources:  # so that the next run tries again
-                self.store.discard("forecasts", key)
+            self.store.doomed.update(self._sources)  # so that the next run tries again
             return self._failed(excuse)
         return replace(cell, notes=tuple(notes), recipe=self._key if is_final else "")
 

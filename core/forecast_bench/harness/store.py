@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from forecast_bench.harness.archive import (
     UNFINISHED,
     Damaged,
     read_archive,
+    temporary_folder,
     write_archive,
     writing,
 )
@@ -40,6 +40,7 @@ class Store:
     ) -> None:
         self.folder = Path(folder or DEFAULT_FOLDER).expanduser().absolute()
         self.has_damage = False  # an entry that says what is kept could not be read
+        self.doomed: set[str] = set()  # forecasts to discard once no other cell may need them
         marker = self.folder / MARKER
         if marker.is_file():
             self._check_format(marker.read_text(encoding="ascii", errors="replace").strip())
@@ -87,11 +88,15 @@ class Store:
             read_archive(path)
         except Damaged:
             notices.warning("The stored entry %s is damaged, and will be computed again.", path)
-            self.discard(kind, key)
+            self._discard(kind, key)
             return False
         return True
 
-    def discard(self, kind: str, key: str) -> None:
+    def discard_doomed(self) -> None:
+        while self.doomed:
+            self._discard("forecasts", self.doomed.pop())
+
+    def _discard(self, kind: str, key: str) -> None:
         with suppress(OSError):
             self.path(kind, key).unlink()
 
@@ -160,7 +165,7 @@ class _TemporaryStore(Store):
     is_lasting = False
 
     def __init__(self) -> None:
-        self._keeper = tempfile.TemporaryDirectory(prefix="forecast-bench-")
+        self._keeper = temporary_folder()
         super().__init__(self._keeper.name)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forecast_bench.errors import InputError
-from forecast_bench.harness.archive import UNFINISHED
+from forecast_bench.harness.archive import UNFINISHED, locked
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.store import Store
 from forecast_bench.selector import matching
@@ -38,6 +38,14 @@ def usage(store: Store) -> Usage:
 
 def prune(store: Store, models: Sequence[str] = (), datasets: Sequence[str] = ()) -> int:
     """Delete what `leaderboard` no longer shows, and the results named. Returns the bytes freed."""
+    try:
+        with locked(store.folder, alone=True):
+            return _prune(store, models, datasets)
+    except BlockingIOError:
+        raise InputError("A run is using this store; prune it when that has ended.") from None
+
+
+def _prune(store: Store, models: Sequence[str], datasets: Sequence[str]) -> int:
     sizes, latest = _sizes(store), store.latest_tasks()
     cells = {name: store.cells(key) for name, key in latest.items()}
     if store.has_damage and "*" not in datasets:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import forecast_bench as fb
 from forecast_bench.harness.archive import Damaged, read_archive, write_archive
 from tests.core.harness.processes import fits, wait_until
+from tests.panels import cell_of
 
 pytestmark = pytest.mark.usefixtures("misbehaving")
 
@@ -77,7 +78,10 @@ def test_an_interrupted_run_resumes_from_its_finished_chunks(start, cli, how):
     assert_same_scores(pd.read_csv("scores.csv"), fb.run(STALLING, "walks", cache=False).scores)
 
 
-def test_a_run_that_cannot_write_says_so_and_resumes(start, cli):
+def test_a_run_that_cannot_write_says_so_and_resumes(start, cli, monkeypatch):
+    # Under the limit, Python 3.11 would leave truncated bytecode for every later process to import.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
     def no_room_for_large_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
 
@@ -185,3 +189,38 @@ def test_a_mistyped_run_hides_nothing_and_damage_never_makes_pruning_lose_result
     assert "damaged" in cli("leaderboard", "--forecasts", "all.csv", status=2).stderr
     next(STORE.glob("latest/*")).write_bytes(b"")
     assert "could lose" in cli("store", "prune", status=2).stderr
+
+
+def test_cells_that_share_failed_fits_all_tell_the_true_cause():
+    class Refuses:
+        def fit(self, history, spec):
+            raise fb.Refusal("too short")
+
+    result = fb.run({"one": Refuses, "twin": Refuses}, "walks", refit=1)
+    for cell in (cell_of(result, "one"), cell_of(result, "twin")):
+        assert (cell.status, cell.cause) == ("skipped", "too short")
+
+
+def test_a_store_is_not_pruned_under_a_run(start, cli):
+    run = start("forecast-bench", "run", "-m", STALLING, "-d", "walks", "--jobs", 1)
+    wait_until(lambda: len(fits()) == 3)
+    assert "A run is using this store" in cli("store", "prune", status=2).stderr
+    Path("go").touch()
+    assert run.wait(timeout=300) == 0
+    cli("store", "prune")
+
+
+def test_the_temporary_store_of_a_killed_run_goes_and_no_other(start, cli, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    quick = ("run", "-m", "naive", "-d", "walks")
+    cli(*quick, "--store", lasting := temporary / "forecast-bench-mine")
+    run = start("forecast-bench", "run", "-m", STALLING, "-d", "walks", "--jobs", 1, "--no-cache")
+    wait_until(lambda: len(fits()) == 3)
+    in_use = set(temporary.iterdir())
+    cli(*quick, "--no-cache")
+    assert set(temporary.iterdir()) == in_use > {lasting}
+    run.kill()
+    run.wait()
+    cli(*quick, "--no-cache")
+    assert set(temporary.iterdir()) == {lasting}
