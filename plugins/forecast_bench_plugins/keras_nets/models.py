@@ -1,12 +1,12 @@
 """The parameters of `ffnn` and `lstm`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from forecast_bench import Panel, Spec
 from forecast_bench_plugins.keras_nets.engine import engine_for
-from forecast_bench_plugins.windowing.model import Course, WindowForecaster
-from forecast_bench_plugins.windowing.network import Blueprint, Network, fit_together
+from forecast_bench_plugins.windowing.model import WindowForecaster
+from forecast_bench_plugins.windowing.network import Network, Patched, fit_together
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +30,7 @@ class Ffnn(_KerasNetwork):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lstm(_KerasNetwork):
-    patch: int | None = None  # lags fed at each step
-
+class Lstm(_KerasNetwork, Patched):
     body = "lstm"
     default_units = 64
     default_layers = 1
-
-    def check(self) -> None:
-        super().check()
-        self.check_count("patch", most=10_000, optional=True)
-
-    def blueprint(self, course: Course) -> Blueprint:
-        return replace(super().blueprint(course), stride=course.cutter.patch(self.patch))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from forecast_bench import InputError, Panel, notices
 from forecast_bench_plugins.torch_nets.engine import engine_for
 from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.network import Blueprint, Network
+from forecast_bench_plugins.windowing.network import Blueprint, Network, Patched
 
 _MIXED_BY_DEFAULT = 32
 _MOST_MIXED = 500
@@ -37,20 +37,12 @@ class _MixingNetwork(_TorchNetwork):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StackedLstm(_MixingNetwork):
-    patch: int | None = None  # lags fed at each step
+class StackedLstm(_MixingNetwork, Patched):
     dropout: float = 0.1
 
     body = "lstm"
     default_units = 48
     default_layers = 2
-
-    def check(self) -> None:
-        super().check()
-        self.check_count("patch", most=10_000, optional=True)
-
-    def blueprint(self, course: Course) -> Blueprint:
-        return replace(super().blueprint(course), stride=course.cutter.patch(self.patch))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,8 +74,7 @@ class DilatedCnn2d(DilatedCnn):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attention(_TorchNetwork):
-    patch: int | None = None  # lags in each token
+class Attention(_TorchNetwork, Patched):
     heads: int = 2
 
     body = "attention"
@@ -92,11 +83,10 @@ class Attention(_TorchNetwork):
 
     def check(self) -> None:
         super().check()
-        self.check_count("patch", most=10_000, optional=True)
         self.check_count("heads", most=64)
 
     def blueprint(self, course: Course) -> Blueprint:
         plan = super().blueprint(course)
         if len(set(plan.widths)) > 1 or plan.widths[0] % self.heads:
             raise InputError(f"'units' must be one multiple of 'heads', which is {self.heads}.")
-        return replace(plan, stride=course.cutter.patch(self.patch), heads=self.heads)
+        return replace(plan, heads=self.heads)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from forecast_bench import InputError, Panel, Spec
@@ -147,6 +147,20 @@ class Network(WindowSettings):
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
         return fit_together([(self, history)], spec)[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patched(Network):
+    """Takes several lags as one step of an LSTM, or as one token."""
+
+    patch: int | None = None
+
+    def check(self) -> None:
+        super().check()
+        self.check_count("patch", most=10_000, optional=True)
+
+    def blueprint(self, course: Course) -> Blueprint:
+        return replace(super().blueprint(course), stride=course.cutter.patch(self.patch))
 
 
 @dataclass(frozen=True, eq=False)

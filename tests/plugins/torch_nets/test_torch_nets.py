@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forecast_bench import InputError, Panel, Spec
+from forecast_bench import InputError, Panel, Spec, run
 from forecast_bench.registry import Registry
-from tests.panels import seasonal_values
+from tests.panels import dataset_of, forecasts_of, seasonal_values
 from tests.plugins.windowing.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
@@ -93,6 +93,14 @@ def test_forecasts_depend_on_the_seed_alone(apart, name):
     first, other, again = apart(probe_forecasts, name, [1, 2, 1])
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+def test_a_seed_gives_the_same_forecasts_with_one_worker_and_two():
+    data, models = dataset_of(seasonal_values(), 12), ["stacked-lstm", "attention"]
+    one, two = (run(models, data=data, horizon=6, windows=1, jobs=n, cache=False) for n in (1, 2))
+    for model in models:
+        expected = forecasts_of(one, model).quantiles
+        np.testing.assert_array_equal(forecasts_of(two, model).quantiles, expected)
 
 
 def test_only_series_on_one_clock_are_mixed_and_many_only_when_asked(apart):
