@@ -49,6 +49,8 @@ class Kind(Enum):
 
 @lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Kind:
+    if cell.replace(".", "", 1).isdecimal():  # most cells, and far quicker
+        return Kind.NUMBER
     number = re.sub(NUMBER_MARK, "", cell.strip())
     if number.casefold() in MISSING:
         return Kind.EMPTY

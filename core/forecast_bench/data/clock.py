@@ -112,7 +112,7 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
     clock = Clock(calendar, taken, zone)
     ticks = _ticks(clock, numbers, is_open)
     placement = Placement(clock, ticks[codes], moments)
-    if dates and not options.aggregate:
+    if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
         return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
     return placement
 
@@ -128,7 +128,10 @@ def _distinct(numbers: Ints, used: Bools) -> Ints:
 def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) -> Spacing:
     """Gaps are taken within series, which may each keep a weekday of their own."""
     distinct = _distinct(moments, used)
-    gaps = np.diff(distinct)
+    some = np.arange(min(len(distinct) - 1, _SAMPLE_ROWS))
+    if len(some) == _SAMPLE_ROWS:
+        some = np.random.default_rng(0).integers(len(distinct) - 1, size=_SAMPLE_ROWS)
+    gaps = distinct[some + 1] - distinct[some]
     if rows.count > 1:
         enough = max(1, rows.count * _SAMPLE_ROWS // len(observed))
         sample = np.flatnonzero((rows.series < enough) & observed)
@@ -136,8 +139,6 @@ def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) ->
         order = np.lexsort((times, series))
         own = np.diff(times[order])[np.diff(series[order]) == 0]
         gaps = own[own > 0] if own.any() else gaps
-    if len(gaps) > _SAMPLE_ROWS:
-        gaps = gaps[np.random.default_rng(0).integers(len(gaps), size=_SAMPLE_ROWS)]
     return Spacing(distinct, gaps)
 
 
@@ -232,8 +233,6 @@ def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
 
 def _with_shifts(rows: Observations, placement: Placement, moved: Ints, used: Bools) -> Placement:
     """Keep each series' own distance from the clock, or tell of stamps that had to move."""
-    if not moved.any(where=used):
-        return placement
     codes, calendar = rows.times.codes, placement.clock.calendar
     by_series = pd.Series(moved[codes]).groupby(rows.series)
     if isinstance(calendar, Steps) and (by_series.min() == by_series.max()).all():

@@ -4,7 +4,6 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -41,16 +40,10 @@ class CellError(Exception):
         self.place, self.cause = int(place), cause
 
 
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    stamps: Stamps  # as the clock on the wall showed them
-    offsets: Ints | None = None  # minutes east of UTC, if the text gives them
-    note: str | None = None
-
-
-def parse_stamps(cells: pa.Array, order: str | None) -> Parsed:
+def parse_stamps(cells: pa.Array, order: str | None) -> tuple[Stamps, Ints | None, str | None]:
+    """The stamps as on the wall, any offsets in minutes east of UTC, and a note on the order."""
     try:
-        return Parsed(cells.cast(pa.timestamp("us")).to_numpy())
+        return cells.cast(pa.timestamp("us")).to_numpy(), None, None
     except pa.ArrowInvalid:
         pass  # not plain ISO 8601
     parts = _split(cells)
@@ -63,7 +56,7 @@ def parse_stamps(cells: pa.Array, order: str | None) -> Parsed:
         )
     except CellError as error:
         raise CellError(np.argmax(codes == error.place), error.cause) from None
-    return Parsed(days[codes] + within, _offsets(parts), note)
+    return days[codes] + within, _offsets(parts), note
 
 
 def parse_times_of_day(cells: pa.Array) -> Stamps:
@@ -150,7 +143,12 @@ def _likeliest(
     dotted = re.search(r"\d\. ?\d\d?\. ?\d\d", texts[0])
     for rival in rivals:
         # A month seldom comes first with dots, and a short year only with dashes, as in 24-01-31.
-        likely = re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]) if rival == "ymd" else not dotted
+        # Yet 24/01/30 and 24/01/31 are as likely two days as the 24th of two Januaries.
+        yearly = np.ptp(readings[best]) > 20 * np.ptp(readings[rival])
+        short = re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]) or (
+            yearly and not _on_edges(readings[best])
+        )
+        likely = short if rival == "ymd" else not dotted
         if likely and (differ := readings[best] != readings[rival]).any():
             raise CellError(
                 differ.argmax(),
@@ -160,10 +158,16 @@ def _likeliest(
     return best
 
 
+def _on_edges(days: Stamps) -> bool:
+    """Whether all are the first or the last days of months."""
+    return bool(((days - 1).astype("datetime64[M]") != (days + 1).astype("datetime64[M]")).all())
+
+
 def _unevenness(stamps: Stamps) -> float:
+    """The longest gap over a short one. Days taken for years make even the median gap long."""
     gaps = np.diff(np.sort(stamps.view(np.int64)))
     gaps = gaps[gaps > 0]
-    return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
+    return float(gaps.max() / np.quantile(gaps, 0.1, method="lower")) if len(gaps) else 1.0
 
 
 def _check_years(texts: Sequence[str], days: Stamps) -> None:

@@ -39,8 +39,11 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
         levels = (
             [index.rename("year")] if years and not any(map(_may_be_time, frame.items())) else []
         )
+    header = frame.columns
+    same = [level for level in range(header.nlevels) if len(header.unique(level)) == 1]
+    header = header.droplevel(same[len(same) == header.nlevels :])  # as `unstack` leaves them
     levels = [level for level in levels if level.name is None or level.name not in frame.columns]
-    labels = [*(level.name or "index" for level in levels), *frame.columns]
+    labels = [*(level.name or "index" for level in levels), *header]
     arrays = [*(level.array for level in levels), *(column.array for _, column in frame.items())]
     names = distinct_names(
         " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels

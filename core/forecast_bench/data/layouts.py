@@ -12,7 +12,7 @@ from forecast_bench.data.numbers import column_kind
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions, as_names
 from forecast_bench.data.pivots import observe_pivot
-from forecast_bench.data.roles import Kinds, find_targets, find_time
+from forecast_bench.data.roles import Kinds, find_measured, find_targets, find_time
 from forecast_bench.data.stacking import Given, series_of, stacked, unused, without
 from forecast_bench.data.table import Codes, Table, filled_down
 from forecast_bench.data.times import Times, counted_times, read_times
@@ -84,22 +84,23 @@ def _observe_columns(
     kinds = without(kinds, time)
     figures = [*given["target"], *(name for name, kind in kinds.items() if kind is Kind.NUMBER)]
     table = filled_down(table, [*time[:-1], *(given["id"] or filter(is_key, kinds))])
-    table = without_footer(table, time[:1] or figures[:1])
+    table = without_footer(table, time[:1] or figures)
     try:
         times = read_times(table, time, options) if time else None
     except InputError:  # looking for totals first would slow every large file
         table = without_totals(table, time[-1])
         times = read_times(table, time, options)
+    measured = find_measured(table, kinds, times) if times and not options.aggregate else []
     if options.id is not None:
         keys = {name: read_key(table, name) for name in given["id"]}
     else:
         codes = times.codes if times else np.arange(len(table), dtype=np.int32)
-        keys = find_keys(table, kinds, codes, options)
+        keys = find_keys(table, without(kinds, measured), codes, options)
         check_not_time(table, keys, bool(times and times.dated and times.stamps.dtype.kind == "i"))
     kinds = without(kinds, list(keys))
     if options.aggregate == "sum":
         tell_of_summed_totals(table, [name for name in kinds if kinds[name] is Kind.TEXT])
-    targets = given["target"] or find_targets(table, kinds, bool(keys), options.layout)
+    targets = given["target"] or find_targets(table, kinds, measured, bool(keys), options.layout)
     labels, series = series_of(table, keys)
     if times is None:
         times = _row_times(table, series)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from forecast_bench.arrays import Bools
 from forecast_bench.data.cells import Kind, kind_of
+from forecast_bench.data.numbers import read_numbers
 from forecast_bench.data.table import Table, as_text
 from forecast_bench.data.vocabulary import TOTAL, is_total, plain
 from forecast_bench.data.wording import counted, quoted
@@ -69,9 +70,16 @@ def without_totals(table: Table, time: str) -> Table:
     return replace(table.where(~dropped), notes=(*table.notes, note))
 
 
-def without_last_total(table: Table, labels: Sequence[str]) -> Table:
-    """Drop a last row that sums the series above it."""
+def without_last_total(
+    table: Table, labels: Sequence[str], periods: Sequence[str], decimal: str | None
+) -> Table:
+    """Drop a last row that sums or averages the series above it."""
     if len(table) <= 2 or not any(_is_bare_total(table.columns[n].iloc[-1]) for n in labels):
+        return table
+    cells = np.nan_to_num(read_numbers(table, periods, decimal)).reshape(len(periods), -1)
+    sums, last = cells[:, :-1].sum(axis=1), cells[:, -1]
+    shares = (1, 2, len(table) - 1)  # subtotals among the rows count each value twice
+    if all(np.abs(sums / share - last).sum() > 0.02 * np.abs(last).sum() for share in shares):
         return table
     note = _skipped(table, len(table) - 1, "the totals")
     return replace(table.head(len(table) - 1), notes=(*table.notes, note))

@@ -59,7 +59,7 @@ def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
     if len(table) < 10_000:  # many short columns are quicker in one piece
         cells = pa.chunked_array([cells.combine_chunks()])
     mark = decimal or _decimal_mark(table, names, cells)
-    chunks, done = [], 0
+    numbers, done = np.empty(len(cells)), 0
     for chunk in cells.chunks:
         values, fault = _parse_chunk(chunk, mark)
         if fault is not None:
@@ -69,9 +69,9 @@ def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
             if kind_of(cell) is Kind.NUMBER:
                 mend = f"the decimal mark was taken as {mark!r}, so correct it or give --decimal"
             raise table.fault(f"{quoted(cell)} is not a number; {mend}.", row, names[column])
-        chunks.append(values.to_numpy(zero_copy_only=False))
+        numbers[done : done + len(chunk)] = values.to_numpy(zero_copy_only=False)
         done += len(chunk)
-    return np.concatenate(chunks)
+    return numbers
 
 
 def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:

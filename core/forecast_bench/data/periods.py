@@ -1,15 +1,23 @@
 """Columns of numbered periods: halves, quarters, months, weeks or days of a year."""
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from forecast_bench.arrays import Stamps
-from forecast_bench.data.cells import Period, is_split_year, part_of_year, period_of, year_of
+from forecast_bench.data.cells import (
+    Period,
+    full_year,
+    is_split_year,
+    part_of_year,
+    period_of,
+    year_of,
+)
 from forecast_bench.data.dates import CellError
-from forecast_bench.data.vocabulary import PERIODS_A_YEAR, plain
+from forecast_bench.data.vocabulary import PERIODS_A_YEAR, WEEK, plain, suggests
 
 
 def period_starts(labels: Sequence[str], name: str) -> Stamps:
@@ -50,6 +58,20 @@ def _start(period: Period, a_year: int) -> datetime.date | None:
         return datetime.date(year, 1, 1) + datetime.timedelta(number - 1)
     weeks = datetime.date(year, 12, 28).isocalendar().week
     return datetime.date.fromisocalendar(year, number, 1) if number <= weeks else None
+
+
+def short_months(labels: Sequence[str], name: str) -> list[int] | None:
+    """Months from 1970 for labels such as 01/21 or 21-01, unless they may be days or weeks."""
+    if suggests(name, WEEK) or not all(re.fullmatch(r"\d\d?[-/]\d\d", one) for one in labels):
+        return None
+    pairs = [re.split("[-/]", label) for label in labels]
+    for parts in (pairs, [pair[::-1] for pair in pairs]):
+        if all(1 <= int(month) <= 12 and len(year) == 2 for month, year in parts):
+            months = [(full_year(year) - 1970) * 12 + int(month) - 1 for month, year in parts]
+            years = {int(year) for _, year in parts}
+            if set(np.diff(sorted(months))) in ({1}, {3}) and (len(years) > 1 or max(years) > 12):
+                return months
+    return None
 
 
 def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stamps:

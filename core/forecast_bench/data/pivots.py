@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def _grid_columns(table: Table, kinds: Kinds, given: Given) -> tuple[str, list[s
     """The column with one part of the time, and the columns named by the other part."""
     parts = [name for name in table.columns if part_of_year(name)]
     parts = parts or [name for name in table.columns if re.fullmatch(r"0?[1-9]|1[0-2]", name)]
-    years = [name for name in table.columns if year_of(name)]
+    years = [name for name in table.columns if (year_of(name) or 0) >= 1700]  # 1001 is a shop
     slots = [name for name in table.columns if TIME_OF_DAY.fullmatch(name)]
     names = given["time"] or [name for name in kinds if not vocabulary.is_key(name)]
     dates = holding(table, names, lambda cell: kind_of(cell) is Kind.DATE and not year_of(cell))
@@ -62,6 +63,7 @@ def _grid_columns(table: Table, kinds: Kinds, given: Given) -> tuple[str, list[s
     return (down[0], years) if down and len(years) > 1 else None
 
 
+@lru_cache(maxsize=2**14)
 def _time_in(name: str) -> str | None:
     """The time that a column is named after, perhaps behind a word: 'Sales Jan 2024', Y2024."""
     bare = without_remark(name)
@@ -80,10 +82,12 @@ def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) ->
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     taken = {name for names in given.values() for name in names}
     free = [n for n in table.columns if kinds.get(n, Kind.NUMBER) is Kind.NUMBER and n not in taken]
-    timed = given["time"] or any(
-        kind is Kind.DATE or plain(name) in vocabulary.TIME for name, kind in kinds.items()
-    )
-    if timed and not declared and all(kind_of(n) is not Kind.DATE or year_of(n) for n in free):
+    dating = [n for n, kind in kinds.items() if kind is Kind.DATE or plain(n) in vocabulary.TIME]
+    timed = given["time"] or dating
+    # A time comes first unless it is a detail of each series, such as its launch.
+    leads = next(iter(table.columns)) in timed and Kind.TEXT not in kinds.values()
+    undated = (kind_of(name) is not Kind.DATE or year_of(name) for name in free)
+    if timed and not declared and ((leads and not given["id"]) or all(undated)):
         return []
     times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
     # Among shorter periods, a year's column is their total.
@@ -149,7 +153,9 @@ def _observe_rows(
             "drop them, or give --layout long."
         )
     kinds = without(kinds, periods)
-    table = without_last_total(without_footer(table, periods), list(kinds))
+    table = without_last_total(
+        without_footer(table, periods), list(kinds), periods, options.decimal
+    )
     table = filled_down(table, list(kinds)[:1])
     keys = _row_keys(table, kinds, given, options, np.zeros(len(table), dtype=np.int32))
     notes = ("a series a row", *([f"id {listed(list(keys))}"] if keys else []))

@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from forecast_bench.arrays import Floats
 from forecast_bench.data import vocabulary
 from forecast_bench.data.cells import PACKED_DATE, TIME_OF_DAY, Kind, part_of_year
 from forecast_bench.data.table import Table, is_empty
-from forecast_bench.data.times import are_years
+from forecast_bench.data.times import Times, are_years, strictly_ordered
 from forecast_bench.data.vocabulary import is_named, is_row_number, plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
 Kinds = Mapping[str, Kind]  # the columns that are still free
+_PLAIN_WORDS = (vocabulary.KEY | vocabulary.TIME) - {"id", "code", "key", "sku", "ean", "upc"}
 
 
 def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
@@ -114,10 +116,14 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     return ()
 
 
+def _rises(table: Table, name: str) -> Floats:
+    numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
+    return np.diff(numbers[np.isfinite(numbers)].to_numpy(np.float64))
+
+
 def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
     """Whether a column's numbers rise. Years and stamps may also repeat, or fall."""
-    numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
-    rises = np.diff(numbers[np.isfinite(numbers)].to_numpy(np.float64))
+    rises = _rises(table, name)
     if not evenly or are_years(table.sample(name)):
         rises = rises[rises != 0]
         rises = -rises if 2 * np.sum(rises < 0) > len(rises) else rises
@@ -129,10 +135,25 @@ def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
     )
 
 
-def find_targets(table: Table, kinds: Kinds, keyed: bool, layout: str | None) -> tuple[str, ...]:
+def find_measured(table: Table, kinds: Kinds, times: Times) -> list[str]:
+    """Columns such as 'Store' or 'Day' that jump about from time to time, as no label does."""
+
+    def jumps(name: str) -> bool:
+        counts = np.unique(_rises(table, name), return_counts=True)[1]
+        return bool(np.sort(counts)[-3:].sum() < 0.6 * counts.sum())
+
+    if len(times.stamps) < len(table) or not strictly_ordered(times.stamps):
+        return []
+    bare = (name for name in kinds if plain(name) in _PLAIN_WORDS)
+    return [name for name in bare if kinds[name] is Kind.NUMBER and jumps(name)]
+
+
+def find_targets(
+    table: Table, kinds: Kinds, measured: Sequence[str], keyed: bool, layout: str | None
+) -> tuple[str, ...]:
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     if len(numbers) > 1:
-        numbers = [name for name in numbers if not _is_label(table, name)] or numbers
+        numbers = [n for n in numbers if n in measured or not _is_label(table, n)] or numbers
     if layout != "columns" and (
         named := named_column(kinds, frozenset({"y"})) or named_column(kinds, vocabulary.TARGET)
     ):
@@ -157,7 +178,8 @@ def find_targets(table: Table, kinds: Kinds, keyed: bool, layout: str | None) ->
 
 
 def _is_flag(table: Table, name: str) -> bool:
-    return {cell.removesuffix(".0") for cell in table.sample(name)} <= {"0", "1", "True", "False"}
+    cells = {cell.removesuffix(".0") for cell in table.sample(name)}
+    return cells != {"0"} and cells <= {"0", "1", "True", "False"}
 
 
 def _is_label(table: Table, name: str) -> bool:

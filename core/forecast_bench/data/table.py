@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -39,6 +39,7 @@ class Table:
     rows: range | Ints  # as a spreadsheet numbers them; positions, for a frame
     separator: str = ","
     notes: tuple[str, ...] = ()  # choices made in reading it, for the summary
+    _samples: dict[str, list[str]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -79,19 +80,21 @@ class Table:
 
     def sample(self, name: str) -> list[str]:
         """Some of a column's cells as text, from its whole length, without the empty ones."""
-        column = self.columns[name]
-        size = min(_SAMPLE, 10 + 10_000 // len(self.columns))
-        cells = _spread(column, size)
-        if len(cells) < size // 10 and len(column) > size:
-            cells = _spread(column[~is_empty(column)], size)
-        return cells
+        if name not in self._samples:
+            column = self.columns[name]
+            size = min(_SAMPLE, 10 + 10_000 // len(self.columns))
+            cells = _spread(column, size)
+            if len(cells) < size // 10 and len(column) > size:
+                cells = _spread(column[~is_empty(column)], size)
+            self._samples[name] = cells
+        return self._samples[name]
 
 
 def _spread(column: Column, size: int) -> list[str]:
     count = min(len(column), size)
     places = [place * (len(column) - 1) // max(count - 1, 1) for place in range(count)]
-    if pd.api.types.is_string_dtype(column.dtype) and column.dtype != object:
-        cells = pa.array(column)  # one by one, since `take` would first join the chunks
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray):
+        cells = pa.array(column.array)  # one by one, since `take` would first join the chunks
         values = [cells[place].as_py() for place in places]
     else:
         values = column.iloc[places].tolist()
@@ -125,7 +128,7 @@ def as_text(column: Column) -> Column:
 
 
 def arrow_text(column: Column) -> pa.ChunkedArray:
-    cells = pa.array(as_text(column))
+    cells = pa.array(as_text(column).array)
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 

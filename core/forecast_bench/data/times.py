@@ -12,9 +12,9 @@ import pyarrow as pa
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
 from forecast_bench.data.cells import TIME_REMARK, Kind, is_split_year, kind_of, period_of, year_of
-from forecast_bench.data.dates import CellError, Parsed, parse_stamps, parse_times_of_day
+from forecast_bench.data.dates import CellError, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.periods import joined_starts, period_starts
+from forecast_bench.data.periods import joined_starts, period_starts, short_months
 from forecast_bench.data.table import (
     Codes,
     Column,
@@ -37,9 +37,9 @@ class Times:
     codes: Codes  # [row], places in `stamps`
     stamps: Stamps  # as on the wall; in no order, and two may be equal
     offsets: Ints | None = None  # [stamp], minutes east of UTC
+    note: str | None = None
     zone: str | None = None  # the zone's name, if it is known
     dated: bool = True  # False for step counters
-    note: str | None = None
 
 
 def counted_times(steps: Ints) -> Times:
@@ -75,11 +75,8 @@ def are_years(cells: Iterable[str]) -> bool:
 
 def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     column = table.columns[name]
-    if (
-        isinstance(column.dtype, np.dtype)
-        and column.dtype.kind in "Mi"
-        and _strictly_ordered(column)
-    ):
+    typed = isinstance(column.dtype, np.dtype) and column.dtype.kind in "Mi"
+    if typed and strictly_ordered(column.to_numpy()):
         return np.arange(len(column), dtype=np.int32), column
     codes, cells = encode(column)
     empty = codes < 0
@@ -93,8 +90,7 @@ def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     return codes, cells
 
 
-def _strictly_ordered(column: Column) -> bool:
-    cells = column.to_numpy()
+def strictly_ordered(cells: Stamps) -> bool:
     return len(cells) > 1 and any(
         rises(cells[:1000][1:], cells[:1000][:-1]).all() and rises(cells[1:], cells[:-1]).all()
         for rises in (np.greater, np.less)
@@ -118,10 +114,14 @@ def _read_column(table: Table, name: str, options: ReadOptions) -> Times:
 
 def _iso_stamps(column: Column) -> Stamps | None:
     """Parsing a long series' stamps directly is faster than first finding the distinct ones."""
+    stamps, done = np.empty(len(column), _DATETIME), 0
     try:
-        return np.asarray(arrow_text(column).cast(pa.timestamp("us")))
+        for chunk in arrow_text(column).chunks:  # one by one, to hold no second copy
+            stamps[done : done + len(chunk)] = np.asarray(chunk.cast(pa.timestamp("us")))
+            done += len(chunk)
     except pa.ArrowInvalid:
         return None
+    return stamps
 
 
 def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) -> Times:
@@ -135,7 +135,7 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
         utc = index.tz_convert(None).to_numpy().astype(_DATETIME)
         fixed = isinstance(index.tz, datetime.timezone) and index.tz != datetime.UTC
         zone = None if fixed or "(" in str(index.tz) else str(index.tz)
-        return Times(codes, wall, (wall - utc) // np.timedelta64(1, "m"), zone)
+        return Times(codes, wall, (wall - utc) // np.timedelta64(1, "m"), zone=zone)
     if cells.dtype.kind in "iu" or (cells.dtype.kind == "f" and (cells % 1 == 0).all()):
         return _from_numbers(codes, cells.to_numpy(np.float64), name, options)
     text = as_text(cells).str.strip()
@@ -148,7 +148,7 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
         return _from_numbers(codes, np.asarray(arrow_text(text).cast(pa.float64())), name, options)
     if numbers.mean() > 0.5:
         raise CellError(numbers.argmin(), "is not a number like the others; correct it.")
-    return _from_parsed(codes, parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
+    return Times(codes, *parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
 
 
 def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
@@ -165,6 +165,8 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
     numbered = not decimals or ("1" in decimals and min(decimals) == "1")
     if numbered and 2 * sum(period_of(cell) is not None for cell in head) > len(head):
         return Times(codes, period_starts(text.tolist(), name), note=_fiscal_note(head[0]))
+    if len(text) <= 1200 and (months := short_months(text.tolist(), name)):
+        return Times(codes, np.array(months, "datetime64[M]").astype(_DATETIME))
     if (step := re.fullmatch(r"(\D+)\d+", head[0])) and kind_of(step[1] + "10") is Kind.TEXT:
         numbers = text.str.removeprefix(step[1])
         if len(head) > 1 and numbers.str.fullmatch(r"\d{1,9}").all():
@@ -177,10 +179,6 @@ def _fiscal_note(period: str) -> str | None:
     return "fiscal periods dated as if each year began in January" if fiscal else None
 
 
-def _from_parsed(codes: Codes, parsed: Parsed) -> Times:
-    return Times(codes, parsed.stamps, parsed.offsets, note=parsed.note)
-
-
 def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions) -> Times:
     """Steps, years, 20240131, 202401, a spreadsheet's day numbers, or time since 1970."""
     low, high = numbers.min(), numbers.max()
@@ -188,16 +186,19 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
         raise CellError(np.argmax(~(np.abs(numbers) <= 9e18)), "is not a time; correct it.")
     whole = numbers.astype(np.int64)
     exact = bool((whole == numbers).all())
-    counter = suggests(name, vocabulary.STEP) and high < 1e5
-    if exact and (packed := _packed_dates(whole, name)) is not None:
+    if exact and suggests(name, vocabulary.COUNTER):
+        return Times(codes, whole, dated=False)
+    unbroken = exact and high - low + 1 == len(whole)  # as a counter is, and dates seldom are
+    counter = unbroken and not suggests(name, vocabulary.TIME - vocabulary.STEP)
+    if exact and (packed := _packed_dates(whole, name, unbroken)) is not None:
         if period_of(packed[0]):
             return Times(codes, period_starts(packed, name))
-        return _from_parsed(codes, parse_stamps(pa.array(packed), options.date_order))
-    if low >= 1e8:
+        return Times(codes, *parse_stamps(pa.array(packed), options.date_order))
+    if low >= 1e8 and (not counter or suggests(name, vocabulary.STEP)):
         per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], high)
         stamps = np.rint(numbers * (1e6 / per_second)).astype(_DATETIME)
         return Times(codes, stamps, note="times counted from 1970, in UTC")
-    if low >= 10_000 and high < 80_000 and not counter:
+    if low >= 10_000 and high < 80_000 and not (counter or suggests(name, vocabulary.STEP)):
         seconds = np.rint(numbers * 86_400).astype("timedelta64[s]")
         stamps = np.datetime64("1899-12-30", "us") + seconds
         return Times(codes, stamps, note="dates as a spreadsheet's day numbers")
@@ -207,17 +208,14 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
     hundredths = (numbers - whole) * 100
     for months in (numbers * 12, whole * 12 + hundredths - 1):  # 2024.5 is July, as is 2024.07
         within = np.rint(months) - whole * 12
-        if (
-            years
-            and np.abs(months - np.rint(months)).max() < 0.1
-            and np.isin(within, range(12)).all()
-        ):
+        near = np.abs(months - np.rint(months)).max() < 0.1
+        if years and near and np.isin(within, range(12)).all():
             stamps = (np.rint(months) - 1970 * 12).astype("datetime64[M]").astype(_DATETIME)
             return Times(codes, stamps, note="months as a year's decimals")
     raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
 
 
-def _packed_dates(numbers: Ints, name: str) -> list[str] | None:
+def _packed_dates(numbers: Ints, name: str, unbroken: bool) -> list[str] | None:
     """Numbers such as 202401 and 2024013108 written out, if most of them are such."""
     digits = len(str(int(np.median(numbers))))
     if not 5 <= digits <= 14:
@@ -225,11 +223,14 @@ def _packed_dates(numbers: Ints, name: str) -> list[str] | None:
     years, parts = np.divmod(numbers // 10 ** max(digits - 6, 0), 100 if digits > 5 else 10)
     dated = suggests(name, frozenset({"date", "datum", "fecha"}))
     weekly = not dated or parts.max() > 31 or (years % 100).max() > 12  # unlike 240131
+    weekly &= not unbroken or suggests(name, vocabulary.WEEK)
     most = {5: 4, 6: 53 if weekly else 12, 8: 12, 10: 12, 12: 12, 14: 12}.get(digits, 0)
     fits = (years >= 1600) & (years <= 2200) & (parts >= 1) & (parts <= most)
     if digits == 10:  # as long as seconds since 1970
         fits &= (years >= 1900) & (numbers % 100 <= 24) & (numbers // 100 % 100 <= 31)
-    if fits.mean() >= 0.9:
+    if digits == 8:
+        fits &= numbers % 100 <= 31
+    if fits.mean() >= (1 if unbroken else 0.9):
         texts = list(map(str, numbers.tolist()))
         if digits <= 8:
             return [f"{text[:4]}/{text[4:6]}/{text[6:]}".rstrip("/") for text in texts]
@@ -251,7 +252,7 @@ def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stam
     try:
         if len(parts) == 2:
             return joined_starts(parts[0], parts[1], names[1])
-        return parse_stamps(pa.array(cells), None).stamps
+        return parse_stamps(pa.array(cells), None)[0]
     except CellError as error:
         text = f"{quoted(cells[error.place])}, from {listed(names)}, {error.cause}"
         raise table.fault(text, int(rows[error.place])) from None

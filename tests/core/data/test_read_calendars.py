@@ -101,6 +101,29 @@ def test_periods_and_numbers_are_continued(times, after):
     assert coming(read(csv(times))) == stamps(after)
 
 
+@pytest.mark.parametrize("name", ["step", "n", ""])
+@pytest.mark.parametrize("start", [45_000, 200_001, 20_240_101, 10**9])
+def test_a_counter_may_start_anywhere(name, start):
+    assert coming(read(csv(range(start, start + 40), header=f"{name},y"))) == [start + 40]
+
+
+def test_weeks_within_one_year_are_known_by_their_column():
+    assert coming(read(csv(range(202401, 202431), header="week,y"))) == stamps("2024-07-29")
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%d/%m/%y", "%d.%m.%y"])
+@pytest.mark.parametrize("count", [25, 33, 45, 60])
+def test_a_few_weeks_of_days_are_not_taken_for_years(form, count):
+    *times, after = days(count + 1, "2024-01-02", "B")
+    assert coming(read(csv(pd.to_datetime(times).strftime(form)))) == stamps(after)
+
+
+def test_short_dates_that_may_begin_with_the_year_or_lack_it_are_refused():
+    assert "--date-order ymd" in refusal(csv(days(15, "2022-10-11", form="%y/%m/%d")))
+    for start, count in (("2024-01-01", 12), ("2024-01-13", 9), ("2024-01-01", 90)):
+        assert "is not a date" in refusal(csv(days(count, start, form="%m/%d")))
+
+
 def test_years_and_counters_stay_whole_numbers():
     years, steps = (
         read(csv([1990, 1995, 2000], header="year,n")),

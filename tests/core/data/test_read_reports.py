@@ -34,7 +34,15 @@ LABELS = {
         *["{0.year}.{0.quarter}", "{0.year}-{0.quarter}", "{0.year}{0.quarter}"],
         *["{0.year}年第{0.quarter}季度", "{0.year} Q{0.quarter} (provisional)"],
     ],
-    "MS": ["{0:%Y-P%m}", "{0:%YMM%m}", "{0:%m.%Y}", "{0:0%m.%Y}", "{0.year}.{0.month}"],
+    "MS": [
+        "{0:%m/%y}",
+        "{0:%y-%m}",
+        "{0:%Y-P%m}",
+        "{0:%YMM%m}",
+        "{0:%m.%Y}",
+        "{0:0%m.%Y}",
+        "{0.year}.{0.month}",
+    ],
     "W-MON": ["{0:KW %V/%G}", "{0:%G Week %V}", "{0:%G-%V}", "{0:%V.%G}", "{0:w/c %d/%m/%Y}"],
     "D": ["Mi. {0:%d.%m.%Y}", "mar {0:%d %b %Y}", "{0:%Y/%m/%d}(金)", "{0:%d%m%Y}"],
     "h": [
@@ -222,6 +230,36 @@ def test_an_id_written_once_for_its_group_is_filled_down():
 def test_a_part_of_a_rows_key_may_be_empty():
     text = "State,Country,2001,2002\n,Chad,1,2\nGoa,India,3,4\nAssam,India,5,6\n,Peru,7,8\n"
     assert list(series(read(text))) == ["/Chad", "Goa/India", "Assam/India", "/Peru"]
+
+
+def test_a_last_row_named_total_is_a_series_unless_it_adds_up_the_others():
+    assert list(series(read("item,2022,2023\na,1,2\nb,3,4\nTotal,4,6\n"))) == ["a", "b"]
+    assert series(read("item,2022,2023\nShell,1,2\nBP,3,4\nTotal,3,1\n"))["Total"] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("Store", "Online"), ("Day", "Night"), ("T", "RH"), ("Gen 10", "Gen 11"), ("1001", "1002")],
+)
+@pytest.mark.parametrize(("time", "times"), [("date", days(COUNT)), ("week", range(1, COUNT + 1))])
+def test_series_may_be_named_like_ids_or_times(names, time, times):
+    counts = np.random.default_rng(0).integers(5, 20, (2, COUNT)).tolist()
+    text = lines(row(time, *names), map(row, times, *counts))
+    assert series(read(text)) == dict(zip(names, counts, strict=True))
+
+
+def test_a_short_first_column_does_not_make_a_footer_of_the_others():
+    assert series(read("a,b\n5,7\n2,1\n9,4\n,8\n,3\n")) == {"a": [5, 2, 9], "b": [7, 1, 4, 8, 3]}
+
+
+def test_a_column_of_zeros_is_a_series_and_no_flag():
+    assert list(series(read(lines("date,a,b", monthly("{0:%Y-%m},0,{1}"))))) == ["a", "b"]
+
+
+def test_an_unstacked_frame_keeps_its_ids():
+    index = pd.MultiIndex.from_product([MONTHS, ["a", "b"]])
+    frame = pd.DataFrame({"y": np.repeat(NUMBERS, 2)}, index).unstack()
+    assert series(read(frame)) == {"a": NUMBERS, "b": NUMBERS}
 
 
 def test_a_year_among_its_quarters_is_their_total():
