@@ -25,7 +25,7 @@ class Ahead:
     steps: Ints  # [row], 0 for the step after the last value
     values: Floats  # [row, column]
     names: tuple[str, ...]  # [column], as the user has them
-    merge: str  # how rows of one period become one
+    merge: str  # how rows of one period become one, "mean" or "last"
 
 
 def numeric_columns(rows: Observations, role: str) -> dict[str, Floats]:
@@ -57,10 +57,10 @@ def _as_numbers(name: str, cells: Column) -> dict[str, Floats]:
     return {f"{name}={labels[code]}": (codes == code).astype(np.float64) for code in order}
 
 
-def on_grid(columns: dict[str, Floats], grid: Grid, aggregate: str | None) -> Covariates:
+def on_grid(columns: dict[str, Floats], grid: Grid, merge: str) -> Covariates:
     values = np.empty((grid.size, len(columns)))
     for place, column in enumerate(columns.values()):
-        values[:, place] = grid.spread(column, _merge(aggregate))
+        values[:, place] = grid.spread(column, merge)
     return Covariates(tuple(columns), values)
 
 
@@ -81,13 +81,12 @@ def by_series(rows: Observations, kept: Ints) -> Covariates:
                 f"{quoted(cells.iloc[row])} within a series; give it as --known or --past instead.",
             )
         columns |= _as_numbers(name, firsts.iloc[kept])
-    return Covariates(
-        tuple(columns), np.array(list(columns.values())).reshape(-1, len(kept)).T.copy()
-    )
+    values = np.array(list(columns.values())).reshape(-1, len(kept))
+    return Covariates(tuple(columns), values.T.copy())
 
 
 def rows_ahead(
-    rows: Observations, ticks: Codes, grid: Grid, known: dict[str, Floats], aggregate: str | None
+    rows: Observations, ticks: Codes, grid: Grid, known: dict[str, Floats], merge: str
 ) -> Ahead | None:
     if not known:
         return None
@@ -97,15 +96,5 @@ def rows_ahead(
     numbers = np.cumsum(grid.lengths > 0) - 1
     values = np.column_stack([column[chosen] for column in known.values()])
     names = tuple(name if name in rows.covariates else name.rpartition("=")[0] for name in known)
-    return Ahead(
-        numbers[series],
-        ticks[chosen].astype(np.int64) - ends[series],
-        values,
-        names,
-        _merge(aggregate),
-    )
-
-
-def _merge(aggregate: str | None) -> str:
-    """Covariates such as prices are never summed."""
-    return "last" if aggregate == "last" else "mean"
+    steps = ticks[chosen].astype(np.int64) - ends[series]
+    return Ahead(numbers[series], steps, values, names, merge)

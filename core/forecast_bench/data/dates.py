@@ -145,9 +145,8 @@ def _likeliest(
         # A month seldom comes first with dots, and a short year only with dashes, as in 24-01-31.
         # Yet 24/01/30 and 24/01/31 are as likely two days as the 24th of two Januaries.
         yearly = np.ptp(readings[best]) > 20 * np.ptp(readings[rival])
-        short = re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]) or (
-            yearly and not _on_edges(readings[best])
-        )
+        yearly = yearly and not _on_edges(readings[best])
+        short = yearly or re.fullmatch(r"\d\d-\d\d-\d\d", texts[0])
         likely = short if rival == "ymd" else not dotted
         if likely and (differ := readings[best] != readings[rival]).any():
             raise CellError(

@@ -158,4 +158,4 @@ def table_of(cells: pa.Table, header: Header, source: str) -> Table:
         if not blank.any():
             return table
     count = len(table) - int(blank.sum())
-    return table.head(count) if blank[count:].all() else table.where(~blank)
+    return table.take(slice(count) if blank[count:].all() else ~blank)

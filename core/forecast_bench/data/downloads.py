@@ -14,12 +14,9 @@ SILENCE_SECONDS = 30  # how long a server may send nothing
 
 
 def data_folder() -> Path:
-    named = os.environ.get(FOLDER_VARIABLE)
-    return (
-        Path(named).expanduser()
-        if named
-        else platformdirs.user_cache_path("forecast-bench") / "data"
-    )
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return Path(named).expanduser()
+    return platformdirs.user_cache_path("forecast-bench") / "data"
 
 
 def is_downloaded(record: DatasetRecord) -> bool:

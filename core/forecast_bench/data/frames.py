@@ -36,11 +36,10 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
         # Unless it holds years, this is only what filtering and sorting left of the row numbers.
         years = len(index) > 0 and index.min() >= 1000 and index.max() <= 2200
-        levels = (
-            [index.rename("year")] if years and not any(map(_may_be_time, frame.items())) else []
-        )
+        years = years and not any(map(_may_be_time, frame.items()))
+        levels = [index.rename("year")] if years else []
     header = frame.columns
-    same = [level for level in range(header.nlevels) if len(header.unique(level)) == 1]
+    same: list[Any] = [n for n in range(header.nlevels) if len(header.unique(n)) == 1]
     header = header.droplevel(same[len(same) == header.nlevels :])  # as `unstack` leaves them
     levels = [level for level in levels if level.name is None or level.name not in frame.columns]
     labels = [*(level.name or "index" for level in levels), *header]
@@ -48,15 +47,13 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     names = distinct_names(
         " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels
     )
-    columns = [pd.Series(array, dtype=_dtype(array), copy=False) for array in arrays]
+    objects = pd.Series(dtype=object).array.dtype  # which pandas 3 would copy into its own strings
+    columns = [
+        pd.Series(one, dtype=object if one.dtype == objects else None, copy=False) for one in arrays
+    ]
     return Table(source, dict(zip(names, columns, strict=True)), range(len(frame)))
 
 
 def _may_be_time(item: tuple[object, Column]) -> bool:
     label, column = item
     return column.dtype.kind not in "iufb" or suggests(str(label), vocabulary.TIME)
-
-
-def _dtype(array: Any) -> Any:
-    """Objects stay objects: pandas 3 would copy them all into its own strings."""
-    return object if array.dtype == pd.Series(dtype=object).array.dtype else None

@@ -87,10 +87,8 @@ def lay_out(
         if options.aggregate is None:
             _check_repeats(rows, placement, cells, observed)
         moments = placement.moments[rows.times.codes]
-        if rows.newest_first:
-            grid = replace(grid, order=np.argsort(-moments, kind="stable")[::-1])
-        else:
-            grid = replace(grid, order=np.argsort(moments, kind="stable"))
+        sign = -1 if rows.newest_first else 1
+        grid = replace(grid, order=np.argsort(sign * moments, kind="stable")[::sign])
     values = grid.spread(rows.values, options.aggregate or "mean")
     absent = ~(filled if rows.pivoted else grid.marks(cells >= 0))
     if zeros:

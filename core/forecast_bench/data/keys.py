@@ -1,7 +1,7 @@
 """Which columns tell series apart, when the user has not said."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
     """The columns named like ids, and as few others as tell the rows of one time apart."""
     if explicit := named_column(kinds, frozenset({"unique id"})):
         return {explicit[0]: read_key(table, explicit[0])}
-    moments = _distinct([times])
+    moments = _count(times, {})
     candidates = _candidates(table, kinds, moments)
     named = {name: key for name, key in candidates.items() if is_key(name)}
     if not candidates and moments <= len(table) / 2 and not options.aggregate:
@@ -42,9 +42,7 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
     keys = dict(candidates)
     full = _count(times, keys)
     # The least likely go first: those with no telling name, and then those with most labels.
-    ranked = sorted(
-        keys, key=lambda name: (not suggests(name, vocabulary.KEY), len(keys[name].labels))
-    )
+    ranked = sorted(keys, key=lambda n: (not suggests(n, vocabulary.KEY), len(keys[n].labels)))
     for name in reversed(ranked):
         if name not in named and _count(times, _less(keys, name)) == full:
             del keys[name]
@@ -134,10 +132,7 @@ def _less(keys: Mapping[str, Key], name: str) -> dict[str, Key]:
 
 def _count(times: Codes | None, keys: Mapping[str, Key]) -> int:
     """How many distinct combinations the rows have."""
-    return _distinct([*([] if times is None else [times]), *(key.codes for key in keys.values())])
-
-
-def _distinct(parts: Sequence[Codes]) -> int:
+    parts = [*([] if times is None else [times]), *(key.codes for key in keys.values())]
     if len(parts) > 1:
         rest, first = combine(parts[1:]), parts[0]
         pairs = (rest.astype(np.int64) + 1) * (int(first.max()) + 2) + first + 1
@@ -165,7 +160,7 @@ def _check_no_rival(
         return
     ((name, key),) = keys.items()
     for other, rival in _less(candidates, name).items():
-        same = _distinct([key.codes, rival.codes]) == len(key.labels) == len(rival.labels)
+        same = _count(key.codes, {other: rival}) == len(key.labels) == len(rival.labels)
         fewer = len(rival.labels) <= 2 * len(key.labels)
-        if not same and fewer and _distinct([times, rival.codes]) == len(table):
+        if not same and fewer and _count(times, {other: rival}) == len(table):
             raise table.fault(f"either of {listed([name, other])} may be the id; choose with --id.")

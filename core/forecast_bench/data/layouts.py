@@ -13,7 +13,7 @@ from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions, as_names
 from forecast_bench.data.pivots import observe_pivot
 from forecast_bench.data.roles import Kinds, find_measured, find_targets, find_time
-from forecast_bench.data.stacking import Given, series_of, stacked, unused, without
+from forecast_bench.data.stacking import Given, key_notes, series_of, stacked, without
 from forecast_bench.data.table import Codes, Table, filled_down
 from forecast_bench.data.times import Times, counted_times, read_times
 from forecast_bench.data.vocabulary import is_key
@@ -24,12 +24,10 @@ _ROLES = ("time", "target", "id", "known", "past", "static")
 
 
 def observe(table: Table, options: ReadOptions) -> Observations:
-    if not len(table):
+    if not len(table) or not table.columns:
         raise table.fault("there are no rows of data; check the export.")
-    if (
-        len(table.columns) == 1
-        and column_kind(table, name := next(iter(table.columns))) is not Kind.NUMBER
-    ):
+    name, *others = table.columns
+    if not others and column_kind(table, name) is not Kind.NUMBER:
         raise table.fault(
             f"its only column, {quoted(name)}, has no numbers; give --separator if it is several."
         )
@@ -54,12 +52,8 @@ def _kind(table: Table, name: str) -> Kind:
 
 def _given_columns(table: Table, options: ReadOptions) -> Given:
     """A glob in --target takes only the columns that no other flag names."""
-    given = {
-        role: ()
-        if role == "id" and options.pooled
-        else table.find(getattr(options, role), f"--{role}")
-        for role in _ROLES
-    }
+    flags = replace(options, id=None) if options.pooled else options
+    given = {role: table.find(getattr(flags, role), f"--{role}") for role in _ROLES}
     if any("*" in name for name in as_names(options.target)):
         others = {name for role in _ROLES if role != "target" for name in given[role]}
         given["target"] = tuple(
@@ -104,15 +98,12 @@ def _observe_columns(
     labels, series = series_of(table, keys)
     if times is None:
         times = _row_times(table, series)
+    count = len(targets)
     notes = (
         f"time {listed(time)}" if time else "no time column",
-        f"target {listed(targets)}"
-        if len(targets) == 1
-        else f"a series a column: {listed(targets, 3)}",
-        *([f"id {listed(list(keys))}"] if keys else []),
-        *unused(without(kinds, targets)),
+        f"{'target' if count == 1 else 'a series a column:'} {listed(targets, 3)}",
+        *key_notes(keys, without(kinds, targets)),
     )
-    count = len(targets)
     if count > 1:
         distinct = int(series.max()) + 1
         labels = {

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -51,7 +50,7 @@ def without_footer(table: Table, anchors: Sequence[str]) -> Table:
     if count is None:
         return table
     note = _skipped(table, count, f"{counted(len(table) - count, 'row')} below the data")
-    return replace(table.head(count), notes=(*table.notes, note))
+    return table.take(slice(count), note)
 
 
 def without_totals(table: Table, time: str) -> Table:
@@ -67,7 +66,7 @@ def without_totals(table: Table, time: str) -> Table:
     if not dropped.any() or dropped.all():
         return table
     note = _skipped(table, dropped.argmax(), f"{counted(dropped.sum(), 'row')} of totals or names")
-    return replace(table.where(~dropped), notes=(*table.notes, note))
+    return table.take(~dropped, note)
 
 
 def without_last_total(
@@ -81,8 +80,7 @@ def without_last_total(
     shares = (1, 2, len(table) - 1)  # subtotals among the rows count each value twice
     if all(np.abs(sums / share - last).sum() > 0.02 * np.abs(last).sum() for share in shares):
         return table
-    note = _skipped(table, len(table) - 1, "the totals")
-    return replace(table.head(len(table) - 1), notes=(*table.notes, note))
+    return table.take(slice(-1), _skipped(table, len(table) - 1, "the totals"))
 
 
 def tell_of_summed_totals(table: Table, labels: Sequence[str]) -> None:

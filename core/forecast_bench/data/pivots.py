@@ -25,11 +25,11 @@ from forecast_bench.data.margins import without_footer, without_last_total, with
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.roles import Kinds, holding, named_column
-from forecast_bench.data.stacking import Given, series_of, stacked, unused, without
+from forecast_bench.data.stacking import Given, key_notes, series_of, stacked, without
 from forecast_bench.data.table import Codes, Table, as_text, combine, encode, filled_down
 from forecast_bench.data.times import counted_times, read_times
 from forecast_bench.data.vocabulary import plain
-from forecast_bench.data.wording import listed, quoted
+from forecast_bench.data.wording import quoted
 from forecast_bench.errors import InputError
 
 _NUMBERED = re.compile(r"(.*?)(\d+)")
@@ -68,12 +68,8 @@ def _time_in(name: str) -> str | None:
     """The time that a column is named after, perhaps behind a word: 'Sales Jan 2024', Y2024."""
     bare = without_remark(name)
     for text in (bare, re.sub(r"^[^\W\d_]+[ _]?(?=.*(19|20)\d\d)", "", bare).replace("_", " ")):
-        if (
-            year_of(text)
-            or period_of(text)
-            or PACKED_DATE.fullmatch(text)
-            or kind_of(text) is Kind.DATE
-        ):
+        dated = kind_of(text) is Kind.DATE or PACKED_DATE.fullmatch(text)
+        if dated or year_of(text) or period_of(text):
             return text
     return None
 
@@ -85,9 +81,10 @@ def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) ->
     dating = [n for n, kind in kinds.items() if kind is Kind.DATE or plain(n) in vocabulary.TIME]
     timed = given["time"] or dating
     # A time comes first unless it is a detail of each series, such as its launch.
-    leads = next(iter(table.columns)) in timed and Kind.TEXT not in kinds.values()
+    named = given["id"] or Kind.TEXT in kinds.values() or any(map(vocabulary.is_key, kinds))
+    leads = next(iter(table.columns)) in timed and not named
     undated = (kind_of(name) is not Kind.DATE or year_of(name) for name in free)
-    if timed and not declared and ((leads and not given["id"]) or all(undated)):
+    if timed and not declared and (leads or all(undated)):
         return []
     times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
     # Among shorter periods, a year's column is their total.
@@ -113,11 +110,8 @@ def _rows_are_named(table: Table, kinds: Kinds, given: Given) -> bool:
         for name, kind in kinds.items()
         if kind is Kind.TEXT or (vocabulary.is_key(name) and not _NUMBERED.fullmatch(name))
     ]
-    if not names:
-        return False
-    return (
-        int(combine([read_key(table, name).codes for name in names]).max()) + 1 >= len(table) * 0.9
-    )
+    codes = [read_key(table, name).codes for name in names]
+    return bool(codes and combine(codes).max() + 1 >= 0.9 * len(table))
 
 
 def _row_keys(
@@ -158,11 +152,9 @@ def _observe_rows(
     )
     table = filled_down(table, list(kinds)[:1])
     keys = _row_keys(table, kinds, given, options, np.zeros(len(table), dtype=np.int32))
-    notes = ("a series a row", *([f"id {listed(list(keys))}"] if keys else []))
+    notes = ("a series a row", *key_notes(keys, kinds))
     if not keys and options.id is None:
-        keys = {
-            "row": Key(np.arange(len(table), dtype=np.int32), pd.Series(np.asarray(table.rows)))
-        }
+        keys = {"row": Key(*encode(pd.Series(np.asarray(table.rows))))}
     labels, series = series_of(table, keys)
     header = [_time_in(name) or name for name in periods]
     if all(kind_of(cell).is_figure or period_of(cell) for cell in header):
@@ -173,7 +165,6 @@ def _observe_rows(
             raise InputError(re.sub(r"row \d+, column 'header'", "header", str(error))) from None
     else:
         times = counted_times(np.arange(len(periods)))
-    notes += unused(without(kinds, list(keys)))
     times = replace(times, codes=np.repeat(times.codes, len(table)))
     series = np.tile(series, len(periods))
     return stacked(table, periods, labels, series, times, given, options, notes)
@@ -196,7 +187,6 @@ def _observe_grid(
     names = ["header", down] if years_across else [down, "header"]
     times = read_times(Table(table.source, parts, np.asarray(table.rows)[rows]), names, options)
     times = replace(times, codes=times.codes[np.argsort(order)])
-    notes = (f"time {quoted(down)} and the header", *([f"id {listed(list(keys))}"] if keys else []))
-    notes += unused(without(texts, list(keys)))
+    notes = (f"time {quoted(down)} and the header", *key_notes(keys, texts))
     series = np.tile(series, len(across))
     return stacked(table, across, labels, series, times, given, options, notes)

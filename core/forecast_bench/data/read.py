@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Ints, Texts
+from forecast_bench.arrays import Ints
 from forecast_bench.data import covariates
 from forecast_bench.data.clock import Clock, place
 from forecast_bench.data.delimited import read_delimited
@@ -65,18 +66,19 @@ def read_data(
         count = counted(rows.count - len(kept), "series")
         notices.warning(f"Left out {count} with no values, such as {listed(empty[:5])}.")
     keys = _output_keys(rows, kept, name)
-    texts = {key: _texts(labels) for key, labels in keys.items()}
+    texts = {key: labels.to_numpy(object).astype(np.str_) for key, labels in keys.items()}
     known, past = (covariates.numeric_columns(rows, role) for role in ("known", "past"))
+    merging = "last" if options.aggregate == "last" else "mean"  # prices are never summed
     starts, lengths, clock = grid.starts[kept], grid.lengths[kept], placement.clock
     panel = Panel.from_flat(
         values,
         lengths,
-        ids=_ids(list(texts.values())),
+        ids=reduce(lambda ids, key: np.strings.add(np.strings.add(ids, "/"), key), texts.values()),
         clock=clock.stamps(),
         starts=starts,
         dated=rows.times.dated and not (rows.own_ends and np.ptp(starts + lengths) > 0),
-        known=covariates.on_grid(known, grid, options.aggregate),
-        past=covariates.on_grid(past, grid, options.aggregate),
+        known=covariates.on_grid(known, grid, merging),
+        past=covariates.on_grid(past, grid, merging),
         static=covariates.by_series(rows, kept),
     )
     _tell_of_early_ends(panel, clock)
@@ -96,7 +98,7 @@ def read_data(
         keys,
         clock,
         None if placement.shifts is None else placement.shifts[kept],
-        covariates.rows_ahead(rows, placement.ticks, grid, known, options.aggregate),
+        covariates.rows_ahead(rows, placement.ticks, grid, known, merging),
     )
 
 
@@ -153,17 +155,6 @@ def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]
         reserved = ("ds", "forecast", "model")
         return {f"{key}_id" if key in reserved else key: labels for key, labels in keys.items()}
     return {"unique_id": next(iter(keys.values())) if keys else pd.Series([name])}
-
-
-def _texts(labels: Column) -> Texts:
-    return labels.to_numpy(dtype=object).astype(np.str_)
-
-
-def _ids(keys: Sequence[Texts]) -> Texts:
-    ids = keys[0]
-    for key in keys[1:]:
-        ids = np.strings.add(np.strings.add(ids, "/"), key)
-    return ids
 
 
 def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from forecast_bench.data import vocabulary
 from forecast_bench.data.cells import PACKED_DATE, TIME_OF_DAY, Kind, part_of_year
 from forecast_bench.data.table import Table, is_empty
 from forecast_bench.data.times import Times, are_years, strictly_ordered
-from forecast_bench.data.vocabulary import is_named, is_row_number, plain, suggests
+from forecast_bench.data.vocabulary import is_named, plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
 Kinds = Mapping[str, Kind]  # the columns that are still free
@@ -74,9 +75,7 @@ def holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -
 
 
 def _calendar_parts(table: Table, kinds: Kinds) -> tuple[str, ...]:
-    def named(words: frozenset[str]) -> tuple[str, ...]:
-        return named_column(kinds, words)
-
+    named = partial(named_column, kinds)
     texts = [name for name, kind in kinds.items() if kind is Kind.TEXT]
     spelled = holding(table, texts, part_of_year)
     labelled = (
@@ -118,7 +117,7 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
 
 def _rises(table: Table, name: str) -> Floats:
     numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
-    return np.diff(numbers[np.isfinite(numbers)].to_numpy(np.float64))
+    return np.diff(np.asarray(numbers[np.isfinite(numbers)], np.float64))
 
 
 def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
@@ -191,7 +190,7 @@ def _is_label(table: Table, name: str) -> bool:
     if suggests(name, vocabulary.RECEIPT) and suggests(name, vocabulary.NUMBERING):
         return True
     return (
-        is_row_number(name)
+        plain(name) in vocabulary.ROW_NUMBER
         and all(cell.isdecimal() for cell in table.sample(name))
         and (plain(name) != "index" or _is_ordered(table, name, evenly=True))
     )

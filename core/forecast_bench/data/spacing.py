@@ -138,17 +138,15 @@ def _by_days(spacing: Spacing) -> Steps:
         # A holiday moves a weekly stamp by a day or two.
         weekly = np.mean(days % 7 == 0) >= 0.6 and np.mean(days < 4) < 0.05 and len(days) > 5
         step = 7 if weekly else int(np.gcd.reduce(days))
-    return (
-        _whole_days(spacing, step) if step > 1 else with_closures(_whole_days(spacing, 1), spacing)
-    )
+    steps = _whole_days(spacing, step)
+    return steps if step > 1 else _with_closures(steps, spacing)
 
 
 def _whole_days(spacing: Spacing, days: int) -> Steps:
     moments = spacing.moments
     time = _time_of_day(moments)
     # Stamps that hop between 23:00 and midnight are one zone's days, written in another's time.
-    hops = _has_few_times(spacing) and np.ptp(moments % DAY) >= 22 * HOUR
-    if hops:
+    if _has_few_times(spacing) and np.ptp(moments % DAY) >= 22 * HOUR:
         return _nearest(spacing, days * DAY)
     return Steps(days * DAY, commonest(moments // DAY % days) * DAY + time, days // 2 * DAY + time)
 
@@ -172,8 +170,8 @@ def _within_days(spacing: Spacing) -> Steps | None:
     finest = int(np.gcd.reduce(spacing.gaps))
     regular = np.mean(spacing.gaps == usual) >= 0.3
     if regular and spacing.share_of_multiples(usual) >= 0.95:
-        return with_closures(_nearest(spacing, usual), spacing)
-    exact = with_closures(_nearest(spacing, finest), spacing)
+        return _with_closures(_nearest(spacing, usual), spacing)
+    exact = _with_closures(_nearest(spacing, finest), spacing)
     coverage = len(spacing.moments) / (np.ptp(exact.locate(spacing.moments[[0, -1]])) + 1)
     if coverage >= 0.8 or (finest >= 15 * MINUTE and finest == usual):
         return exact
@@ -181,11 +179,11 @@ def _within_days(spacing: Spacing) -> Steps | None:
     jittery = _nearest(spacing, step)
     near = _share_near(spacing.moments, step, jittery.origin) >= 0.9
     if step > finest and near and spacing.share_of_multiples(step, step / 3) >= 0.9:
-        return with_closures(jittery, spacing)
+        return _with_closures(jittery, spacing)
     return exact if coverage >= 0.5 else None
 
 
-def with_closures(steps: Steps, spacing: Spacing) -> Steps:
+def _with_closures(steps: Steps, spacing: Spacing) -> Steps:
     """Leave out the parts of the week that never have a value, if that cannot be chance."""
     if WEEK % steps.step or not SECOND <= steps.step <= DAY:
         return steps
@@ -245,4 +243,4 @@ def declared_calendar(spacing: Spacing, frequency: Frequency) -> Calendar:
         steps = Steps(size, MONDAY + frequency.weekday * DAY, lead)
     if frequency.unit == "weekdays":
         return replace(steps, slots=np.flatnonzero(weekday(steps.moments(np.arange(7))) < 5))
-    return with_closures(steps, spacing) if size < DAY else steps
+    return _with_closures(steps, spacing) if size < DAY else steps

@@ -101,5 +101,8 @@ def _warn_of_twins(table: Table, name: str, key: Key) -> None:
             return
 
 
-def unused(kinds: Kinds) -> tuple[str, ...]:
-    return (f"not used: {listed(list(kinds), 4)}",) if kinds else ()
+def key_notes(keys: Mapping[str, Key], kinds: Kinds) -> list[str]:
+    """Name the ids, and the columns that are left over."""
+    unused = list(without(kinds, list(keys)))
+    notes = {f"id {listed(list(keys))}": keys, f"not used: {listed(unused, 4)}": unused}
+    return [note for note, names in notes.items() if names]

@@ -44,11 +44,8 @@ class Parts:
     def strength(self, part: Floats) -> float:
         """From 0 to 1: the share of the variance of part and remainder that the part takes."""
         together = float(np.var(part + self.remainder))
-        return (
-            max(0.0, 1 - float(np.var(self.remainder)) / together)
-            if together > NO_VARIATION
-            else 0.0
-        )
+        left = float(np.var(self.remainder))
+        return max(0.0, 1 - left / together) if together > NO_VARIATION else 0.0
 
 
 @dataclass(frozen=True)

@@ -70,13 +70,10 @@ class Table:
             found += matches
         return tuple(dict.fromkeys(found))
 
-    def head(self, count: int) -> Table:
-        columns = {name: column.iloc[:count] for name, column in self.columns.items()}
-        return replace(self, columns=columns, rows=self.rows[:count])
-
-    def where(self, kept: Bools) -> Table:
-        columns = {name: column[kept] for name, column in self.columns.items()}
-        return replace(self, columns=columns, rows=np.asarray(self.rows)[kept])
+    def take(self, kept: Bools | slice, *notes: str) -> Table:
+        columns = {name: column.iloc[kept] for name, column in self.columns.items()}
+        rows = self.rows[kept] if isinstance(kept, slice) else np.asarray(self.rows)[kept]
+        return replace(self, columns=columns, rows=rows, notes=(*self.notes, *notes))
 
     def sample(self, name: str) -> list[str]:
         """Some of a column's cells as text, from its whole length, without the empty ones."""
@@ -116,10 +113,8 @@ def filled_down(table: Table, names: Iterable[str]) -> Table:
         heads = column.iloc[:100][~empty].tolist()
         if empty.mean() >= 0.5 and not empty[0] and all(a != b for a, b in pairwise(heads)):
             above = np.maximum.accumulate(np.where(is_empty(column), 0, np.arange(len(column))))
-            columns = {**table.columns, name: column.iloc[above]}
-            table = replace(
-                table, columns=columns, notes=(*table.notes, f"{quoted(name)} filled down")
-            )
+            notes = (*table.notes, f"{quoted(name)} filled down")
+            table = replace(table, columns={**table.columns, name: column.iloc[above]}, notes=notes)
     return table
 
 

@@ -26,7 +26,7 @@ from forecast_bench.data.table import (
     first_places,
     is_empty,
 )
-from forecast_bench.data.vocabulary import suggests
+from forecast_bench.data.vocabulary import plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
 _DATETIME = "datetime64[us]"
@@ -186,7 +186,7 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
         raise CellError(np.argmax(~(np.abs(numbers) <= 9e18)), "is not a time; correct it.")
     whole = numbers.astype(np.int64)
     exact = bool((whole == numbers).all())
-    if exact and suggests(name, vocabulary.COUNTER):
+    if exact and plain(name).rpartition(" ")[2] in vocabulary.COUNTER:
         return Times(codes, whole, dated=False)
     unbroken = exact and high - low + 1 == len(whole)  # as a counter is, and dates seldom are
     counter = unbroken and not suggests(name, vocabulary.TIME - vocabulary.STEP)

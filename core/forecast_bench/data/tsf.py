@@ -1,6 +1,6 @@
 """The Monash archive's format: a few declarations, then one series a line."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forecast_bench.arrays import Ints
-from forecast_bench.data.calendars import month_of, month_start
+from forecast_bench.data.calendars import DAY, month_of, month_start
 from forecast_bench.data.frequency import parse_frequency
 from forecast_bench.data.numbers import read_numbers
 from forecast_bench.data.observations import Observations
@@ -18,33 +18,26 @@ from forecast_bench.data.times import Times, counted_times, read_times
 from forecast_bench.errors import InputError
 
 
-@dataclass
-class _Contents:
-    attributes: dict[str, str] = field(default_factory=dict)  # name: type
-    settings: dict[str, str] = field(default_factory=dict)
-    rows: dict[int, list[str]] = field(default_factory=dict)  # by line number
-
-
 def read_tsf(text: str, source: str, options: ReadOptions) -> Observations:
     if options.known or options.past or options.static or options.time or options.target:
         raise InputError(f"{source} declares its own columns; drop the flags that name columns.")
-    contents = _split(text, source)
-    *attributes, values = zip(*contents.rows.values(), strict=True)
-    lines = np.array(list(contents.rows))
-    columns = zip(contents.attributes, attributes, strict=True)
+    types, settings, rows = _split(text, source)
+    *attributes, values = zip(*rows.values(), strict=True)
+    lines = np.array(list(rows))
+    columns = zip(types, attributes, strict=True)
     heads = Table(source, {name: as_text(pd.Series(cells)) for name, cells in columns}, lines)
     cells = pc.split_pattern(pa.array(values, pa.large_string()), ",")
     owners = pc.list_parent_indices(cells).to_numpy()
     flat = pd.Series(cells.flatten().cast(pa.string()), dtype=TEXT)
     steps = np.arange(len(owners)) - cells.offsets.to_numpy()[owners]
-    names = [name for name, kind in contents.attributes.items() if kind != "date"]
+    names = [name for name, kind in types.items() if kind != "date"]
     if names and heads.columns[names[0]].is_unique:
         names = names[:1]
     keys = {name: heads.columns[name] for name in names} or {"line": pd.Series(lines)}
     series = combine([encode(key)[0] for key in keys.values()])
-    dates = [name for name, kind in contents.attributes.items() if kind == "date"]
-    freq = contents.settings.get("frequency") if dates else None
-    horizon = contents.settings.get("horizon")
+    dates = [name for name, kind in types.items() if kind == "date"]
+    freq = settings.get("frequency") if dates else None
+    horizon = settings.get("horizon")
     if horizon is not None and not (horizon.isdecimal() and int(horizon)):
         raise InputError(f"{source}: @horizon is not a whole number above 0; correct it.")
     return Observations(
@@ -60,28 +53,30 @@ def read_tsf(text: str, source: str, options: ReadOptions) -> Observations:
     )
 
 
-def _split(text: str, source: str) -> _Contents:
-    contents = _Contents()
+def _split(text: str, source: str) -> tuple[dict[str, str], dict[str, str], dict[int, list[str]]]:
+    """The attributes' types, the other declarations, and each series' fields by line number."""
+    settings: dict[str, str] = {}
+    types, rows = {}, {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or line.startswith("#"):
             continue
-        if "data" not in contents.settings and line.startswith("@"):
+        if "data" not in settings and line.startswith("@"):
             word, name, kind = [*line[1:].split(), "", "", ""][:3]
             if word.lower() == "attribute":
-                contents.attributes[name] = kind.lower()
+                types[name] = kind.lower()
             else:
-                contents.settings[word.lower()] = name
+                settings[word.lower()] = name
             continue
         cells = line.split(":")
-        if "data" not in contents.settings or len(cells) != len(contents.attributes) + 1:
+        if "data" not in settings or len(cells) != len(types) + 1:
             raise InputError(
                 f"{source}, row {number}: a series must follow @data and have one field for each "
                 "@attribute, then its values, with colons between; correct the line."
             )
-        contents.rows[number] = cells
-    if not contents.rows:
+        rows[number] = cells
+    if not rows:
         raise InputError(f"{source}: there are no rows of data after @data; check the file.")
-    return contents
+    return types, settings, rows
 
 
 def _times(heads: Table, name: str, freq: str, owners: Ints, steps: Ints) -> Times:
@@ -98,7 +93,7 @@ def _times(heads: Table, name: str, freq: str, owners: Ints, steps: Ints) -> Tim
         first = month_of(starts)
         months = first[owners] + steps * frequency.size
         within = (starts - month_start(first))[owners]
-        moments = np.minimum(month_start(months) + within, month_start(months + 1) - 86_400 * 10**6)
+        moments = np.minimum(month_start(months) + within, month_start(months + 1) - DAY)
     else:
         moments = starts[owners] + steps * frequency.size
     codes, distinct = encode(pd.Series(moments))

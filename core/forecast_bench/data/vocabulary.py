@@ -75,6 +75,8 @@ KEY = _words(
     "meter device customer series entity ticker symbol name"
 )
 NUMBERING = _words("id no nr nbr num number")
+# What pandas, R or a blank header calls the row index.
+ROW_NUMBER = frozenset({"column 1", "unnamed 0", "index", "level 0", "rownames", ""})
 # An order's number tells rows apart, but never series.
 RECEIPT = _words("order invoice transaction receipt row line record")
 TOTAL = _words(
@@ -109,8 +111,3 @@ def is_key(name: str) -> bool:
 
 def is_total(label: str) -> bool:
     return suggests(label, TOTAL)
-
-
-def is_row_number(name: str) -> bool:
-    """Whether a name is what pandas, R or a blank header gives to the row index."""
-    return plain(name) in ("column 1", "unnamed 0", "index", "level 0", "rownames", "")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from forecast_bench import Covariates, Dataset, InputError, Panel, Windows
 from forecast_bench.data.catalogue import read_catalogue
-from forecast_bench.data.catalogue_selection import between
+from forecast_bench.data.catalogue_loading import between
 
 HASH = "a" * 64
 

@@ -248,6 +248,11 @@ def test_series_may_be_named_like_ids_or_times(names, time, times):
     assert series(read(text)) == dict(zip(names, counts, strict=True))
 
 
+def test_a_date_may_be_a_detail_of_the_series_in_its_row():
+    text = "Launch,SKU,Jan-24,Feb-24\n2020-03-01,71,1,2\n2021-05-09,72,3,4\n"
+    assert series(read(text)) == {"71": [1, 2], "72": [3, 4]}
+
+
 def test_a_short_first_column_does_not_make_a_footer_of_the_others():
     assert series(read("a,b\n5,7\n2,1\n9,4\n,8\n,3\n")) == {"a": [5, 2, 9], "b": [7, 1, 4, 8, 3]}
 
