@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from forecast_bench.data import vocabulary
+from forecast_bench.data.cells import PACKED_DATE
 from forecast_bench.data.sources import File, check_size
 from forecast_bench.data.table import Column, Table, distinct_names
 from forecast_bench.data.vocabulary import suggests
@@ -34,10 +35,11 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     index = frame.index
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
-        # Unless it holds years, this is only what filtering and sorting left of the row numbers.
+        # Unless it holds years or dates, this is what filtering left of the row numbers.
         years = len(index) > 0 and index.min() >= 1000 and index.max() <= 2200
-        years = years and not any(map(_may_be_time, frame.items()))
-        levels = [index.rename("year")] if years else []
+        timed = years or all(PACKED_DATE.fullmatch(str(number)) for number in index[:1000])
+        timed = timed and not any(map(_may_be_time, frame.items()))
+        levels = [index.rename("year" if years else "date")] if timed else []
     header = frame.columns
     same: list[Any] = [n for n in range(header.nlevels) if len(header.unique(n)) == 1]
     header = header.droplevel(same[len(same) == header.nlevels :])  # as `unstack` leaves them

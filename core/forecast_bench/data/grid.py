@@ -116,9 +116,8 @@ def _check_size(
         return
     worst, clock = int(gaps.argmax()), placement.clock
     alone = gaps[worst] > limits.GAPS_IN_SERIES
-    total, limit = (
-        (gaps[worst], limits.GAPS_IN_SERIES) if alone else (gaps.sum(), limits.GAPS_IN_PANEL)
-    )
+    total = gaps[worst] if alone else gaps.sum()
+    limit = limits.GAPS_IN_SERIES if alone else limits.GAPS_IN_PANEL
     name = f"series {quoted(rows.name(worst))}" if rows.keys else "the series"
     raise InputError(
         f"{rows.source}: {name} runs {clock.calendar} from {clock.text(starts[worst])} to "

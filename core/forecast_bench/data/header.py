@@ -66,7 +66,7 @@ def _join_years_to_months(rows: Sequence[list[str]]) -> None:
 
 
 def _count(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, row))
 
 
 def _column_kinds(rows: Sequence[Row]) -> list[Kind]:
@@ -124,7 +124,7 @@ def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
     if texts and (Kind.DATE not in kinds or Kind.DATE not in _figures(row, kinds)):
         return Kind.DATE not in kinds or row[kinds.index(Kind.DATE)] in texts
     if Kind.DATE in kinds:
-        return not row[kinds.index(Kind.DATE)] if len(row) > kinds.index(Kind.DATE) else False
+        return len(row) > kinds.index(Kind.DATE) and not row[kinds.index(Kind.DATE)]
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
     rises = {later - earlier for earlier, later in pairwise(numbers)}
     enough = len(numbers) >= (2 if all(map(year_of, cells)) and rises == {1} else 3)

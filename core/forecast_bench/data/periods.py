@@ -69,7 +69,8 @@ def short_months(labels: Sequence[str], name: str) -> list[int] | None:
         if all(1 <= int(month) <= 12 and len(year) == 2 for month, year in parts):
             months = [(full_year(year) - 1970) * 12 + int(month) - 1 for month, year in parts]
             years = {int(year) for _, year in parts}
-            if set(np.diff(sorted(months))) in ({1}, {3}) and (len(years) > 1 or max(years) > 12):
+            even = np.isin(np.abs(np.diff(months)), (1, 3)).sum() > 0.8 * (len(months) - 1) > 0
+            if even and (len(years) > 1 or max(years) > 12):
                 return months
     return None
 

@@ -24,6 +24,7 @@ from forecast_bench.data.keys import Key, read_key
 from forecast_bench.data.margins import without_footer, without_last_total, without_totals
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions
+from forecast_bench.data.periods import short_months
 from forecast_bench.data.roles import Kinds, holding, named_column
 from forecast_bench.data.stacking import Given, key_notes, series_of, stacked, without
 from forecast_bench.data.table import Codes, Table, as_text, combine, encode, filled_down
@@ -87,6 +88,8 @@ def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) ->
     if timed and not declared and (leads or all(undated)):
         return []
     times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
+    if not times and short_months(free, ""):
+        return free
     # Among shorter periods, a year's column is their total.
     dates = [name for name, time in times.items() if not year_of(time)]
     dates = dates if len(dates) > 1 else list(times)
@@ -95,7 +98,7 @@ def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) ->
     numbered = [match for name in free if (match := _NUMBERED.fullmatch(name))]
     stems = Counter(match[1] for match in numbered)
     stem = max(stems, key=stems.__getitem__, default="")
-    if stems[stem] >= 3:
+    if stems[stem] >= max(3, len(numbered) / 4):
         steps = sorted((int(match[2]), match[0]) for match in numbered if match[1] == stem)
         if declared or (not timed and _rows_are_named(table, kinds, given)):
             return [name for _, name in steps]
@@ -157,7 +160,7 @@ def _observe_rows(
         keys = {"row": Key(*encode(pd.Series(np.asarray(table.rows))))}
     labels, series = series_of(table, keys)
     header = [_time_in(name) or name for name in periods]
-    if all(kind_of(cell).is_figure or period_of(cell) for cell in header):
+    if short_months(header, "") or all(kind_of(n).is_figure or period_of(n) for n in header):
         cells = {"header": as_text(pd.Series(header))}
         try:
             times = read_times(Table(table.source, cells, range(len(periods))), ["header"], options)

@@ -62,9 +62,9 @@ def read_data(
     grid, values = lay_out(rows, observed, placement, options)
     kept = np.flatnonzero(grid.lengths)
     if len(kept) < rows.count:
-        empty = [rows.name(series) for series in np.flatnonzero(grid.lengths == 0)[:6]]
+        empty = [rows.name(series) for series in np.flatnonzero(grid.lengths == 0)[:5]]
         count = counted(rows.count - len(kept), "series")
-        notices.warning(f"Left out {count} with no values, such as {listed(empty[:5])}.")
+        notices.warning(f"Left out {count} with no values, such as {listed(empty)}.")
     keys = _output_keys(rows, kept, name)
     texts = {key: labels.to_numpy(object).astype(np.str_) for key, labels in keys.items()}
     known, past = (covariates.numeric_columns(rows, role) for role in ("known", "past"))
@@ -176,8 +176,7 @@ def _summary(rows: Observations, dataset: Dataset, clock: Clock, options: ReadOp
     panel = dataset.panel
     gaps = int(np.count_nonzero(np.isnan(panel.values)))
     size = f"{counted(len(panel), 'series')}, {counted(len(panel.values) - gaps, 'value')}"
-    if gaps:
-        size += f" and {counted(gaps, 'gap')}"
+    size += f" and {counted(gaps, 'gap')}" if gaps else ""
     seasons = ", ".join(map(str, dataset.seasons))
     parts = [
         f"{size}, {clock.calendar}, {clock.text(0)} to {clock.text(len(clock.numbers) - 1)}",

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Floats
+from forecast_bench.arrays import Floats, Stamps
 from forecast_bench.data import vocabulary
 from forecast_bench.data.cells import PACKED_DATE, TIME_OF_DAY, Kind, part_of_year
 from forecast_bench.data.table import Table, is_empty
-from forecast_bench.data.times import Times, are_years, strictly_ordered
+from forecast_bench.data.times import Times, are_years
 from forecast_bench.data.vocabulary import is_named, plain, suggests
 from forecast_bench.data.wording import listed, quoted
 
@@ -135,16 +135,16 @@ def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
 
 
 def find_measured(table: Table, kinds: Kinds, times: Times) -> list[str]:
-    """Columns such as 'Store' or 'Day' that jump about from time to time, as no label does."""
-
-    def jumps(name: str) -> bool:
-        counts = np.unique(_rises(table, name), return_counts=True)[1]
-        return bool(np.sort(counts)[-3:].sum() < 0.6 * counts.sum())
-
-    if len(times.stamps) < len(table) or not strictly_ordered(times.stamps):
+    """Columns such as 'Store' or 'Day' that jump about as time steps on, which no label does."""
+    if len(times.stamps) < len(table) or _jumps(np.diff(times.stamps[:1000]), 0.9):
         return []
-    bare = (name for name in kinds if plain(name) in _PLAIN_WORDS)
-    return [name for name in bare if kinds[name] is Kind.NUMBER and jumps(name)]
+    bare = (name for name in kinds if plain(name) in _PLAIN_WORDS and kinds[name] is Kind.NUMBER)
+    return [name for name in bare if _jumps(_rises(table, name), 0.6)]
+
+
+def _jumps(rises: Floats | Stamps, share: float) -> bool:
+    """Whether the three commonest are less than that share of all."""
+    return bool(np.sort(np.unique(rises, return_counts=True)[1])[-3:].sum() < share * len(rises))
 
 
 def find_targets(

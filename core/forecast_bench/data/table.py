@@ -153,8 +153,8 @@ def encode(column: Column) -> tuple[Codes, Column]:
 def _factorize(column: Column) -> tuple[Codes, Column]:
     try:
         codes, distinct = pd.factorize(column)
-    except TypeError:  # cells that are lists or the like
-        codes, distinct = pd.factorize(column.map(str))
+    except (TypeError, NotImplementedError):  # cells that are lists or the like
+        codes, distinct = pd.factorize(column.astype(object).map(str))
     return codes.astype(np.int32), pd.Series(distinct)
 
 

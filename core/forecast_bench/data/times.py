@@ -76,7 +76,7 @@ def are_years(cells: Iterable[str]) -> bool:
 def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     column = table.columns[name]
     typed = isinstance(column.dtype, np.dtype) and column.dtype.kind in "Mi"
-    if typed and strictly_ordered(column.to_numpy()):
+    if typed and _strictly_ordered(column.to_numpy()):
         return np.arange(len(column), dtype=np.int32), column
     codes, cells = encode(column)
     empty = codes < 0
@@ -90,7 +90,7 @@ def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
     return codes, cells
 
 
-def strictly_ordered(cells: Stamps) -> bool:
+def _strictly_ordered(cells: Stamps) -> bool:
     return len(cells) > 1 and any(
         rises(cells[:1000][1:], cells[:1000][:-1]).all() and rises(cells[1:], cells[:-1]).all()
         for rises in (np.greater, np.less)

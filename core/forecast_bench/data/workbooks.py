@@ -51,10 +51,8 @@ def read_workbook(file: File, sheet: str | None) -> Table:
     rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
     header = find_header(rows[:HEAD_ROWS])
     table = table_of(cells_of(rows[header.body :], header, source), header, source)
-    table = replace(table, separator=";")  # numbers kept as text may have either decimal mark
-    if len(sheets) > 1:
-        return replace(table, notes=(f"sheet {quoted(names[0])}", *table.notes))
-    return table
+    notes = (f"sheet {quoted(names[0])}",) * (len(sheets) > 1) + table.notes
+    return replace(table, separator=";", notes=notes)  # text may have either decimal mark
 
 
 def _holds_figures(rows: Sequence[Sequence[object]]) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from forecast_bench.data.future import extended
@@ -114,6 +115,7 @@ TABLES = {
     "a word before each month": lines(
         row("Item", *MONTHS.strftime("Sales %b %Y")), row("tea", *NUMBERS)
     ),
+    "short months across": lines(row("Item", *MONTHS.strftime("%m/%y")), row("tea", *NUMBERS)),
     "packed months across": lines(row("Material", *MONTHS.strftime("%Y%m")), row("07", *NUMBERS)),
     "flagged values across": lines(
         row("geo", *MONTHS.strftime("%Y-%m")), row("AT", *NUMBERS[:-1], f"{NUMBERS[-1]} p")
@@ -251,6 +253,22 @@ def test_series_may_be_named_like_ids_or_times(names, time, times):
 def test_a_date_may_be_a_detail_of_the_series_in_its_row():
     text = "Launch,SKU,Jan-24,Feb-24\n2020-03-01,71,1,2\n2021-05-09,72,3,4\n"
     assert series(read(text)) == {"71": [1, 2], "72": [3, 4]}
+
+
+def test_the_day_of_the_month_is_no_series_among_scattered_dates():
+    dates = pd.date_range("2022", periods=300)[np.random.default_rng(0).random(300) < 0.2]
+    frame = pd.DataFrame({"date": dates, "day": dates.day, "level": 1.5})
+    assert set(values(read(frame, missing="gap"))) == {1.5, None}
+
+
+def test_an_unnamed_index_may_hold_packed_months():
+    reading = read(pd.Series(NUMBERS, MONTHS.year * 100 + MONTHS.month))
+    assert (values(reading), coming(reading)) == (NUMBERS, stamps("2023-07-01"))
+
+
+def test_a_column_of_arrow_lists_is_left_unused():
+    tags = pd.array([[1, 2]] * COUNT, dtype=pd.ArrowDtype(pa.list_(pa.int8())))
+    assert values(read(pd.DataFrame({"ds": MONTHS, "y": NUMBERS, "tags": tags}))) == NUMBERS
 
 
 def test_a_short_first_column_does_not_make_a_footer_of_the_others():
