@@ -16,6 +16,8 @@ from forecast_bench.panel import Panel
 
 MAX_FORECAST_POINTS = 100_000_000  # series × windows × horizon
 MAX_HISTORY_READ = 10**11  # observations × windows: each origin gets its own copy of the history
+MAX_STEPS = 10**12
+MIN_HISTORY = 2
 DEFAULT_SCORED_SHARE = 0.3
 DEFAULT_MAX_WINDOWS = 400
 DEFAULT_MAX_POINTS = 5_000_000
@@ -63,8 +65,13 @@ def _check(asked: Windows) -> None:
         value = getattr(asked, name)
         if value is not None and not (isinstance(value, int | np.integer) and value >= 1):
             raise InputError(f"--{name} must be a whole number of at least 1, not {value}.")
+        if value is not None and value > MAX_STEPS:
+            raise InputError(f"--{name} is over the limit of {MAX_STEPS:,}.")
     if asked.test_size is not None:
-        if not (0 < asked.test_size < 1 or (asked.test_size >= 1 and asked.test_size % 1 == 0)):
+        if not (
+            0 < asked.test_size < 1
+            or (1 <= asked.test_size <= MAX_STEPS and asked.test_size % 1 == 0)
+        ):
             raise InputError("--test-size must be a fraction below 1 or a whole number of steps.")
         if asked.windows or asked.test_start:
             raise InputError("--test-size cannot be combined with --windows or --test-start.")
@@ -80,6 +87,8 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     step = wanted.step or horizon
     if wanted.test_start is not None:
         first = tick_at(dataset, wanted.test_start, "--test-start", after=False)
+        if first < panel.starts.min() + MIN_HISTORY:
+            raise InputError(f"--test-start must leave at least {MIN_HISTORY} steps of history.")
         room = _count(int(panel.ends.max()) - first, horizon, step, "--test-start")
         count = wanted.windows or room
         if count > room:
@@ -95,7 +104,13 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     common_time = panel.dated or wanted.test_start is not None
     _check_size(panel, horizon, count, step, common_time)
     steps_back = horizon + step * np.arange(count)[::-1]
-    return Placement(panel, _origins(panel, steps_back, common_time), horizon, step)
+    origins = _origins(panel, steps_back, common_time)
+    if not any(_has_actual_values(panel, origin, horizon) for origin in origins.T[::-1]):
+        raise InputError(
+            "No series has both a history and a value in these windows; move them with --end, "
+            "--test-start or --windows."
+        )
+    return Placement(panel, origins, horizon, step)
 
 
 def place_earlier(panel: Panel, first_origins: Ints, horizon: int) -> Placement:
@@ -132,6 +147,13 @@ def _origins(panel: Panel, steps_back: Ints, common_time: bool) -> Ints:
     ends = panel.ends.max() - panel.starts if common_time else panel.lengths
     origins: Ints = np.clip(ends[:, None] - steps_back, 0, panel.lengths[:, None])
     return origins
+
+
+def _has_actual_values(panel: Panel, origin: Ints, horizon: int) -> bool:
+    begun = np.flatnonzero(origin)
+    places = origin[begun, None] + np.arange(horizon)  # [series, horizon]
+    within = (panel.offsets[begun, None] + places)[places < panel.lengths[begun, None]]
+    return not np.isnan(panel.values[within]).all()
 
 
 def _typical_length(panel: Panel) -> int:
@@ -178,10 +200,10 @@ def _count(span: int, horizon: int, step: int, flag: str) -> int:
 
 def _check_size(panel: Panel, horizon: int, count: int, step: int, common_time: bool) -> None:
     longest = int((panel.ends.max() - panel.starts if common_time else panel.lengths).max())
-    if (span := horizon + step * (count - 1)) > longest - 2:
+    if (span := horizon + step * (count - 1)) > longest - MIN_HISTORY:
         raise InputError(
-            f"The windows need {span} steps (horizon {horizon}, windows {count}) after at least 2 "
-            f"of history, and the data has {longest}; lower --horizon or --windows."
+            f"The windows need {span} steps (horizon {horizon}, windows {count}) after at least "
+            f"{MIN_HISTORY} of history, and the data has {longest}; lower --horizon or --windows."
         )
     if len(panel.values) * count > MAX_HISTORY_READ:
         raise InputError(

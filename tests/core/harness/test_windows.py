@@ -53,6 +53,9 @@ def test_flags_place_the_origins(asked, origins, length):
         ({"test_size": 0.3, "windows": 2}, "cannot be combined"),
         ({"test_start": "2010-01-01"}, "--test-start leaves 0 steps"),
         ({"test_start": "soon"}, "--test-start 'soon'"),
+        ({"test_start": "1990", "windows": 2}, "--test-start must leave at least 2 steps"),
+        ({"windows": 1, "step": 10**20}, "--step is over the limit"),
+        ({"test_size": 1e300}, "--test-size must be"),
         ({"end": "1990"}, "before the first observation"),
     ],
 )
@@ -116,3 +119,13 @@ def test_declared_windows_survive_the_default_step_and_give_way_to_an_earlier_en
 def test_copying_a_long_history_at_every_step_is_refused():
     with pytest.raises(InputError, match="raise --step"):
         task_of(dataset_of([np.ones(10**6)]), horizon=1, test_size=0.3)
+
+
+def test_windows_with_nothing_to_score_are_refused():
+    gappy = monthly_dataset([np.r_[np.ones(20), np.full(6, np.nan), np.ones(4)]])
+    assert task_of(gappy, horizon=2, windows=4, end="2002-02").origins[0, 0] == 18
+    with pytest.raises(InputError, match="No series has both"):
+        task_of(gappy, horizon=2, windows=3, end="2002-02")
+    one_after_the_other = monthly_dataset([np.ones(12), np.ones(3)], starts=[0, 20])
+    with pytest.raises(InputError, match="No series has both"):
+        task_of(one_after_the_other, horizon=3, windows=2)
