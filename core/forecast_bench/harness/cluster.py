@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import threading
+import time
 import uuid
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -24,6 +25,7 @@ from forecast_bench.records import ModelRecord
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60
 ATTEMPTS = 4
+RETRY_SECONDS = 0.5  # for the news of a lost machine to reach the scheduler and this client
 
 _pools: dict[str, WorkerPool] = {}  # on a Dask worker, by run
 
@@ -91,18 +93,18 @@ class ClusterExecutor:
         self._chunks: dict[tuple[str, range], Any] = {}
         self._lock = threading.Lock()
         self._stopped = threading.Event()
-        self._wait_for_a_worker()
         # Twice the threads, so that each has its next job at hand when one ends.
-        self.slots = 2 * sum(self._client.nthreads().values())
+        self.slots = 2 * self._threads()
 
-    def _wait_for_a_worker(self) -> None:
-        if self._client.nthreads():
-            return
-        notices.info("The cluster has no workers; waiting for one.")
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            raise InputError("The cluster has no workers; start one with `dask worker`.") from None
+    def _threads(self) -> int:
+        """Those of the cluster's workers, once it has any."""
+        deadline = time.monotonic() + WORKER_WAIT_SECONDS
+        if not (self._client.nthreads() or self._stopped.is_set()):
+            notices.info("The cluster has no workers; waiting for one.")
+        while not (threads := int(sum(self._client.nthreads().values()))):
+            if self._stopped.wait(RETRY_SECONDS) or time.monotonic() > deadline:
+                raise InputError("The cluster has no workers; start one with `dask worker`.")
+        return threads
 
     def run(self, job: Job) -> Fitted | Failure:
         entrant = job.entrant
@@ -115,8 +117,8 @@ class ClusterExecutor:
         )
         request = Request.of(job.fitting(), entrant, self._limits)
         failure = Failure("died", "the run was stopped")
-        for _ in range(ATTEMPTS):
-            if self._stopped.is_set():
+        for attempt in range(ATTEMPTS):
+            if self._stopped.wait(attempt * RETRY_SECONDS):
                 break
             try:
                 arguments = (self._run, expected, request, self._chunk(job))
@@ -135,7 +137,7 @@ class ClusterExecutor:
         name = (job.task.data_key, job.part.rows)
         with self._lock:
             if name not in self._chunks or self._chunks[name].status != "finished":
-                self._wait_for_a_worker()
+                self._threads()
                 [self._chunks[name]] = self._client.scatter(
                     [job.task.part(job.part.rows)], hash=False, direct=False
                 )

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from queue import SimpleQueue
+from threading import Event, Thread
 
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.execution import Execution, Executor
@@ -95,7 +96,7 @@ class Engine:
     def _threads(self) -> ThreadPoolExecutor:
         threads = ThreadPoolExecutor(self._executor.slots)
         self._cleanup.callback(threads.shutdown)
-        self._cleanup.callback(self._executor.close)
+        self._cleanup.callback(_close, self._executor)
         self._cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
         return threads
 
@@ -125,6 +126,20 @@ class Engine:
             self._failures.setdefault(job.batch, result)
         else:
             self._store.write("forecasts", job.part.key, result)
+
+
+def _close(executor: Executor) -> None:
+    """On a thread of its own, where a second Ctrl-C cannot leave half of the workers running."""
+    closed = Event()  # an interrupted `join` would let the interpreter exit before the thread
+
+    def close() -> None:
+        try:
+            executor.close()
+        finally:
+            closed.set()
+
+    Thread(target=close).start()
+    closed.wait()
 
 
 def _bundled(jobs: list[Job], slots: int) -> list[list[Job]]:

@@ -8,6 +8,11 @@ import psutil
 import pytest
 
 import forecast_bench as fb
+from forecast_bench.harness.execution import Execution
+from forecast_bench.harness.jobs import plan_jobs
+from forecast_bench.harness.selection import Selection
+from forecast_bench.harness.task import Task
+from tests.core.harness.misbehaving import walks
 from tests.core.harness.processes import fits, is_gone, wait_until
 from tests.core.harness.test_store import assert_same_scores
 from tests.panels import cell_of
@@ -91,3 +96,15 @@ def test_a_worker_without_the_plugin_or_with_another_version_is_reported(
 def test_a_mistyped_address_is_bad_usage(cli):
     done = cli("run", "-m", "naive", "-d", "airline", "--scheduler", "tpc://127.0.0.1:1", status=2)
     assert "No Dask scheduler" in done.stderr
+
+
+def test_a_run_that_waits_for_a_worker_stops_at_once(cluster, monkeypatch):
+    monkeypatch.setattr("forecast_bench.harness.cluster.WORKER_WAIT_SECONDS", 3600)
+    with distributed.Client(cluster(""), set_as_default=False) as client:
+        executor = Execution(scheduler=client).start()
+        monkeypatch.setattr(client, "nthreads", dict)  # the last worker is lost
+        task = Task.of("walks", walks(), fb.Windows())
+        [job] = plan_jobs(task, Selection().model("drift"), task.spec())
+        monkeypatch.setattr(fb.notices, "info", lambda _: executor.close())
+        with pytest.raises(fb.InputError, match="no workers"):
+            executor.run(job)

@@ -124,7 +124,8 @@ def test_a_forked_copy_of_a_model_answers_for_no_job(fault):
 
 def test_only_the_first_notices_of_a_job_reach_the_user(caplog):
     fb.run("faulty(fault='chatter')", "walks", uncertainty="conformal", jobs=1)
-    assert caplog.messages == [f"chatter {count}" for count in range(20)] * 2
+    told = [message for message in caplog.messages if "chatter" in message]
+    assert told == [f"chatter {count}" for count in range(20)] * 2
 
 
 def test_the_time_that_a_run_is_suspended_does_not_count(monkeypatch):
@@ -143,3 +144,20 @@ def test_a_worker_whose_parent_died_while_it_started_ends():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (done.stdout, done.stderr) == (b"starting\n", b"")
+
+
+def test_a_second_interrupt_does_not_keep_the_workers_from_being_closed():
+    Path("script.py").write_text(
+        "import os, signal, forecast_bench as fb\n"
+        "from forecast_bench.harness.pool import WorkerPool\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def close(pool, close=WorkerPool.close):\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+        "    close(pool)\n"
+        "    print('closed')\n"
+        "WorkerPool.close = close\n"
+        "fb.run('naive', 'walks')\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert "KeyboardInterrupt" in done.stderr
+    assert done.stdout == "closed\n"
