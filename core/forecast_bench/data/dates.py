@@ -146,7 +146,8 @@ def _likeliest(
         # Yet 24/01/30 and 24/01/31 are as likely two days as the 24th of two Januaries.
         yearly = np.ptp(readings[best]) > 20 * np.ptp(readings[rival])
         yearly = yearly and not _on_edges(readings[best])
-        short = yearly or re.fullmatch(r"\d\d-\d\d-\d\d", texts[0])
+        starts = _on_edges(readings[rival]) and not _on_edges(readings[best])  # as in 24/01/01
+        short = yearly or starts or re.fullmatch(r"\d\d-\d\d-\d\d", texts[0])
         likely = short if rival == "ymd" else not dotted
         if likely and (differ := readings[best] != readings[rival]).any():
             raise CellError(

@@ -1,5 +1,6 @@
 """From a table to observations: long, one column a series, or one row a series."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from forecast_bench.data.roles import Kinds, find_measured, find_targets, find_t
 from forecast_bench.data.stacking import Given, key_notes, series_of, stacked, without
 from forecast_bench.data.table import Codes, Table, filled_down
 from forecast_bench.data.times import Times, counted_times, read_times
-from forecast_bench.data.vocabulary import is_key
+from forecast_bench.data.vocabulary import STEP, TIME, is_key, is_named, suggests
 from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError
 
@@ -44,10 +45,17 @@ def observe(table: Table, options: ReadOptions) -> Observations:
 def _kind(table: Table, name: str) -> Kind:
     """Ids are labels even if they look like dates, or like marks for a missing number."""
     kind = column_kind(table, name)
-    if kind is Kind.NUMBER or not is_key(name):
+    if kind is Kind.NUMBER or not (is_key(name) or (kind is Kind.DATE and _is_code(table, name))):
         return kind
     cells = table.sample(name)
     return Kind.TEXT if len(set(cells)) < len(cells) else kind
+
+
+def _is_code(table: Table, name: str) -> bool:
+    """Beside a column of steps, 'Gen 10' and 'Gen 11' are no Januaries."""
+    words = {re.sub(r"\W*\d\d?$", "", cell) for cell in table.sample(name)}
+    stepped = any(is_named(other, STEP) for other in table.columns)
+    return stepped and len(words) == 1 and words.pop().isalpha() and not suggests(name, TIME)
 
 
 def _given_columns(table: Table, options: ReadOptions) -> Given:

@@ -106,7 +106,7 @@ def is_named(name: str, words: frozenset[str]) -> bool:
 def is_key(name: str) -> bool:
     """Whether a name, such as 'Store ID', can hardly be anything but an id."""
     words = set(plain(name).split())
-    return bool(words & KEY) and words <= KEY | NUMBERING
+    return bool(words & KEY) and words <= KEY | NUMBERING | {"unique"}
 
 
 def is_total(label: str) -> bool:

@@ -312,3 +312,9 @@ def test_a_mixture_of_steps_is_refused_until_one_is_given():
     text = csv(days(24, "2021", "MS") + days(90, "2023"))
     assert "--freq" in refusal(text)
     assert len(values(read(text, freq="M", aggregate="mean"))) == 27
+
+
+def test_month_starts_with_a_short_year_first_are_not_taken_for_the_year_2001():
+    text = "date,v\n" + "".join(f"24/{month:02d}/01,{month}\n" for month in range(1, 9))
+    assert "--date-order ymd" in refusal(text)
+    assert coming(read(text, date_order="ymd")) == stamps("2024-09-01")

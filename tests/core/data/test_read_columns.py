@@ -262,3 +262,14 @@ def test_a_lone_column_with_decimal_commas_is_not_split_in_two():
     table = "sales\n1,5\n2,5\n3,25\n"
     assert "--separator" in refusal(table)
     assert values(read(table, separator=";")) == [1.5, 2.5, 3.25]
+
+
+@pytest.mark.parametrize(
+    ("header", "label"),
+    [("unique_id,ds,y", "2023-"), ("unique_id,ds,y", "Gen "), ("plant,t,output", "Gen ")],
+)
+def test_ids_that_look_like_dates_stay_ids_beside_steps(header, label):
+    rows = [f"{label}{number},{step},{number * step}" for number in (10, 11) for step in (1, 2, 3)]
+    reading = read("\n".join([header, *rows]))
+    assert series(reading) == {f"{label}10": [10, 20, 30], f"{label}11": [11, 22, 33]}
+    assert coming(reading) == [4]
