@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile(
     "seeded",
@@ -15,6 +16,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Even when derandomised, Hypothesis draws on the constants in whichever of our modules are loaded,
+# so examples would depend on the tests that ran before. It has no setting to stop that.
+providers.is_local_module_file = lambda path: False
 
 SHARED = Path(__file__).parents[2] / "shared"
 

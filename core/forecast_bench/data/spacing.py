@@ -205,7 +205,8 @@ def _with_closures(steps: Steps, spacing: Spacing) -> Steps:
     closed = ~seen & (chances > 0)
     weekend = not seen[days == 5].any() and seen[(days > 0) & (days < 4)].all()
     weekend &= (closed & (days == 6)).any() and len(ticks) >= 0.8 * chances[seen].sum()
-    if not seen.all() and (is_sure(seen, chances[~seen].min()) or (weekend and steps.step < DAY)):
+    recurs = chances[~seen].sum() > 3 and is_sure(seen, chances[~seen].min())  # fewer may be luck
+    if recurs or (weekend and steps.step < DAY):
         return replace(steps, slots=np.flatnonzero(seen))
     open_ = np.ones(count, dtype=np.bool_)
     if DAY % steps.step == 0 and steps.step < DAY:  # the same hours every day

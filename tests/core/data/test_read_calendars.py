@@ -318,3 +318,9 @@ def test_month_starts_with_a_short_year_first_are_not_taken_for_the_year_2001():
     text = "date,v\n" + "".join(f"24/{month:02d}/01,{month}\n" for month in range(1, 9))
     assert "--date-order ymd" in refusal(text)
     assert coming(read(text, date_order="ymd")) == stamps("2024-09-01")
+
+
+def test_two_gaps_a_week_apart_are_no_weekly_closure():
+    times = pd.date_range("2024-01-01", periods=70, freq="4h")
+    reading = read(pd.DataFrame({"ds": times, "y": 1.0}).drop([9, 51]))
+    assert values(reading).count(None) == 2
