@@ -9,9 +9,9 @@ from typing import Any
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
-from forecast_bench.harness.archive import locked
 from forecast_bench.harness.evaluation import DEFAULT_BASELINE, Contest, evaluate, recall
 from forecast_bench.harness.execution import Execution
+from forecast_bench.harness.folders import locked
 from forecast_bench.harness.scoring import Scorer
 from forecast_bench.harness.selection import Selection
 from forecast_bench.harness.store import Store

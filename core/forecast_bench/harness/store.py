@@ -13,13 +13,13 @@ from forecast_bench.harness.archive import (
     UNFINISHED,
     Damaged,
     read_archive,
-    temporary_folder,
     write_archive,
     writing,
 )
 from forecast_bench.harness.cell import Cell
 from forecast_bench.harness.failure import Failure
 from forecast_bench.harness.fitting import Fitted
+from forecast_bench.harness.folders import temporary_folder
 from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.harness.jobs import Part
 from forecast_bench.harness.keys import key_of

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forecast_bench.errors import InputError
-from forecast_bench.harness.archive import UNFINISHED, locked
+from forecast_bench.harness.archive import UNFINISHED
 from forecast_bench.harness.cell import Cell
+from forecast_bench.harness.folders import locked
 from forecast_bench.harness.store import Store
 from forecast_bench.selector import matching
 
