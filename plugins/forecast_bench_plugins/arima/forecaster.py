@@ -10,7 +10,7 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-from forecast_bench_plugins.numerics.outliers import without_outliers
+from forecast_bench_plugins.numerics.outliers import is_ordinary, without_outliers
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -39,11 +39,14 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
     return np.where(np.isnan(covariates), usual, covariates) if len(usual) else covariates
 
 
-def shown(values: Floats, spec: Spec, window: int, robust: bool) -> Floats:
+def shown(history: Panel, index: int, spec: Spec, window: int, robust: bool) -> Floats:
     """One series as the models see it: if `robust`, the last `window` values lose outliers."""
-    if not robust:
+    values = history.series(index)
+    recent = values[-window:]
+    if not robust or np.array_equal(mended := without_outliers(recent, spec.seasons), recent):
         return values
-    return np.concatenate([values[:-window], without_outliers(values[-window:], spec.seasons)])
+    ordinary = is_ordinary(history.known.values[history.span(index)][-window:])
+    return np.concatenate([values[:-window], np.where(ordinary, mended, recent)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class ArimaForecaster:
             return self._combine(moments)
 
     def _shown(self, history: Panel, index: int) -> Floats:
-        return shown(history.series(index), self.spec, self.window, self.robust)
+        return shown(history, index, self.spec, self.window, self.robust)
 
     def _predict_series(
         self, fit: SeriesFit, history: Panel, future: Future, index: int, out: Floats

@@ -33,12 +33,11 @@ class Sarima(Settings):
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
-        # Covariates may explain an outlier, and whoever fixes the order wants the textbook model.
-        robust = self.robust and self.order is None and not history.known
+        robust = self.robust and self.order is None  # a fixed order asks for the textbook model
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
-            values = shown(history.series(index), spec, self.window, robust)
+            values = shown(history, index, spec, self.window, robust)
             branches = fitter.fit(values, fill_covariates(known, usual))
             fits[row] = SeriesFit(branches, usual)
         return ArimaForecaster(fits, spec, self.window, robust)

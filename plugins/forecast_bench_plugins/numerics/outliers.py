@@ -17,6 +17,7 @@ _RARE = 0.01  # of a row's values; commoner spikes, such as promotions, belong i
 
 _FEWEST_CYCLES = 4
 _DISRUPTED, _UNUSUAL = 6.0, 2.0  # times the median change over a season
+_ORDINARY = (0.2, 0.8)  # quantiles of a covariate
 
 
 def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
@@ -28,6 +29,13 @@ def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
     if 1 < (longest := max(seasons, default=1)) <= grid.shape[1] // _FEWEST_CYCLES:
         grid = _without_disruptions(grid, longest)
     return grid.reshape(values.shape)
+
+
+def is_ordinary(known: Floats) -> Bools:
+    """[..., time], where no covariate of `known` [..., time, column] could explain an outlier."""
+    columns = np.swapaxes(known, -1, -2)
+    low, high = (_quantile(columns, level)[..., None] for level in _ORDINARY)
+    return np.asarray(~((columns < low) | (columns > high)).any(axis=-2))
 
 
 def _without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.outliers import without_outliers
+from forecast_bench_plugins.numerics.outliers import is_ordinary, without_outliers
 from forecast_bench_plugins.windowing.covariates import CovariateEncoder
 from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles
@@ -65,7 +65,7 @@ class Cutter:
             seasons=seasons if guided else (),
             guided=guided,
             rooted=guided and settings.transform == "auto",
-            robust=guided and settings.robust and not history.known,  # they may explain an outlier
+            robust=guided and settings.robust,
             masked=bool(short or gaps),
             rows=history.rows,
             bounds=None if guided else _bounds(history, settings.scaler),
@@ -93,8 +93,11 @@ class Cutter:
         values = panel.values[cells]
         observed = (places >= 0) & ~np.isnan(values)
         if self.robust:
-            seen = np.where(observed, values, np.nan)
-            values = np.where(observed, without_outliers(seen, self.seasons), values)
+            mended = without_outliers(np.where(observed, values, np.nan), self.seasons)
+            replaced = observed & (mended != values)
+            some = replaced.any(axis=1)
+            replaced[some] &= is_ordinary(panel.known.values[cells[some]])
+            values = np.where(replaced, mended, values)
         values, inside = self._without_gaps(values, places >= 0)
         roots = Roots.choose(values, self.rooted)
         values = roots.apply(values)

@@ -107,3 +107,12 @@ def test_a_spike_that_a_known_covariate_explains_is_forecast_again():
     known = Covariates(("offer",), offer[:, None])
     panel = Panel.from_series([noisy(84) + 500 * offer], known=known)
     assert forecast(Sarima(), panel).mean[0, 5] == pytest.approx(600, abs=10)
+
+
+@pytest.mark.parametrize("kind", [Sarima, Ridge])
+def test_a_spike_that_no_known_covariate_explains_is_still_replaced(kind):
+    values = WAVE + noisy(84) - 100
+    values[66] *= 10
+    known = Covariates(("offer",), np.isin(TIME, [20, 50]).astype(float)[:, None])
+    ahead = forecast(kind(), Panel.from_series([values], known=known))
+    assert np.abs(ahead.mean - WAVE[72:]).mean() < 2
