@@ -83,7 +83,7 @@ def test_known_flags_and_weather_lower_the_error_on_bike_sharing(run, model):
 
 
 @pytest.mark.usefixtures("_downloads")
-@pytest.mark.xfail(strict=True, reason="a target that is not met: the flags make no difference")
+@pytest.mark.xfail(strict=True, reason="a target that is not met: the flags do not help")
 def test_known_flags_alone_lower_the_error_on_bike_sharing(run):
     informed = sum(bike_sharing_error(run, model, flags=True) for model in MODELS)
     assert informed < sum(bike_sharing_error(run, model) for model in MODELS)
