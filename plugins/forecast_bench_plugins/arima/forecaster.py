@@ -10,7 +10,7 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-from forecast_bench_plugins.numerics.outliers import is_ordinary, without_outliers
+from forecast_bench_plugins.numerics.outliers import mended_panel
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -39,14 +39,10 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
     return np.where(np.isnan(covariates), usual, covariates) if len(usual) else covariates
 
 
-def shown(history: Panel, index: int, spec: Spec, window: int, robust: bool) -> Floats:
-    """One series as the models see it: if `robust`, the last `window` values lose outliers."""
-    values = history.series(index)
-    recent = values[-window:]
-    if not robust or np.array_equal(mended := without_outliers(recent, spec.seasons), recent):
-        return values
-    ordinary = is_ordinary(history.known.values[history.span(index)][-window:])
-    return np.concatenate([values[:-window], np.where(ordinary, mended, recent)])
+def shown(history: Panel, spec: Spec, window: int, robust: bool) -> Panel:
+    """What the models see: if `robust`, the last `window` values of a series lose outliers."""
+    starts = np.maximum(history.lengths - window, 0)
+    return mended_panel(history, starts, spec.seasons) if robust else history
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +55,7 @@ class ArimaForecaster:
     robust: bool
 
     def predict(self, history: Panel, future: Future) -> Forecast:
+        history = shown(history, self.spec, self.window, self.robust)
         # [logged or not, mean or deviation, series, horizon]
         moments = np.full((2, 2, len(history), self.spec.horizon), np.nan)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
@@ -66,13 +63,10 @@ class ArimaForecaster:
                 self._predict_series(self.fits[row], history, future, index, moments[:, :, index])
             return self._combine(moments)
 
-    def _shown(self, history: Panel, index: int) -> Floats:
-        return shown(history, index, self.spec, self.window, self.robust)
-
     def _predict_series(
         self, fit: SeriesFit, history: Panel, future: Future, index: int, out: Floats
     ) -> None:
-        values, covariates = self._shown(history, index), future.known.values[index]
+        values, covariates = history.series(index), future.known.values[index]
         if len(fit.usual):
             past = history.known.values[history.span(index)][-self.window :]
             covariates = fill_covariates(np.concatenate([past, covariates]), fit.usual)
@@ -123,7 +117,8 @@ class ArimaForecaster:
         if not fit.branches:
             raise InputError(f"Series '{history.ids[index]}' fell back, so it has no ARIMA model.")
         known = history.known.values[history.span(index)][-self.window :]
-        series = fit.branches[0].adjusted(self._shown(history, index), self.window)
+        values = shown(history.take([index]), self.spec, self.window, self.robust).values
+        series = fit.branches[0].adjusted(values, self.window)
         estimate = fit.branches[0].members[0].estimate
         return to_results(estimate, series, fill_covariates(known, fit.usual), history.known.names)
 

@@ -34,11 +34,11 @@ class Sarima(Settings):
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
         robust = self.robust and self.order is None  # a fixed order asks for the textbook model
+        history = shown(history, spec, self.window, robust)
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
-            values = shown(history, index, spec, self.window, robust)
-            branches = fitter.fit(values, fill_covariates(known, usual))
+            branches = fitter.fit(history.series(index), fill_covariates(known, usual))
             fits[row] = SeriesFit(branches, usual)
         return ArimaForecaster(fits, spec, self.window, robust)
 

@@ -1,11 +1,12 @@
 """Replaces what would steer a whole forecast and will not recur: a typing error, a closure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from forecast_bench import Bools, Floats, Ints
+from forecast_bench import Bools, Floats, Ints, Panel
 
 _SHORTEST = 12
 _STEEP = 3.0  # times a row's mean change; only such steps are looked into
@@ -20,6 +21,25 @@ _DISRUPTED, _UNUSUAL = 6.0, 2.0  # times the median change over a season
 _ORDINARY = (0.2, 0.8)  # quantiles of a covariate
 
 
+def mended_panel(history: Panel, starts: Ints, seasons: Sequence[int]) -> Panel:
+    """Each series without outliers from place `starts` on. Those of one length go together."""
+    values, sizes = history.values.copy(), history.lengths - starts
+    for size in np.unique(sizes[sizes >= _SHORTEST]).tolist():
+        cells = history.offsets[1:][sizes == size, None] + np.arange(-size, 0)
+        values[cells] = mended_windows(history, cells, values[cells], seasons)
+    return replace(history, values=values)
+
+
+def mended_windows(panel: Panel, cells: Ints, values: Floats, seasons: Sequence[int]) -> Floats:
+    """`values` [row, time], from `cells` of the panel, less outliers that no covariate explains."""
+    mended = without_outliers(values, seasons)
+    rows = np.flatnonzero((np.abs(mended - values) > 0).any(axis=1))
+    if len(panel.known) and len(rows):
+        ordinary = _is_ordinary(panel.known.values[cells[rows]])
+        mended[rows] = np.where(ordinary, mended[rows], values[rows])
+    return mended
+
+
 def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
     """[..., time] with spikes and disruptions replaced by what is usual. NaN is passed over."""
     if values.shape[-1] < _SHORTEST:
@@ -31,7 +51,7 @@ def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
     return grid.reshape(values.shape)
 
 
-def is_ordinary(known: Floats) -> Bools:
+def _is_ordinary(known: Floats) -> Bools:
     """[..., time], where no covariate of `known` [..., time, column] could explain an outlier."""
     columns = np.swapaxes(known, -1, -2)
     low, high = (_quantile(columns, level)[..., None] for level in _ORDINARY)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
-from forecast_bench_plugins.numerics.outliers import without_outliers
+from forecast_bench_plugins.numerics.outliers import mended_panel
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
@@ -55,9 +55,12 @@ class _Recent:
         return cls(dict(zip(history.rows.tolist(), starts, strict=True)), spec.seasons, robust)
 
     def parts(self, history: Panel) -> Iterator[tuple[int, Floats]]:
-        for index, row in enumerate(history.rows.tolist()):
-            y = history.series(index)[self.starts[row] :]
-            yield row, without_outliers(y, self.seasons) if self.robust else y
+        rows = history.rows.tolist()
+        starts = np.array([self.starts[row] for row in rows])
+        if self.robust:
+            history = mended_panel(history, starts, self.seasons)
+        for index, row in enumerate(rows):
+            yield row, history.series(index)[starts[index] :]
 
 
 @dataclass(frozen=True, eq=False)

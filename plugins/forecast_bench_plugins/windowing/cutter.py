@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.outliers import is_ordinary, without_outliers
+from forecast_bench_plugins.numerics.outliers import mended_windows
 from forecast_bench_plugins.windowing.covariates import CovariateEncoder
 from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles
@@ -93,11 +93,8 @@ class Cutter:
         values = panel.values[cells]
         observed = (places >= 0) & ~np.isnan(values)
         if self.robust:
-            mended = without_outliers(np.where(observed, values, np.nan), self.seasons)
-            replaced = observed & (mended != values)
-            some = replaced.any(axis=1)
-            replaced[some] &= is_ordinary(panel.known.values[cells[some]])
-            values = np.where(replaced, mended, values)
+            mended = mended_windows(panel, cells, np.where(observed, values, np.nan), self.seasons)
+            values = np.where(observed, mended, values)
         values, inside = self._without_gaps(values, places >= 0)
         roots = Roots.choose(values, self.rooted)
         values = roots.apply(values)
