@@ -29,6 +29,12 @@ class Backtest:
     def windows(self) -> int:
         return int(self.mean.shape[1])
 
+    @property
+    def median(self) -> Floats:
+        """The model's own, or its point forecast if it has no quantiles."""
+        middle = self.truth.spec.levels.index(0.5)
+        return self.mean if self.quantiles is None else self.quantiles[..., middle]
+
     def history(self, window: int) -> Panel:
         """The series before one of the origins, gaps included. Each has at least one value."""
         return self.truth.panel.until(self.truth.origins[:, window])

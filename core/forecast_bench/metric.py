@@ -38,6 +38,12 @@ class Truth:
         """[series, window, 1], the history's mean squared seasonal difference; NaN if zero."""
         return self._history_mean(np.square)
 
+    def scaled_errors(self, mean: Floats, median: Floats) -> Floats:
+        """Signed, in MASE's units; in RMSSE's on a mostly-zero panel, where zero would win."""
+        if self.panel.mostly_zero:
+            return np.asarray((self.actual - mean) / np.sqrt(self.squared_scale))
+        return (self.actual - median) / self.scale
+
     def _history_mean(self, loss: Callable[[Floats], Floats]) -> Floats:
         means = self.panel.means(loss(self.panel.differences(self.spec.season)), self.origins)
         return np.where(means > 0, means, np.nan)[..., None]

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from forecast_bench.arrays import Floats
 from forecast_bench.errors import Refusal
 from forecast_bench.harness.entrant import Entrant
-from forecast_bench.harness.forecasts import Forecasts
 from forecast_bench.harness.rolling import Roller, Stopwatch
 from forecast_bench.harness.windows import place_folds
 from forecast_bench.metric import Truth
@@ -39,17 +37,15 @@ def tune(entrant: Entrant, history: Panel, spec: Spec) -> Choice:
     ]
     truths = [Truth(history, fold.origins, spec) for fold in folds]
     settings = candidates(entrant)
-    squared, losses = history.mostly_zero, []  # there, forecasting zero would win on MASE
+    squared, losses = history.mostly_zero, []
     for fitted in _fit_all([entrant.build(**one) for one in settings], folds, spec):
         try:
-            errors = [
-                _scaled_errors(fold.roll(forecaster, Stopwatch()), truth, squared)
-                for forecaster, fold, truth in zip(fitted, folds, truths, strict=True)
-            ]
+            rolled = [fold.roll(one, Stopwatch()) for one, fold in zip(fitted, folds, strict=True)]
         except Refusal:
             losses.append(np.inf)
             continue
-        pooled = np.concatenate(errors, axis=None)
+        errors = [t.scaled_errors(f.mean, f.median) for t, f in zip(truths, rolled, strict=True)]
+        pooled = np.abs(np.concatenate(errors, axis=None)) ** (1 + squared)
         mean = float(np.nansum(pooled) / max(int(np.count_nonzero(~np.isnan(pooled))), 1))
         losses.append(mean**0.5 if squared else mean)
     if np.isinf(losses).all():
@@ -61,12 +57,6 @@ def tune(entrant: Entrant, history: Panel, spec: Spec) -> Choice:
         for one, loss in zip(settings, losses, strict=True)
     ]
     return Choice(best, {"tuned": best, "folds": len(folds), "candidates": tried})
-
-
-def _scaled_errors(forecasts: Forecasts, truth: Truth, squared: bool) -> Floats:
-    if squared:
-        return np.square(forecasts.mean - truth.actual) / truth.squared_scale
-    return np.abs(forecasts.median - truth.actual) / truth.scale
 
 
 def _fit_all(models: list[Any], folds: list[Roller], spec: Spec) -> Iterable[Iterable[Forecaster]]:

@@ -21,8 +21,9 @@ def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
     """Weights [member] for the whole panel, tilted for each series by its own errors."""
     if not all(backtest.windows for backtest in backtests):
         return BySeries.same(prior)
-    squared = backtests[0].truth.panel.mostly_zero  # by absolute error, zero would win
-    errors = np.stack([_scaled_errors(backtest, squared) for backtest in backtests], axis=-1)
+    truth = backtests[0].truth
+    squared = truth.panel.mostly_zero
+    errors = np.stack([truth.scaled_errors(one.mean, one.median) for one in backtests], axis=-1)
     usable = np.isfinite(errors.sum(axis=-1))  # [series, window, horizon]
     seen = usable.any(axis=(1, 2))
     if not seen.any():
@@ -31,25 +32,14 @@ def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
     firmness = _FIRMNESS_OF_ONE_WINDOW / np.sqrt(windows)
     firmness += _FIRMNESS_OF_ONE_ERROR / (windows * seen.sum())
     weights = _stack(errors[usable], prior, firmness, squared)
-    sizes = np.square(errors) if squared else np.abs(errors)
-    losses = np.log(np.sum(sizes, axis=(1, 2), where=usable[..., None])[seen] + 1e-9) / (
-        1 + squared
-    )
+    power = 1 + squared
+    sums = np.sum(np.abs(errors) ** power, axis=(1, 2), where=usable[..., None])
+    losses = np.log(sums[seen] + 1e-9) / power
     losses -= (losses @ weights)[:, None]
     losses -= losses.mean(axis=0)  # what all series have in common is in the weights already
     tilted = weights * np.exp(-np.sqrt(windows) * losses.clip(-_LARGEST_TILT, _LARGEST_TILT))
-    rows = backtests[0].truth.panel.rows[seen]
+    rows = truth.panel.rows[seen]
     return BySeries(rows, tilted / tilted.sum(axis=1, keepdims=True), weights)
-
-
-def _scaled_errors(backtest: Backtest, squared: bool) -> Floats:
-    """[series, window, horizon], as MASE or RMSSE would score them."""
-    truth = backtest.truth
-    if squared:
-        return np.asarray((truth.actual - backtest.mean) / np.sqrt(truth.squared_scale))
-    if backtest.quantiles is None:
-        return (truth.actual - backtest.mean) / truth.scale
-    return (truth.actual - backtest.quantiles[..., truth.spec.levels.index(0.5)]) / truth.scale
 
 
 def _stack(errors: Floats, prior: Floats, firmness: float, squared: bool) -> Floats:
