@@ -1,68 +1,25 @@
-"""The `forecast-bench` command."""
+"""The `forecast-bench` process: its streams and its exit status."""
 
-import io
 import sys
-from collections.abc import Callable
-from typing import Annotated
-
-import typer
-
-from forecast_bench.cli import (
-    check,
-    describe,
-    download,
-    forecast,
-    leaderboard,
-    listing,
-    new_plugin,
-    run,
-    store,
-)
-from forecast_bench.errors import InputError, notices
 
 BAD_INPUT = 2
-COMMANDS: dict[str, Callable[..., None]] = {
-    "run": run.command,
-    "forecast": forecast.command,
-    "leaderboard": leaderboard.command,
-    "describe": describe.command,
-    "list": listing.command,
-    "download": download.command,
-    "store": store.command,
-    "new-plugin": new_plugin.command,
-    "check": check.command,
-}
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, command in COMMANDS.items():
-    app.command(name)(command)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"forecast-bench {version('forecast-bench')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Find the forecasting model that is really best for your data, and forecast with it."""
+INTERRUPTED = 130
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be more than the terminal can show
-        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
+    # Imported here so that Ctrl-C is quiet from the start.
+    from forecast_bench.cli.app import app
+    from forecast_bench.cli.streams import guarded
+    from forecast_bench.errors import InputError, notices
+
+    sys.stdout, sys.stderr = guarded(sys.stdout), guarded(sys.stderr)
     try:
         app()
     except InputError as error:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import forecast_bench as fb
-from forecast_bench.cli.main import app
+from forecast_bench.cli.app import app
 from forecast_bench.data import limits
 from forecast_bench.data.read import read_data
 
