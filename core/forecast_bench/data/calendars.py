@@ -128,9 +128,10 @@ class Months:
     phase: int = 0  # a month that has a stamp
     lead: int = 0  # how many months before that one a period begins
     time_of_day: int = 0
+    slack: int = 0  # how long before its first month a period begins; negative for after
 
     def locate(self, moments: Ints) -> Ints:
-        months = month_of(moments)
+        months = month_of(moments + self.slack)
         if len(self.anchors) == 1:
             return (months - self.phase + self.lead) // self.every
         return 2 * months + (moments >= self._middle(months))
@@ -149,7 +150,7 @@ class Months:
 
     def beginnings(self, numbers: Ints) -> Ints:
         if len(self.anchors) == 1:
-            return month_start(self.phase - self.lead + numbers * self.every)
+            return month_start(self.phase - self.lead + numbers * self.every) - self.slack
         return np.where(numbers % 2, self._middle(numbers // 2), month_start(numbers // 2))
 
     def __str__(self) -> str:

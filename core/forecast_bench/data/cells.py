@@ -12,19 +12,20 @@ from forecast_bench.data.vocabulary import MONTHS, PERIODS_A_YEAR, plain
 
 MISSING = ["", ".", "..", "...", "-", "--", "–", "—", "?", ":", "na", "n/a", "n.a.", "#n/a", "#nv"]
 MISSING += ["nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing", "***"]
+MISSING += ["−", "(na)", "n.d.", "k.a.", "[null]", "undefined", "no data", "unavailable"]
 UNIT = (
     r"(?:[A-Z]{0,2}\$|[%£¥฿円元원₠-₿]|[kMG]Wh?|kg|°[CF]|TL|R[Mp]|"
     r"(?:kr|zł|Kč|Ft|lei|Rs|руб|лв)\.?|"  # noqa: RUF001
     r"USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED)"
 )
 # Footnote marks, and a statistics office's flags such as the p of "12.5 p" for provisional.
-NUMBER_MARK = r"(?:[¹²³⁰-⁹†]+|\b\*+| (?:[bcepu]{1,2}|[dr])| ?[(\[][a-z][)\]])$"
+NUMBER_MARK = r"(?:[¹²³⁰-⁹†]+|\b\*+| (?:[bcepu]{1,2}|[dfrsz])| ?[(\[][a-zPRE][)\]])$"
 TIME_REMARK = r"\s*(?:\((?:[^()\d]*|\d)\)|\[[^\[\]]*\]|[*¹²³⁰-⁹†]+)$"
 PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 TIME_OF_DAY = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?( ?[-–] ?\d.*)?")
 
 _NUMBER = re.compile(
-    rf"[-+−(]?\s*{UNIT}?\s*[-+−(]?(\d(?:[\d.,'’]|\s(?=\d\d))*|[.,]\d+)([eE][-+]?\d+)?\s*{UNIT}?[-)]?"
+    rf"'?[-+−(]?\s*{UNIT}?\s*[-+−(]?(\d(?:[\d.,'’]|\s(?=\d\d))*|[.,]\d+)([eE][-+]?\d+)?\s*{UNIT}?[-)]?"
     r"|(?i:[-+]?inf(inity)?)"
 )
 _DATE = re.compile(
@@ -61,6 +62,7 @@ def kind_of(cell: str) -> Kind:
         return Kind.DATE
     if _NUMBER.fullmatch(number):
         return Kind.NUMBER
+    text = re.sub(r"(?<=\d{4})\W+\d\d?:\d\d.{0,12}$", "", text)  # the time of day, and its zone
     words, period = date_words(text), period_of(text)
     spelled = len(words) == 1 and words[0] in MONTHS and re.search(r"\d\d", text)
     labelled = year_of(text) or (period and period.a_year is not None)

@@ -19,6 +19,11 @@ _TIME = (
 )
 _STAMP = rf"(?s)^(?P<date>.*?)(?:(?:^|[t\s,_]+){_TIME})?$"
 _REWRITES = (
+    ("[\u00a0\u202f]", " "),
+    (r"(\d{4}):(\d\d:\d\d:\d\d)", r"\1 \2"),  # as web servers and SAS join them
+    (r"(?:上午|오전) ?(\d[\d:]+)$", r"\1 am"),
+    (r"(?:下午|오후) ?(\d[\d:]+)$", r"\1 pm"),
+    (r"([-+]\d{4}) [a-z]{3,4}$", r"\1"),  # an offset says more than its name
     (r"(\d{4}.*) (?:-|–|to) .*\d|^(\d{4}-\d\d-.*)/\d{4}-.*", r"\1\2"),  # a span, by its start
     (r"^(\d\d?:\d\d) ?[-–] ?\d\d?:\d\d$", r"\1"),
     (r"^(\d{8})[ t](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
@@ -129,7 +134,21 @@ def _parse_days(
         _check_years(texts, first)
         return first.astype("datetime64[us]"), None
     chosen = _likeliest(valid, texts, unevenness)
+    if (mended := _unswapped(texts, valid[chosen])) is not None:
+        return mended, "day and month put back where a spreadsheet swapped them"
     return valid[chosen].astype("datetime64[us]"), None if order else f"dates {ORDERS[chosen]}"
+
+
+def _unswapped(texts: Sequence[str], days: Stamps) -> Stamps | None:
+    """A spreadsheet of another locale converts only the days up to the 12th, and wrongly."""
+    converted = np.array([re.match(r"\d{4}-", text) is not None for text in texts])
+    early = (days - days.astype("datetime64[M]")).astype(np.int64) < 12
+    if not converted.any() or (converted != early).any():
+        return None
+    mended = days.astype("datetime64[us]")
+    mended[converted] = [day.replace(month=day.day, day=day.month) for day in days[early].tolist()]
+    travel = [np.abs(np.diff(one)).sum() for one in (mended, days)]
+    return mended if travel[0] < travel[1] else None
 
 
 def _likeliest(

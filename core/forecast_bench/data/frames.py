@@ -43,7 +43,7 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
     header = frame.columns
     same: list[Any] = [n for n in range(header.nlevels) if len(header.unique(n)) == 1]
     header = header.droplevel(same[len(same) == header.nlevels :])  # as `unstack` leaves them
-    levels = [level for level in levels if level.name is None or level.name not in frame.columns]
+    levels = [level for level in levels if not _is_also_a_column(level, frame)]
     labels = [*(level.name or "index" for level in levels), *header]
     arrays = [*(level.array for level in levels), *(column.array for _, column in frame.items())]
     names = distinct_names(
@@ -54,6 +54,12 @@ def frame_table(data: pd.DataFrame | Column, source: str = "The data frame") -> 
         pd.Series(one, dtype=object if one.dtype == objects else None, copy=False) for one in arrays
     ]
     return Table(source, dict(zip(names, columns, strict=True)), range(len(frame)))
+
+
+def _is_also_a_column(level: "pd.Index[Any]", frame: pd.DataFrame) -> bool:
+    """A count of each date's rows may have the name of the dates."""
+    copies = (column for name, column in frame.items() if name == level.name)
+    return any(level.dtype.kind != "M" or column.dtype.kind not in "iuf" for column in copies)
 
 
 def _may_be_time(item: tuple[object, Column]) -> bool:

@@ -172,15 +172,16 @@ def _clocks_went_back(rows: Observations, placement: Placement, moments: Ints) -
 def _check_absences(
     rows: Observations, grid: Grid, absent: Bools, values: Floats, options: ReadOptions
 ) -> None:
-    """Ask what absent rows mean where there are many, scattered, and a guess could be far out."""
-    if np.count_nonzero(absent[1:] & ~absent[:-1]) < 4:
+    """Ask what absent rows mean where there are many, and a guess could be far out."""
+    scattered = np.count_nonzero(absent[1:] & ~absent[:-1]) >= 4
+    if not scattered and np.count_nonzero(absent) < 100:
         return
     lengths = grid.lengths[grid.lengths > 0]
     holes = np.add.reduceat(absent, lengths.cumsum() - lengths, dtype=np.int64)
     takings = options.aggregate == "sum" or (rows.adds_up and absent.mean() < 0.8)
     counts = takings or (values == np.rint(values)).all()
     zeroless = counts and not (values == 0).any() and np.mean(values < 0) <= 0.1
-    if zeroless and holes[holes > 0.1 * lengths].sum() > 0.02 * grid.size:
+    if scattered and zeroless and holes[holes > 0.1 * lengths].sum() > 0.02 * grid.size:
         raise InputError(
             f"{rows.source}: {absent.mean():.0%} of the periods have no row and no value is 0, as "
             "when an export leaves out periods with no sales; give --missing zero if they are "
@@ -188,7 +189,7 @@ def _check_absences(
         )
     if holes[holes > 0.7 * lengths].sum() > 0.25 * grid.size:
         raise InputError(
-            f"{rows.source}: {absent.mean():.0%} of the periods have no value, as when steps of "
-            "different lengths are mixed; give a longer --freq with --aggregate, or say what "
-            "absent rows mean with --missing gap or --missing zero."
+            f"{rows.source}: {absent.mean():.0%} of the periods have no value, as when dates are "
+            "wrong or steps of different lengths are mixed; correct them, give a longer --freq "
+            "with --aggregate, or say what absent rows mean with --missing gap or --missing zero."
         )

@@ -37,7 +37,7 @@ def find_header(head: Sequence[Row]) -> Header:
         if block and filled[block[0]] - filled[place] > 1 and _names_columns(rows, block, kinds):
             break
         block.insert(0, place)
-    if first < len(rows) and _is_label_row(rows[first], kinds, _names_columns(rows, block, kinds)):
+    if first < len(rows) and _is_label_row(rows[first:], kinds, _names_columns(rows, block, kinds)):
         block, first = [first], first + 1
     body = filled[first] if first < len(rows) else len(head)
     # One name above 1,5 and 2,5 may head a column of decimals, and so is no title.
@@ -47,9 +47,15 @@ def find_header(head: Sequence[Row]) -> Header:
         return Header(distinct_names([""] * width), width, body, notes)
     main = max(block, key=lambda place: (*_merit(rows[place]), place))
     names = _names(rows[main], [rows[place] for place in block if place > main], width)
+    if _lacks_row_names(rows[main], rows[first:], kinds):
+        rows[main].insert(0, "")
+        names = rows[main]
     if len(set(names)) < len(names) and main > 0 and main - 1 in block:
         names = _with_groups(names, rows[main - 1])
     notes = _skipped(rows[:main] + rows[main + 1 : first])
+    named_years = Kind.TEXT in kinds and year_of(rows[main][-1])
+    if Kind.DATE not in kinds and rows[main][-1].isdecimal() and not named_years:
+        notes += (f"the numbers in row {filled[main] + 1} taken as the header",)
     return Header(distinct_names(names), len(rows[main]), body, notes)
 
 
@@ -100,7 +106,7 @@ def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
     if first is None:
         first = next(place for place in range(len(rows)) if figures(place))
     # Faulty or half-empty rows belong to the data too, where they will be refused or be gaps.
-    while first and not _is_label_row(rows[first], kinds, False):
+    while first and not _is_label_row(rows[first:], kinds, False):
         if not figures(first - 1) and (first == 1 or not _has_only_ids(rows[first - 1], kinds)):
             break
         first -= 1
@@ -112,8 +118,9 @@ def _has_only_ids(row: Row, kinds: Sequence[Kind]) -> bool:
     return bool(ids) and all(ids) and Kind.TEXT not in _figures(row, kinds)
 
 
-def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
-    """Whether a row with figures in it is a header: of dates, of years, or of numbered series."""
+def _is_label_row(rows: Sequence[Row], kinds: Sequence[Kind], has_header: bool) -> bool:
+    """Whether the first row, with figures in it, is a header: of dates, years or numbers."""
+    row = rows[0]
     cells = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER and cell]
     if sum(kind_of(cell) is Kind.DATE for cell in cells) >= max(2, len(cells) / 2):
         return True
@@ -128,7 +135,22 @@ def _is_label_row(row: Row, kinds: Sequence[Kind], has_header: bool) -> bool:
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
     rises = {later - earlier for earlier, later in pairwise(numbers)}
     enough = len(numbers) >= (2 if all(map(year_of, cells)) and rises == {1} else 3)
-    return enough and (rises in ({1}, {1, 89}) or (len(rises) == 1 and numbers[0] > 999))
+    steady = len(rises) == 1 or rises <= {28, 29, 30, 31}  # the days in months
+    counted_up = enough and (rises in ({1}, {1, 89}) or (steady and numbers[0] > 999))
+    unnamed = bool(cells) and cells == list(map(str, range(len(cells))))  # as pandas names columns
+    by_chance = len(numbers) < 6 or rises == {0}
+    return (counted_up or (unnamed and Kind.TEXT not in kinds)) and not (
+        by_chance and all(map(_is_like_the_rest, zip_longest(*rows[:50], fillvalue="")))
+    )
+
+
+def _is_like_the_rest(column: Sequence[str]) -> bool:
+    """Whether a column's first cell is a whole number that could be one of its values."""
+    rest = [float(cell) for cell in column[1:] if re.fullmatch(r"-?\d+(\.\d+)?", cell)]
+    if not (column[0].isdecimal() and any(map(str.isdecimal, column[1:]))):
+        return not any(column)
+    reach = 1 + (max(rest) - min(rest)) * (0.1 + 2 / len(rest))
+    return min(rest) - reach <= int(column[0]) <= max(rest) + reach
 
 
 def _names_columns(rows: Sequence[Row], block: Sequence[int], kinds: Sequence[Kind]) -> bool:
@@ -159,6 +181,12 @@ def _names(main: Row, below: Sequence[Row], width: int) -> list[str]:
             if repeated or not names[place]:
                 names[place] = f"{names[place]} {cell}".strip()
     return names
+
+
+def _lacks_row_names(names: Row, data: Sequence[Row], kinds: Sequence[Kind]) -> bool:
+    """R numbers the rows in a first column that its header leaves out."""
+    numbered = all(row[0] == str(number) for number, row in enumerate(data[:5], 1))
+    return numbered and len(kinds) == len(names) + 1 and kinds[-1].is_figure and Kind.DATE in kinds
 
 
 def _with_groups(names: Sequence[str], groups: Row) -> list[str]:

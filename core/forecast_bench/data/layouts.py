@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from forecast_bench.data.cells import Kind
 from forecast_bench.data.keys import check_not_time, find_keys, read_key
 from forecast_bench.data.margins import tell_of_summed_totals, without_footer, without_totals
-from forecast_bench.data.numbers import column_kind
+from forecast_bench.data.numbers import check_units, column_kind
 from forecast_bench.data.observations import Observations
 from forecast_bench.data.options import ReadOptions, as_names
 from forecast_bench.data.pivots import observe_pivot
@@ -85,8 +86,10 @@ def _observe_columns(
     time = given["time"] or find_time(table, kinds)
     kinds = without(kinds, time)
     figures = [*given["target"], *(name for name, kind in kinds.items() if kind is Kind.NUMBER)]
-    table = filled_down(table, [*time[:-1], *(given["id"] or filter(is_key, kinds))])
-    table = without_footer(table, time[:1] or figures)
+    leading = takewhile(lambda name: kinds.get(name) is Kind.TEXT, table.columns)
+    ids = given["id"] or [*(leading if time else ()), *filter(is_key, kinds)]
+    grouped = time if ids or Kind.TEXT in kinds.values() else time[:-1]
+    table = without_footer(filled_down(table, [*grouped, *ids]), time[:1] or figures)
     try:
         times = read_times(table, time, options) if time else None
     except InputError:  # looking for totals first would slow every large file
@@ -104,6 +107,8 @@ def _observe_columns(
         tell_of_summed_totals(table, [name for name in kinds if kinds[name] is Kind.TEXT])
     targets = given["target"] or find_targets(table, kinds, measured, bool(keys), options.layout)
     labels, series = series_of(table, keys)
+    for name in targets[:100]:
+        check_units(table, name, one_series=not series.any())
     if times is None:
         times = _row_times(table, series)
     count = len(targets)

@@ -45,8 +45,10 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Flo
 
 def check_units(table: Table, name: str, one_series: bool) -> None:
     """Several series may each have their own unit, but one cannot have two."""
-    cells = [cell for cell in table.sample(name) if re.search("[1-9]", cell)]
-    units = {"".join(re.findall(UNIT, cell)): cell for cell in cells}
+    if not re.search(UNIT, " ".join(table.sample(name))):
+        return
+    cells = pc.unique(arrow_text(table.columns[name])).drop_null()[:100_000].to_pylist()
+    units = {"".join(re.findall(UNIT, cell)): cell for cell in cells if re.search("[1-9]", cell)}
     if len(units) > 1 + ("" in units and "%" not in units):
         mixed = f"mixes units, as in {listed(list(units.values()), 3)}"
         if one_series:
@@ -89,6 +91,7 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
     text = pc.utf8_normalize(text, "NFKC")
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
     for pattern, replacement in (
+        (r"^'([-+])", r"\1"),  # an exporter's guard against formulas
         (r"^([-+−(]?)\s*¤\s*|\s*¤\s*([-)]?)$", r"\1\2"),
         (r"^-$", "0"),  # the accounting format's zero: a currency sign and a dash
         (r"^\((.*)\)$", r"-\1"),
@@ -130,7 +133,8 @@ def _decimal_mark(table: Table, names: Sequence[str], cells: pa.ChunkedArray) ->
     hundreds = any(re.fullmatch(r"\d{3}", cell) for cell in own)
     firsts = "|".join(cell for name in list(table.columns)[:20] for cell in table.sample(name)[:1])
     continental = table.separator == ";" or re.search(r"\d\d\.\d\d\.\d{4}(?! \d)|\d\s?€", firsts)
-    if not continental and (not hundreds if "." in example else table.separator == ","):
+    english = table.separator == "," or example.startswith(("$", "£"))
+    if not continental and (not hundreds if "." in example else english):
         return "."
     column, row = divmod(pc.index(cells, example).as_py(), len(table))
     raise table.fault(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from forecast_bench.arrays import Stamps
+from forecast_bench.arrays import Ints, Stamps
 from forecast_bench.data.cells import (
     Period,
     full_year,
@@ -43,7 +43,7 @@ def _periods_a_year(periods: Sequence[Period], name: str) -> int:
     if np.mean(numbers <= named) > 0.9:
         return named
     if np.mean(numbers > 13) > 0.3:
-        return 53
+        return 366 if np.mean(numbers > 53) > 0.1 else 53
     counted = {one.number for one in periods} in ({"1", "2"}, {"1", "2", "3", "4"})
     return int(numbers.max()) if counted and len({one.year for one in periods}) > 1 else 12
 
@@ -73,6 +73,16 @@ def short_months(labels: Sequence[str], name: str) -> list[int] | None:
             if even and (len(years) > 1 or max(years) > 12):
                 return months
     return None
+
+
+def unwrapped(numbers: Ints) -> Ints:
+    """Weeks or months that run on into a new year, as in 51, 52, 1, 2, counted on to 53 and 54."""
+    for order in (1, -1):
+        run = numbers[::order]
+        turns = np.flatnonzero(np.diff(run) != 1) + 1
+        if len(turns) == 1 and run[turns[0]] == 1 and run[turns[0] - 1] in (12, 13, 52, 53):
+            return np.asarray(np.where(numbers < run[0], numbers + run.max(), numbers))
+    return numbers
 
 
 def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stamps:

@@ -33,6 +33,8 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.panel import Panel
 
 Source: TypeAlias = AnyPath | Sequence[AnyPath] | pd.DataFrame | Column
+# HTML is often named .xls, and piped JSON has no name at all.
+_MARKUP = rb'(?i)\W{0,9}<(\?xml|!doctype|html|table)|[\s\[]*\{\s*"|\s*\[\s*\['
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,10 @@ def source_paths(source: Source) -> list[str]:
         and given
         and all(isinstance(one, str | os.PathLike) for one in given)
     ):
-        raise InputError("The data must be a path, a list of paths, or a pandas frame or Series.")
+        mend = "; call its to_pandas() first" if hasattr(source, "to_pandas") else ""
+        raise InputError(
+            f"The data must be a path, a list of paths, or a pandas frame or Series{mend}."
+        )
     return expanded(given)
 
 
@@ -141,7 +146,7 @@ def _file_table(file: File, options: ReadOptions) -> Table:
         return read_parquet(file)
     if file.content.startswith(WORKBOOK_MARKS):
         return read_workbook(file, options.sheet)
-    markup = re.match(rb"(?i)\W{0,9}<(\?xml|!doctype|html|table)", file.content)  # often named .xls
+    markup = re.match(_MARKUP, file.content)
     if markup or file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
         raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
     text, notes = decode(file, options.encoding)

@@ -26,6 +26,8 @@ def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     # Neither the date of the export nor a copy of another column is a choice.
     cells = {tuple(table.sample(name)): name for name in reversed(dates)}
     varying = [name for sample, name in cells.items() if len(set(sample)) > 1][::-1]
+    if named_column(others, vocabulary.YEAR):
+        varying = [name for name in varying if not suggests(name, vocabulary.UPDATED)]
     timed = any(suggests(name, vocabulary.TIME - vocabulary.CLOCK) for name in others)
     if not varying and (timed or not dates):
         time = _calendar_parts(table, others) or _numeric_time(table, others)
@@ -103,8 +105,14 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
         free = [name for name in numbers if not vocabulary.is_key(name)]
         if found := holding(table, free, PACKED_DATE.fullmatch) or tuple(timed)[:1]:
             return found
+        if stamped := tuple(name for name in free[:20] if _holds_stamps(table, name))[:1]:
+            return stamped
         if _is_ordered(table, numbers[0], evenly=True):
             return (numbers[0],)
+    # Times in an unknown spelling are to be refused, as the rows may be in any order.
+    labels = [n for n, kind in kinds.items() if kind is Kind.TEXT and not vocabulary.is_key(n)]
+    if found := holding(table, [n for n in labels if len(set(table.sample(n))) > 3], _is_timely):
+        return found
     for name, kind in kinds.items():
         cells = table.sample(name)
         if kind is Kind.TEXT and len(set(cells)) > len(cells) * 0.9 and len(table) > 1:
@@ -113,6 +121,22 @@ def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
                 "name the time with --time, or give --layout rows if each row is a series."
             )
     return ()
+
+
+def _is_timely(cell: str) -> bool:
+    return bool(part_of_year(cell) or re.search(r"\b(19|20)\d\d\b", cell))
+
+
+def _holds_stamps(table: Table, name: str) -> bool:
+    """Whether numbers step, either way, as years do, or seconds from 1970, or months' days."""
+    cells, steps = table.sample(name), np.abs(_rises(table, name))
+    if len(steps) < 5 or not all(map(str.isdecimal, cells)):
+        return False
+    if are_years(cells):
+        return bool(np.mean(steps == 1) > 0.8)
+    if all(len(cell) in (10, 13) and int(cell) % 60 == 0 for cell in cells):
+        return bool(np.mean(np.isclose(steps, np.median(steps), 0.11) & (steps > 0)) > 0.7)
+    return all(len(cell) == 5 for cell in cells) and bool(np.isin(steps, range(28, 32)).all())
 
 
 def _rises(table: Table, name: str) -> Floats:
@@ -153,9 +177,10 @@ def find_targets(
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     if len(numbers) > 1:
         numbers = [n for n in numbers if n in measured or not _is_label(table, n)] or numbers
-    if layout != "columns" and (
-        named := named_column(kinds, frozenset({"y"})) or named_column(kinds, vocabulary.TARGET)
-    ):
+    named = named_column(kinds, frozenset({"y"})) or named_column(kinds, vocabulary.TARGET)
+    # Beside sales, a target is as likely the goal that was set for them.
+    goal = "target" in map(plain, named) and any(suggests(n, vocabulary.RESULT) for n in numbers)
+    if named and not goal and layout != "columns":
         return named
     if not numbers and len(kinds) == 1:
         return tuple(kinds)  # reading it will name the first cell that is no number
@@ -166,9 +191,16 @@ def find_targets(
         )
     if len(numbers) == 1 or layout == "columns":
         return tuple(numbers)
+    days = {str(day) for day in range(1, 32)} == {name.lstrip("0") for name in numbers}
+    if days and any(suggests(name, vocabulary.MONTH) for name in table.columns):
+        raise table.fault(
+            "the columns 1 to 31 may be the days of each month; write one row a day, "
+            "or give --layout columns if each is a series."
+        )
     quantities = {vocabulary.QUANTITY.intersection(plain(name).split()) for name in numbers}
     flags = {_is_flag(table, name) for name in numbers[:20]}
-    if keyed or layout == "long" or len(quantities) > 1 or (len(flags) > 1 and len(numbers) < 6):
+    unlike = goal or len(quantities) > 1 or (len(flags) > 1 and len(numbers) < 6)
+    if keyed or layout == "long" or unlike:
         raise table.fault(
             f"any of {listed(numbers, 20)} may be what to forecast; "
             "name it with --target, or give --layout columns to forecast each."
@@ -189,8 +221,9 @@ def _is_label(table: Table, name: str) -> bool:
         return True
     if suggests(name, vocabulary.RECEIPT) and suggests(name, vocabulary.NUMBERING):
         return True
+    doubtful = plain(name) == "index" or all(n.startswith("column ") for n in table.columns)
     return (
         plain(name) in vocabulary.ROW_NUMBER
         and all(cell.isdecimal() for cell in table.sample(name))
-        and (plain(name) != "index" or _is_ordered(table, name, evenly=True))
+        and (not doubtful or _is_ordered(table, name, evenly=True))
     )

@@ -107,6 +107,26 @@ def _day_numbers(moments: Ints) -> Ints:
 
 
 def _fit_months(moments: Ints, every: int) -> Months:
+    """Stamps on both sides of the months' turns, as fiscal periods end, go to the usual side."""
+    numbers = _day_numbers(moments)
+    early, late = numbers <= 7, numbers >= 24
+    astride = (early | late).all() and min(early.sum(), late.sum()) > 1
+    if not astride or np.diff(moments).min() < 20 * DAY:
+        return _anchored_months(moments, every)
+    starts = _hops_midnight(moments) or early.sum() > late.sum()
+    slack = 8 * DAY if starts else -8 * DAY
+    months = month_of(moments + slack)
+    moved = day_anchor(1 if starts else 31).days(months)
+    return replace(_anchored_months(moved, every), slack=slack)
+
+
+def _hops_midnight(moments: Ints) -> bool:
+    """Stamps that hop between 23:00 and midnight are one zone's days, written in another's time."""
+    times = np.unique(moments % DAY)
+    return bool(len(times) == 2 and np.ptp(times) >= 22 * HOUR)
+
+
+def _anchored_months(moments: Ints, every: int) -> Months:
     months, days = month_of(moments), moments // DAY * DAY
     day = WEEKDAYS[commonest(weekday(moments))]
     usual = commonest(_day_numbers(moments))
@@ -145,9 +165,9 @@ def _by_days(spacing: Spacing) -> Steps:
 def _whole_days(spacing: Spacing, days: int) -> Steps:
     moments = spacing.moments
     time = _time_of_day(moments)
-    # Stamps that hop between 23:00 and midnight are one zone's days, written in another's time.
-    if _has_few_times(spacing) and np.ptp(moments % DAY) >= 22 * HOUR:
-        return _nearest(spacing, days * DAY)
+    if _hops_midnight(moments):
+        after = moments[moments % DAY < 2 * HOUR]
+        return Steps(days * DAY, commonest(after % (days * DAY)), days * DAY // 2)
     return Steps(days * DAY, commonest(moments // DAY % days) * DAY + time, days // 2 * DAY + time)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from forecast_bench.data.cells import Kind
 from forecast_bench.data.keys import Key, read_key
-from forecast_bench.data.numbers import check_units, column_kind, read_numbers
+from forecast_bench.data.numbers import column_kind, read_numbers
 from forecast_bench.data.observations import Covariate, Observations
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.roles import Kinds
@@ -43,8 +43,6 @@ def stacked(
         for name in given[role]:
             cells = _covariate_cells(table, name, name in keys, options)
             covariates[name] = Covariate(role, pd.concat([cells] * len(columns)))
-    if len(columns) == 1:
-        check_units(table, columns[0], one_series=not series.any())
     source, rows = table.source, table.rows
     return Observations(
         source,

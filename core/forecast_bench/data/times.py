@@ -11,10 +11,19 @@ import pyarrow as pa
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.data import vocabulary
-from forecast_bench.data.cells import TIME_REMARK, Kind, is_split_year, kind_of, period_of, year_of
+from forecast_bench.data.cells import (
+    TIME_REMARK,
+    Kind,
+    full_year,
+    is_split_year,
+    kind_of,
+    period_of,
+    year_of,
+)
 from forecast_bench.data.dates import CellError, parse_stamps, parse_times_of_day
 from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.periods import joined_starts, period_starts, short_months
+from forecast_bench.data.packed_dates import unpacked_dates
+from forecast_bench.data.periods import joined_starts, period_starts, short_months, unwrapped
 from forecast_bench.data.table import (
     Codes,
     Column,
@@ -63,8 +72,20 @@ def read_times(table: Table, names: Sequence[str], options: ReadOptions) -> Time
             raise table.fault(f"cannot join {listed(names)}; give --time a date or a year first.")
         offsets = None if base.offsets is None else base.offsets[base.codes[rows]]
         base = replace(base, codes=codes, stamps=base.stamps[base.codes[rows]], offsets=offsets)
-    clock = (_clock_part(table, name, rows) for name in names if name not in dating)
-    return replace(base, stamps=sum(clock, base.stamps))
+    clock = [_clock_part(table, name, rows) for name in names if name not in dating]
+    stamps = sum(clock, base.stamps)
+    return replace(base, stamps=_with_closing_midnights(stamps, base.stamps) if clock else stamps)
+
+
+def _with_closing_midnights(stamps: Stamps, days: Stamps) -> Stamps:
+    """Where each day's times rise and then end with 00:00, that is 24:00."""
+    midnight = stamps == days
+    same_day = days[1:] == days[:-1]
+    closing = midnight & np.append(False, same_day) & ~np.append(same_day, False)
+    rising = np.sum(stamps[1:] > stamps[:-1]) > 0.7 * len(stamps)
+    if rising and closing.sum() > 0.9 * midnight.sum():
+        return np.where(midnight, stamps + np.timedelta64(1, "D"), stamps)
+    return stamps
 
 
 def are_years(cells: Iterable[str]) -> bool:
@@ -170,8 +191,17 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
     if (step := re.fullmatch(r"(\D+)\d+", head[0])) and kind_of(step[1] + "10") is Kind.TEXT:
         numbers = text.str.removeprefix(step[1])
         if len(head) > 1 and numbers.str.fullmatch(r"\d{1,9}").all():
-            return Times(codes, np.array(numbers.tolist(), dtype=np.int64), dated=False)
+            return _steps(codes, np.array(numbers.tolist(), dtype=np.int64))
     return None
+
+
+def _steps(codes: Codes, numbers: Ints) -> Times:
+    # If the rows end elsewhere, the first series merely started later than the others.
+    if len(numbers) > 53 or codes[-1] != len(numbers) - 1:
+        return Times(codes, numbers, dated=False)
+    steps = unwrapped(numbers)
+    note = None if steps is numbers else "steps counted on past the year's end"
+    return Times(codes, steps, note=note, dated=False)
 
 
 def _fiscal_note(period: str) -> str | None:
@@ -190,7 +220,7 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
         return Times(codes, whole, dated=False)
     unbroken = exact and high - low + 1 == len(whole)  # as a counter is, and dates seldom are
     counter = unbroken and not suggests(name, vocabulary.TIME - vocabulary.STEP)
-    if exact and (packed := _packed_dates(whole, name, unbroken)) is not None:
+    if exact and (packed := unpacked_dates(whole, name, unbroken)) is not None:
         if period_of(packed[0]):
             return Times(codes, period_starts(packed, name))
         return Times(codes, *parse_stamps(pa.array(packed), options.date_order))
@@ -203,8 +233,10 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
         stamps = np.datetime64("1899-12-30", "us") + seconds
         return Times(codes, stamps, note="dates as a spreadsheet's day numbers")
     years = (low >= 1000 and high <= 2200) or suggests(name, vocabulary.YEAR)
+    if exact and years and (low, high, unbroken) == (0, 99, False):  # across a century's end
+        whole = np.array([full_year(f"{year:02}") for year in whole])
     if exact:
-        return Times(codes, whole, dated=bool(years))
+        return Times(codes, whole) if years else _steps(codes, whole)
     hundredths = (numbers - whole) * 100
     for months in (numbers * 12, whole * 12 + hundredths - 1):  # 2024.5 is July, as is 2024.07
         within = np.rint(months) - whole * 12
@@ -213,33 +245,6 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
             stamps = (np.rint(months) - 1970 * 12).astype("datetime64[M]").astype(_DATETIME)
             return Times(codes, stamps, note="months as a year's decimals")
     raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
-
-
-def _packed_dates(numbers: Ints, name: str, unbroken: bool) -> list[str] | None:
-    """Numbers such as 202401 and 2024013108 written out, if most of them are such."""
-    digits = len(str(int(np.median(numbers))))
-    if not 5 <= digits <= 14:
-        return None
-    years, parts = np.divmod(numbers // 10 ** max(digits - 6, 0), 100 if digits > 5 else 10)
-    dated = suggests(name, frozenset({"date", "datum", "fecha"}))
-    weekly = not dated or parts.max() > 31 or (years % 100).max() > 12  # unlike 240131
-    weekly &= not unbroken or suggests(name, vocabulary.WEEK)
-    most = {5: 4, 6: 53 if weekly else 12, 8: 12, 10: 12, 12: 12, 14: 12}.get(digits, 0)
-    fits = (years >= 1600) & (years <= 2200) & (parts >= 1) & (parts <= most)
-    if digits == 10:  # as long as seconds since 1970
-        fits &= (years >= 1900) & (numbers % 100 <= 24) & (numbers // 100 % 100 <= 31)
-    if digits == 8:
-        fits &= numbers % 100 <= 31
-    if fits.mean() >= (1 if unbroken else 0.9):
-        texts = list(map(str, numbers.tolist()))
-        if digits <= 8:
-            return [f"{text[:4]}/{text[4:6]}/{text[6:]}".rstrip("/") for text in texts]
-        return [f"{t[:8]} {t[8:10]}:{t[10:12] or '00'}:{t[12:] or '00'}" for t in texts]
-    width = len(str(numbers.max()))
-    if width in (6, 8) and dated:  # as 310124
-        texts = [f"{number:0{width}}" for number in numbers.tolist()]
-        return [f"{text[:2]}-{text[2:4]}-{text[4:]}" for text in texts]
-    return None
 
 
 def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stamps:
@@ -261,8 +266,18 @@ def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stam
 def _clock_part(table: Table, name: str, rows: Ints) -> Stamps:
     cells = as_text(table.columns[name].iloc[rows]).str.strip()
     if cells.str.fullmatch(r"\d\d?(\.0)?").all():
-        unit = "m" if suggests(name, vocabulary.MINUTE) else "h"
-        return np.array(cells.tolist(), dtype=np.float64).astype(f"timedelta64[{unit}]")
+        numbers = np.array(cells.tolist(), dtype=np.float64)
+        if suggests(name, vocabulary.MINUTE):
+            return numbers.astype("timedelta64[m]")
+        if (slots := len(np.unique(numbers))) in (48, 96):  # numbered half or quarter hours
+            return np.asarray((numbers - numbers.min()) * 1440 / slots).astype("timedelta64[m]")
+        if numbers.max() > 25:
+            raise table.fault(
+                f"{numbers.max():g} is no hour; write times of day like 14:30.",
+                int(rows[numbers.argmax()]),
+                name,
+            )
+        return numbers.astype("timedelta64[h]")
     if cells.str.fullmatch(r"\d{1,6}").all():  # 930 and 93000 are half past nine
         cells = cells.str.pad(4 if cells.str.len().max() <= 4 else 6, fillchar="0")
         cells = cells.str.replace(r"(\d\d)", r":\1", regex=True).str.lstrip(":")

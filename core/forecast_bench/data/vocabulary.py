@@ -20,7 +20,7 @@ def _words(text: str) -> frozenset[str]:
 
 YEAR = _words("year yr fy jahr année año anno jaar år rok год 年")
 QUARTER = _words("quarter qtr quartal kwartaal kvartal trimestre trim 季度")
-MONTH = _words("month mnth mo monat mois mes mese maand månad måned 月")
+MONTH = _words("month mnth mth mo monat mois mes mese maand månad måned 月")
 WEEK = _words("week wk woche kw cw semaine semana settimana vecka uke uge")
 DAY = _words("day dy tag jour día giorno dag 日")
 HOUR = _words("hour hr stunde heure hora uur")
@@ -30,6 +30,7 @@ DATE = _words("ds date datetime timestamp time datum dato fecha zeit zeitstempel
 COUNTER = _words("step idx")
 STEP = COUNTER | _words("t period periode")
 TIME = DATE | STEP | YEAR | QUARTER | MONTH | WEEK | DAY | HOUR
+UPDATED = _words("update updated modified refreshed loaded extracted published released")
 DURATION = _words("duration avg average opening")
 START, END = _words("start from begin von début desde van"), _words("end to bis fin hasta tot")
 
@@ -76,7 +77,7 @@ KEY = _words(
 )
 NUMBERING = _words("id no nr nbr num number")
 # What pandas, R or a blank header calls the row index.
-ROW_NUMBER = frozenset({"column 1", "unnamed 0", "index", "level 0", "rownames", ""})
+ROW_NUMBER = frozenset({"column 1", "unnamed 0", "unnamed 0 1", "index", "level 0", "rownames", ""})
 # An order's number tells rows apart, but never series.
 RECEIPT = _words("order invoice transaction receipt row line record")
 TOTAL = _words(
@@ -85,6 +86,7 @@ TOTAL = _words(
 
 # What adds up over a period, and so is zero in one where nothing happened.
 TAKINGS = _words("sales revenue amount turnover units qty quantity demand umsatz ventes ventas")
+RESULT = TAKINGS | _words("actual actuals achieved result orders profit visits visitors users")
 # Columns that differ in these words hold different quantities, and so are not one kind of series.
 QUANTITY = TAKINGS | _words(
     "open high low close volume price cost profit count cnt orders visits visitors customers users "
@@ -99,7 +101,7 @@ def suggests(name: str, words: frozenset[str]) -> bool:
 
 def is_named(name: str, words: frozenset[str]) -> bool:
     """Whether a name is one of the words, perhaps as 'Fiscal year', 'Week no' or 'Hour ending'."""
-    after = r" (no|nr|num|number|name|ending|beginning|of (?!week)\w+)$"
+    after = r" (no|nr|num|number|name|ending|beginning|of (?!(the )?week).+)$"
     return re.sub(rf"^(fiscal|financial|calendar|iso) |{after}", "", plain(name)) in words
 
 

@@ -324,3 +324,42 @@ def test_two_gaps_a_week_apart_are_no_weekly_closure():
     times = pd.date_range("2024-01-01", periods=70, freq="4h")
     reading = read(pd.DataFrame({"ds": times, "y": 1.0}).drop([9, 51]))
     assert values(reading).count(None) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "weeks", "after"),
+    [
+        ("2021-01-02", [4, 4, 5] * 8, "2023-01-31"),
+        ("2020-12-26", [13] * 7 + [14] + [13] * 4, "2024-03-31"),
+    ],
+)
+def test_fiscal_periods_may_end_on_either_side_of_a_months_turn(start, weeks, after, caplog):
+    ends = pd.Timestamp(start) + pd.to_timedelta(7 * np.cumsum(weeks), "D")
+    reading = read(csv(ends.strftime("%Y-%m-%d"), range(len(ends))))
+    assert (values(reading), coming(reading)) == (list(range(len(ends))), stamps(after))
+    assert "moved" in caplog.text
+
+
+@pytest.mark.parametrize("freq", ["MS", "W-SUN"])
+def test_local_midnights_written_in_utc_keep_their_day(freq):
+    local = pd.date_range("2021-01-01", periods=49, freq=freq, tz="Europe/London")
+    reading = read(pd.Series(range(48), local[:-1].tz_convert("UTC")))
+    assert (values(reading), coming(reading)) == (list(range(48)), [local[-1]])
+
+
+def test_days_and_months_that_a_spreadsheet_swapped_are_put_back():
+    dates = pd.date_range("2023-01-01", periods=365)
+    cells = [f"{day:%Y-%d-%m}" if day.day <= 12 else f"{day:%d/%m/%Y}" for day in dates]
+    reading = read(csv(cells, range(365)))
+    assert values(reading) == list(range(365))
+    assert "swapped" in reading.summary
+    sound = [f"{day:%Y-%m-%d}" if day.day <= 12 else f"{day:%d/%m/%Y}" for day in dates]
+    assert values(read(csv(sound, range(365)))) == list(range(365))
+
+
+def test_months_written_as_days_of_january_are_refused_as_mostly_gaps():
+    assert "no value" in refusal(csv(days(36, freq="MS", form="%Y-%d-%m")))
+
+
+def test_a_year_and_its_day_may_be_one_number():
+    assert coming(read(csv(days(100, "2023-11-01", form="%Y%j")))) == stamps("2024-02-09")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -396,3 +397,45 @@ def test_files_are_joined_by_the_names_of_their_keys():
     for name, row in (("a", "1,y,2024-01-01,5\n"), ("b", "y,1,2024-01-02,6\n")):
         Path(f"{name}.csv").write_text(Path(f"{name}.csv").read_text() + row)
     assert series(read("*.csv")) == {"1/x": [1, 2], "2/y": [3, 4], "1/y": [5, 6]}
+
+
+@pytest.mark.parametrize("first", [[1, 2, 3], [0, 1, 2], [0, 1], [0], [7, 2, 5]])
+def test_a_first_row_of_numbers_like_the_rest_is_data(first):
+    rows = np.vstack([first, np.random.default_rng(0).integers(9, size=(20, len(first)))])
+    reading = read(pd.DataFrame(rows).to_csv(index=False, header=False))
+    assert list(series(reading).values()) == rows.T.tolist()
+    assert "no header row" in reading.summary
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_a_first_row_that_only_numbers_the_columns_is_a_header_and_is_told(width, index):
+    rows = np.random.default_rng(0).normal(size=(20, width))
+    reading = read(pd.DataFrame(rows).to_csv(index=index))
+    assert list(series(reading).values()) == rows.T.tolist()
+    assert "the numbers in row 1 taken as the header" in reading.summary
+
+
+@pytest.mark.parametrize("orient", ["records", "values", "columns"])
+def test_json_is_refused_under_any_name(orient):
+    text = pd.DataFrame(ROWS).to_json(orient=orient, indent=1)
+    assert "is not CSV" in refusal(text)
+
+
+def test_a_frame_of_another_library_is_told_how_to_become_one_of_pandas():
+    assert "to_pandas()" in refusal(pa.table({"y": [1, 2, 3]}))
+
+
+def test_one_odd_unit_is_found_in_any_column():
+    rows = [f"{day},5 kWh,7 kWh" for day in days(1500)]
+    rows[701] = rows[701].replace("7 kWh", "1 MWh")
+    assert "column 'b': it mixes units" in refusal("\n".join(["date,a,b", *rows]))
+
+
+def test_dollars_have_no_decimal_comma():
+    assert values(read("date\tsales\n2024-01-01\t$4,078\n2024-01-02\t$1,200\n")) == [4078, 1200]
+
+
+def test_flags_and_guards_against_formulas_are_dropped():
+    cells = ["3.5 s", "4.5(P)", "n.d.", "unavailable", "'-6.5"]
+    assert values(read(csv(days(5), cells))) == [3.5, 4.5, None, None, -6.5]

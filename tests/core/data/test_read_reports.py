@@ -11,6 +11,7 @@ from tests.core.data.reading import coming, csv, days, read, refusal, series, st
 COUNT = 30
 NUMBERS = [100.5 + step for step in range(COUNT)]
 MONTHS = pd.date_range("2021-01-01", periods=COUNT, freq="MS")
+SERIALS = (MONTHS - pd.Timestamp("1899-12-30")).days
 
 
 def lines(*parts):
@@ -43,12 +44,21 @@ LABELS = {
         "{0:%m.%Y}",
         "{0:0%m.%Y}",
         "{0.year}.{0.month}",
+        *["{0:%y%m}", "{0:%m%Y}", "{0:%Y0%m}"],
     ],
-    "W-MON": ["{0:KW %V/%G}", "{0:%G Week %V}", "{0:%G-%V}", "{0:%V.%G}", "{0:w/c %d/%m/%Y}"],
+    "W-MON": [
+        "{0:KW %V/%G}",
+        "{0:%G Week %V}",
+        "{0:%G-%V}",
+        "{0:%V.%G}",
+        "{0:w/c %d/%m/%Y}",
+        "{0:%g%V}",
+    ],
     "D": ["Mi. {0:%d.%m.%Y}", "mar {0:%d %b %Y}", "{0:%Y/%m/%d}(金)", "{0:%d%m%Y}"],
     "h": [
         *["{0:%m/%d/%Y %I %p}", "{0:%d.%m.%Y %H.%M}", "{0:%d/%m/%Y %Hh%M}"],
         *["{0:%d.%m.%Y %H:%M} Uhr", "{0:%d-%b-%y %I.%M.%S.000000 %p}", "{0:%a %b %d %H:%M:%S %Y}"],
+        *["{0:%d%b%Y:%H:%M:%S}", "{0:%m/%d/%Y %I:%M}\u202f{0:%p}", "{0:%b %d %Y %I:%M %p} PST"],
     ],
 }
 
@@ -139,6 +149,32 @@ TABLES = {
             for line in monthly("{0:%b %Y},{1}")
         ),
     ),
+    "months with a letter across": lines(
+        row("Year", *MONTHS[:12].strftime("M%m")),
+        (row(2021 + year, *NUMBERS[12 * year :][:12]) for year in range(3)),
+    ),
+    "nameless months down, worded years across": lines(
+        ",Sales 2021,Sales 2022,Sales 2023", (row(n + 1, *NUMBERS[n::12]) for n in range(12))
+    ),
+    "quarters among the months across": lines(
+        row("Item", "Q1 2021", *MONTHS.strftime("%b %Y"), "Q2 2023"), row("tea", 9, *NUMBERS, 9)
+    ),
+    "day numbers across": lines(row("Item", *SERIALS), row("tea", *NUMBERS), row("jam")),
+    "day numbers down": lines("Posted,Sales", map(row, SERIALS, NUMBERS)),
+    "R's names across": lines(row("Item", *MONTHS.strftime("X%Y.%m.%d")), row("tea", *NUMBERS)),
+    "R's row numbers": lines(
+        "date,sales", map(row, range(1, COUNT + 1), monthly("{0:%Y-%m-%d},{1}"))
+    ),
+    "seconds from 1970 last, newest first": lines(
+        "Sales,created", list(map(row, NUMBERS, MONTHS.as_unit("s").astype(int)))[::-1]
+    ),
+    "parts named after the date": lines(
+        "Year of Order Date,Quarter of Order Date,Month of Order Date,Sales",
+        monthly("{0:%Y},Q{0.quarter},{0:%B},{1}"),
+    ),
+    "the day of each row's update": lines(
+        "Year,Month,Sales,updated_at", monthly("{0:%Y,%m},{1},2024-{0:%m-%y}")
+    ),
     "months first with dots": lines("date,sales", monthly("{0:%m.%d.%Y},{1}")),
 }
 
@@ -153,6 +189,8 @@ def test_the_shape_of_a_monthly_report_makes_no_difference(text):
     ("text", "after"),
     [
         ("Year,Q1,Q2,Q3,Q4\n2023,1,2,3,4\n2024,5,6,,\n", "2024-07-01"),
+        ("Année;T1;T2;T3;T4\n2023;1;2;3;4\n2024;5;6;;\n", "2024-07-01"),
+        ("Year,H1,H2\n2022,1,2\n2023,3,4\n2024,5,6\n", "2025-01-01"),
         (
             lines("Year,Period,y", (f"{2023 + n // 4},{n % 4 + 1},{n + 1}" for n in range(6))),
             "2024-07",
@@ -338,3 +376,77 @@ def test_takings_that_have_lost_their_zeros_need_missing():
 def test_where_only_promotions_are_marked_an_empty_cell_is_none():
     text = "date,y,promo\n2024-01-01,1,\n2024-01-02,2,yes\n2024-01-03,3,\n2024-01-04,,\n"
     assert extended(read(text, known="promo"), 1).panel.known.values[:, 0].tolist() == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("names", "first"),
+    [
+        ([f"Hour {hour}" for hour in range(1, 25)], "01:00"),
+        (days(24, freq="h", form="%I %p"), "00:00"),
+        (days(24, "2024-01-01 01:00", "h", "%H:%M"), "01:00"),  # the last is 00:00
+    ],
+)
+def test_the_hours_across_a_day_are_one_series(names, first):
+    rows = (row(day, *range(24 * n, 24 * n + 24)) for n, day in enumerate(days(3)))
+    reading = read(lines(row("Date", *names), rows))
+    assert (values(reading), coming(reading)) == (list(range(72)), stamps(f"2024-01-04 {first}"))
+
+
+def test_the_days_across_a_month_are_not_taken_for_months_or_series():
+    rows = (row(month.year, month.month, *range(31)) for month in MONTHS)
+    assert "days of each month" in refusal(lines(row("Year", "Month", *range(1, 32)), rows))
+
+
+def test_numbered_half_hours_are_no_hours():
+    rows = [f"{day},{n + 1},{48 * d + n}" for d, day in enumerate(days(3)) for n in range(48)]
+    reading = read(lines("Date,Slot,MW", rows), time=["Date", "Slot"])
+    assert (values(reading), coming(reading)) == (list(range(144)), stamps("2024-01-04"))
+    assert "30 is no hour" in refusal(lines("Date,Slot,MW", rows[:30]), time=["Date", "Slot"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("form", ["{}", "W{}"])
+def test_weeks_that_run_into_a_new_year_keep_their_order(form, order):
+    weeks = [form.format(week) for week in [*range(40, 53), *range(1, 18)]][::order]
+    numbers = NUMBERS[::order]
+    assert values(read(csv(weeks, numbers, "Week,Sales"))) == NUMBERS
+    across = lines(row("Item", *(f"Wk{week}" for week in weeks)), row("tea", *numbers))
+    assert values(read(across)) == NUMBERS
+
+
+def test_a_series_that_starts_late_does_not_wrap_the_weeks_of_the_others():
+    rows = (row(shop, n, n) for shop, first in (("a", 40), ("b", 1)) for n in range(first, 53))
+    assert series(read(lines("shop,week,y", rows)))["b"] == list(range(1, 53))
+
+
+def test_a_date_or_a_label_written_once_for_its_group_is_filled_down():
+    pairs = zip(monthly("{0:%Y-%m},a,{1}"), monthly(",b,{1}"), strict=True)
+    assert series(read(lines("Month,Kind,Sales", *pairs))) == {"a": NUMBERS, "b": NUMBERS}
+    rows = [name * (not n) + line for name in "ab" for n, line in enumerate(monthly(",{0},{1}"))]
+    assert series(read(lines("Kind,Month,Sales", rows))) == {"a": NUMBERS, "b": NUMBERS}
+
+
+def test_times_in_an_unknown_spelling_are_not_replaced_by_the_order_of_the_rows():
+    rows = (line for shop in "ab" for line in monthly(shop + ",kuu {0:%m x %Y},{1}")[::-1])
+    assert "is not a date" in refusal(lines("shop,Jakso,Myynti", rows))
+    outline = (line for year in (2021, 2022) for line in (f"{year},9", *monthly("{0:%b},{1}")[:12]))
+    assert "is not a date" in refusal(lines("Row Labels,Sum of Sales", outline))
+
+
+def test_years_are_found_in_any_column_and_across_a_century():
+    years = range(1985, 1985 + COUNT)
+    for text in (
+        lines("Wins,Season", list(map(row, NUMBERS, years))[::-1]),
+        lines(row("Year", *years), row("Wins", *NUMBERS)),
+        csv([f"{year % 100:02}" for year in years], NUMBERS, "Year,Wins"),
+    ):
+        assert (values(read(text)), coming(read(text))) == (NUMBERS, [2015])
+
+
+def test_a_target_beside_sales_may_be_their_goal():
+    assert "--target" in refusal(lines("Month,Sales,Target", monthly("{0:%Y-%m},{1},120")))
+    assert values(read(lines("Month,price,target", monthly("{0:%Y-%m},2.5,{1}")))) == NUMBERS
+
+
+def test_a_count_may_have_the_name_of_its_dates():
+    assert values(read(pd.Series(NUMBERS, MONTHS.rename("date"), name="date"))) == NUMBERS
