@@ -24,6 +24,7 @@ class Spec:
     levels: tuple[float, ...] = LEVELS
     seed: int = 0
     device: str = "auto"  # "auto" takes a GPU if there is one; "cpu" never does
+    timezone: str | None = None  # if set, stamps are in UTC and their days are this zone's
 
     @property
     def season(self) -> int:

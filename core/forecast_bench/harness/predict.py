@@ -51,7 +51,8 @@ def predict(
     entrant = selection.model(model)
     selection.report_problems()
     origins = dataset.panel.lengths[:, None] - horizon
-    task = Task("data", dataset.panel, origins, horizon, horizon, tuple(dataset.seasons))
+    seasons, zone = tuple(dataset.seasons), dataset.timezone
+    task = Task("data", dataset.panel, origins, horizon, horizon, seasons, timezone=zone)
     name_ignored_covariates(task, [entrant])
     spec = task.spec(seed, execution.device)
     recipe = Recipe(task, entrant, spec, uncertainty, selection, store)

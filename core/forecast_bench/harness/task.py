@@ -94,7 +94,7 @@ class Task:
 
     @cached_property
     def question_key(self) -> str:
-        """Covers all that a model is told, so the same data under another name fits nothing."""
+        """Leaves the name out, so that the same data under another one fits nothing."""
         return key_of(self.data_key, self.origins, int(self.horizon), self.seasons)
 
     @cached_property
@@ -112,7 +112,9 @@ class Task:
     def spec(self, seed: int = 0, device: str = "auto") -> Spec:
         if not 0 <= seed < 2**31:
             raise InputError(f"--seed must lie between 0 and {2**31 - 1}, not {seed}.")
-        return Spec(int(self.horizon), self.seasons, seed=int(seed), device=device)
+        return Spec(
+            int(self.horizon), self.seasons, seed=int(seed), device=device, timezone=self.timezone
+        )
 
     def chunks(self, size: int = BLOCK_SIZE) -> list[range]:
         """Runs of whole series with about `size` observations and forecasts in each."""

@@ -49,7 +49,8 @@ def time_model(
     if isinstance(data, str):
         data = selection.dataset(Selector.parse(data))
     dataset = data or Dataset(samples.ordinary(), samples.SPEC.seasons)
-    spec = Spec(horizon or dataset.windows.horizon or samples.SPEC.horizon, dataset.seasons)
+    horizon = horizon or dataset.windows.horizon or samples.SPEC.horizon
+    spec = Spec(horizon, dataset.seasons, timezone=dataset.timezone)
     if not 0 < spec.horizon < dataset.panel.lengths.min():
         raise InputError(f"horizon must be above 0 and below {dataset.panel.lengths.min()}.")
     limits = Limits()

@@ -11,6 +11,7 @@ import numpy as np
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
 from forecast_bench_plugins.numerics.outliers import mended_panel
+from forecast_bench_plugins.special_days.adjustment import SpecialDays
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -53,8 +54,12 @@ class ArimaForecaster:
     spec: Spec
     window: int
     robust: bool
+    special_days: SpecialDays
 
     def predict(self, history: Panel, future: Future) -> Forecast:
+        return self.special_days.predict(self._predict, history, future)
+
+    def _predict(self, history: Panel, future: Future) -> Forecast:
         history = shown(history, self.spec, self.window, self.robust)
         # [logged or not, mean or deviation, series, horizon]
         moments = np.full((2, 2, len(history), self.spec.horizon), np.nan)
@@ -104,7 +109,8 @@ class ArimaForecaster:
             for branch in fit.branches[:1]:
                 observations = branch.members[0].estimate.observations
                 numbers[:, index] = branch.log_likelihood, branch.parameters, observations
-        return FitInfo([fit.form for fit in self.fits.values()], *numbers)
+        forms = self.special_days.added_to([fit.form for fit in self.fits.values()], self.fits)
+        return FitInfo(forms, *numbers)
 
     def to_statsmodels(self, history: Panel, index: int = 0) -> Any:
         """One series' leading model as SARIMAX results, for its summary and diagnostics.
@@ -117,7 +123,8 @@ class ArimaForecaster:
         if not fit.branches:
             raise InputError(f"Series '{history.ids[index]}' fell back, so it has no ARIMA model.")
         known = history.known.values[history.span(index)][-self.window :]
-        values = shown(history.take([index]), self.spec, self.window, self.robust).values
+        plain = self.special_days.removed(history.take([index]))
+        values = shown(plain, self.spec, self.window, self.robust).values
         series = fit.branches[0].adjusted(values, self.window)
         estimate = fit.branches[0].members[0].estimate
         return to_results(estimate, series, fill_covariates(known, fit.usual), history.known.names)

@@ -17,6 +17,7 @@ from forecast_bench_plugins.arima.forecaster import (
     shown,
 )
 from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.special_days.adjustment import SpecialDays
 
 _MOST_COVARIATES = 200  # the time grows with their square
 
@@ -33,14 +34,16 @@ class Sarima(Settings):
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
-        robust = self.robust and self.order is None  # a fixed order asks for the textbook model
-        history = shown(history, spec, self.window, robust)
+        textbook = self.order is not None
+        robust = self.robust and not textbook
+        special_days = SpecialDays.learn(history, spec, self, seek=not textbook)
+        history = shown(special_days.removed(history), spec, self.window, robust)
         for index, row in enumerate(history.rows.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
             branches = fitter.fit(history.series(index), fill_covariates(known, usual))
             fits[row] = SeriesFit(branches, usual)
-        return ArimaForecaster(fits, spec, self.window, robust)
+        return ArimaForecaster(fits, spec, self.window, robust, special_days)
 
     def _engine(self) -> Engine:
         if self.engine == "numba":

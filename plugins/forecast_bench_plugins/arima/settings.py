@@ -9,6 +9,7 @@ from typing import Any
 
 from forecast_bench import InputError, Refusal, Spec
 from forecast_bench_plugins.numerics.profile import carried_season
+from forecast_bench_plugins.special_days.adjustment import DaySettings
 
 _LARGEST = {
     "order": (50, 3, 50),
@@ -30,7 +31,7 @@ _LARGEST_GRID = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(DaySettings):
     order: Sequence[int] | None = None  # (p, d, q); searched if None
     seasonal_order: Sequence[int] | None = None  # (P, D, Q); searched if None
     max_order: Sequence[int] = (5, 2, 5)

@@ -9,7 +9,7 @@ import numpy as np
 
 from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Panel, Spec
 from forecast_bench_plugins.ensemble.averaging import average
-from forecast_bench_plugins.ensemble.members import default_members, prior_weights
+from forecast_bench_plugins.ensemble.members import default_members, prior_weights, with_holidays
 from forecast_bench_plugins.ensemble.weights import learn_weights
 from forecast_bench_plugins.uncertainty.conformal import Band, Conformal, never_negative
 from forecast_bench_plugins.uncertainty.evidence import BySeries
@@ -19,6 +19,7 @@ from forecast_bench_plugins.uncertainty.evidence import BySeries
 class Auto:
     members: Sequence[str] | None = None  # None chooses them by the shape of the data
     nonnegative: bool | None = None  # None holds it for each series that has never been negative
+    holidays: bool | str = True  # passed on to the members that it chooses itself
 
     def choose_members(
         self, history: Panel, spec: Spec, available: Collection[str]
@@ -28,7 +29,9 @@ class Auto:
                 f"'nonnegative' must be True, False or None, not {self.nonnegative!r}."
             )
         if self.members is None:
-            return default_members(history, spec, available)
+            return with_holidays(default_members(history, spec, available), self.holidays)
+        if self.holidays is not True:
+            raise InputError("With 'members', give 'holidays' to each: \"ets(holidays='US')\".")
         listed = isinstance(self.members, list | tuple)
         if not (listed and all(isinstance(member, str) for member in self.members)):
             raise InputError(

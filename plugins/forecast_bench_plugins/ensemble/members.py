@@ -32,6 +32,16 @@ def default_members(history: Panel, spec: Spec, available: Collection[str]) -> l
     return [name for name in members if name in available]
 
 
+def with_holidays(names: list[str], setting: bool | str) -> list[str]:
+    if setting is True:
+        return names
+    if setting is not False:
+        from forecast_bench_plugins.special_days.calendars import Calendar  # slow to import
+
+        setting = Calendar.named(setting).place
+    return [name if name == "croston" else f"{name}(holidays={setting!r})" for name in names]
+
+
 def prior_weights(selectors: Sequence[str]) -> Floats:
     """Before any evidence. The statistical models err alike, so together they get about half."""
     names = [selector.partition("(")[0] for selector in selectors]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from forecast_bench import Bools, Floats, Ints, Panel
+from forecast_bench_plugins.numerics.quantiles import around_quantile, quantile
 
 _SHORTEST = 12
 _STEEP = 3.0  # times a row's mean change; only such steps are looked into
@@ -54,7 +55,7 @@ def without_outliers(values: Floats, seasons: Sequence[int]) -> Floats:
 def _is_ordinary(known: Floats) -> Bools:
     """[..., time], where no covariate of `known` [..., time, column] could explain an outlier."""
     columns = np.swapaxes(known, -1, -2)
-    low, high = (_quantile(columns, level)[..., None] for level in _ORDINARY)
+    low, high = (quantile(columns, level)[..., None] for level in _ORDINARY)
     return np.asarray(~((columns < low) | (columns > high)).any(axis=-2))
 
 
@@ -69,14 +70,14 @@ def _without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
         return grid
     expected = _local_median(grid, rows, times)
     excess = grid[rows, times] - expected
-    usual = _quantile(_at(changes, rows, times[:, None] + np.r_[-_REACH:-2, 2:_REACH]), _USUAL)
+    usual = quantile(_at(changes, rows, times[:, None] + np.r_[-_REACH:-2, 2:_REACH]), _USUAL)
     freak = (np.abs(excess) > _FREAK * usual) & (usual > 0)
     rows, times, expected, excess = rows[freak], times[freak], expected[freak], excess[freak]
     if lags := [sign * season for season in seasons if season > 1 for sign in (-1, 1)]:
         # A step either way, for feasts that move and years that are no whole number of steps.
         places = times[:, None, None] + np.add.outer(lags, [0, -1, 1])  # [spike, lag, shift]
         echoes = _at(grid, rows, places) - _local_median(grid, rows, places)
-        expected += _quantile(echoes[:, :2, 0], 0.5)  # NaN if the season has not come round
+        expected += quantile(echoes[:, :2, 0], 0.5)  # NaN if the season has not come round
         lone = ~(echoes / excess[:, None, None] >= _ECHO).any(axis=(1, 2)) & ~np.isnan(expected)
         rows, times, expected = rows[lone], times[lone], expected[lone]
     rare = np.bincount(rows)[rows] <= max(2, _RARE * grid.shape[1])
@@ -89,14 +90,14 @@ def _without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
 def _without_disruptions(grid: Floats, season: int) -> Floats:
     """A disruption is a run of values far from their like in the cycles before and after it."""
     changes = np.abs(grid[:, season:] - grid[:, :-season])
-    usual = _quantile(changes, 0.5)[:, None]
+    usual = quantile(changes, 0.5)[:, None]
     rows = np.flatnonzero(_paired((changes > _DISRUPTED * usual) & (usual > 0)).any(axis=1))
     if not len(rows):
         return grid
     padded = np.pad(grid[rows], ((0, 0), (2 * season, 2 * season)), constant_values=np.nan)
     cycles = sliding_window_view(padded, 4 * season + 1, axis=1)[..., ::season]  # [row, time, 5]
     # Of two middle values the nearer, so that a lasting change of level is no disruption.
-    expected = grid[rows].clip(*np.moveaxis(_around_quantile(cycles, 0.5), -1, 0))
+    expected = grid[rows].clip(*np.moveaxis(around_quantile(cycles, 0.5), -1, 0))
     distance = np.abs(grid[rows] - expected) / usual[rows]
     distance[np.isnan(cycles[..., 3])] = 0  # with no later cycle, it may be the new normal
     disrupted = _paired((distance > _DISRUPTED) & ~np.isnan(cycles[..., 1]))
@@ -135,16 +136,4 @@ def _at(grid: Floats, rows: Ints, times: Ints) -> Floats:
 
 
 def _local_median(grid: Floats, rows: Ints, times: Ints) -> Floats:
-    return _quantile(_at(grid, rows, times[..., None] + np.arange(-2, 3)), 0.5)
-
-
-def _quantile(values: Floats, level: float) -> Floats:
-    """Over the last axis, leaving NaN out. NumPy's `nanquantile` loops in Python."""
-    return np.asarray(_around_quantile(values, level).mean(axis=-1))
-
-
-def _around_quantile(values: Floats, level: float) -> Floats:
-    """[..., 2], the values just below and above it."""
-    last = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - 1
-    ends = np.concatenate([np.floor(level * last), np.ceil(level * last)], axis=-1).astype(int)
-    return np.take_along_axis(np.sort(values), ends, axis=-1)
+    return quantile(_at(grid, rows, times[..., None] + np.arange(-2, 3)), 0.5)

@@ -13,7 +13,13 @@ from forecast_bench import Floats, InputError, Panel, Refusal, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import Form, candidate_forms
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, SeriesFit, Summary
+from forecast_bench_plugins.smoothing.local import (
+    LocalForecaster,
+    LocalSettings,
+    Normal,
+    SeriesFit,
+    Summary,
+)
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _MOST_AVERAGED = 6
@@ -77,11 +83,10 @@ def _mix(components: Sequence[Component], values: Floats, horizon: int) -> Norma
 
 
 @dataclass(frozen=True)
-class ETS:
+class ETS(LocalSettings):
     form: str = "ZZZ"
     average: bool = True
     autoregressive: bool | None = None  # None tries both, on a long enough series
-    robust: bool = True
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.average not in (True, False) or self.autoregressive not in (True, False, None):
@@ -94,7 +99,7 @@ class ETS:
                 return fit_with_profiles(y, spec.seasons, self.fit_series)
             return self.fit_series(y, spec.season)  # the user has said what becomes of the season
 
-        return LocalForecaster.fit(history, spec, self.robust, fit)
+        return LocalForecaster.fit(history, spec, self, fit)
 
     def fit_series(self, y: Floats, season: int) -> Smoother | None:
         """None if the series suits none of the forms."""

@@ -10,9 +10,15 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.numerics.outliers import mended_panel
+from forecast_bench_plugins.special_days.adjustment import DaySettings, SpecialDays
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalSettings(DaySettings):
+    robust: bool = True
 
 
 class Summary(NamedTuple):
@@ -67,6 +73,7 @@ class _Recent:
 class LocalForecaster:
     fits: Mapping[int, SeriesFit | None]  # by `Panel.rows`
     recent: _Recent
+    special_days: SpecialDays
     spec: Spec
 
     @classmethod
@@ -74,13 +81,18 @@ class LocalForecaster:
         cls,
         history: Panel,
         spec: Spec,
-        robust: bool,
+        settings: LocalSettings,
         fit_series: Callable[[Floats], SeriesFit | None],
     ) -> LocalForecaster:
-        recent = _Recent.of(history, spec, robust)
-        return cls({row: fit_series(y) for row, y in recent.parts(history)}, recent, spec)
+        recent = _Recent.of(history, spec, settings.robust)
+        special_days = SpecialDays.learn(history, spec, settings, seek=True)
+        fits = {row: fit_series(y) for row, y in recent.parts(special_days.removed(history))}
+        return cls(fits, recent, special_days, spec)
 
     def predict(self, history: Panel, future: Future) -> Forecast:
+        return self.special_days.predict(self._predict, history, future)
+
+    def _predict(self, history: Panel, future: Future) -> Forecast:
         mean, deviation = np.full((2, len(history), self.spec.horizon), np.nan)
         logs = np.zeros(len(history), dtype=np.bool_)
         for index, (row, y) in enumerate(self.recent.parts(history)):
@@ -97,7 +109,7 @@ class LocalForecaster:
 
     def describe(self) -> FitInfo:
         summaries = [fit.summary if fit else Summary("fallback") for fit in self.fits.values()]
-        forms = [summary.form for summary in summaries]
+        forms = self.special_days.added_to([summary.form for summary in summaries], self.fits)
         log_likelihood, parameters, observations = np.array([s[1:] for s in summaries], float).T
         if np.isnan(log_likelihood).all():
             return FitInfo(forms)

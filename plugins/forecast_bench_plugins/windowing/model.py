@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
+from forecast_bench_plugins.special_days.adjustment import SpecialDays
 from forecast_bench_plugins.windowing.anchor import Anchor
 from forecast_bench_plugins.windowing.calibration import Calibration
 from forecast_bench_plugins.windowing.cutter import Cutter
@@ -43,6 +44,10 @@ class Course:
         self.spec = spec
         self.rng = np.random.default_rng(spec.seed)
         self.cutter = Cutter.plan(history, spec, settings)
+        self.special_days = SpecialDays.learn(
+            history, spec, settings, self.cutter.guided, pool=True
+        )
+        history = self.special_days.removed(history)
         self.floored = not (history.values < 0).any()
         pool = draw_pool(history, self.cutter, joint, self.rng)
         self.group = pool.group
@@ -89,6 +94,7 @@ class Course:
             "windows": self.complete.size,
             "mixed_series": self.group,
             "trust": calibration.trust[0],
+            **self.special_days.details(),
         }
         return WindowForecaster(
             self.cutter,
@@ -98,6 +104,7 @@ class Course:
             calibration,
             self.group,
             self.floored,
+            self.special_days,
             FitInfo(curves=learnt.curves, details=details),
         )
 
@@ -111,24 +118,28 @@ class WindowForecaster:
     calibration: Calibration
     group: int
     floored: bool  # the history was never negative, so neither is a forecast
+    special_days: SpecialDays
     info: FitInfo
 
     def describe(self) -> FitInfo:
         return self.info
 
     def predict(self, history: Panel, future: Future) -> Forecast:
+        return self.special_days.predict(self._predict, history, future)
+
+    def _predict(self, history: Panel, future: Future) -> Forecast:
         count, horizon = len(history), self.cutter.horizon
         mean = np.empty((count, horizon))
         quantiles = np.empty((count, horizon, len(self.calibration.multiples)))
         empty = np.empty(count, np.bool_)
         every, fitted = np.arange(count), self.cutter.places(history)
         for chunk in self.cutter.chunks(count, self.group):
-            mean[chunk], quantiles[chunk], empty[chunk] = self._predict(
+            mean[chunk], quantiles[chunk], empty[chunk] = self._predict_chunk(
                 history, future, every[chunk], fitted[chunk]
             )
         return Forecast(mean, quantiles, empty | (history.lengths < shortest_length(horizon)))
 
-    def _predict(
+    def _predict_chunk(
         self, history: Panel, future: Future, series: Ints, fitted: Ints
     ) -> tuple[Floats, Floats, Bools]:
         coming = Future(future.stamps[series], future.known.take(series))

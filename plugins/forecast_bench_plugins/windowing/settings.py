@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from forecast_bench import InputError
+from forecast_bench_plugins.special_days.adjustment import DaySettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class WindowSettings:
+class WindowSettings(DaySettings):
     lags: int | None = None
     scaler: str = "window"
     transform: str = "auto"

@@ -1,0 +1,1 @@
+"""Takes holidays and days of the month out of a history, and puts them into forecasts."""

@@ -1,0 +1,144 @@
+"""A panel laid out by local day and time of day."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forecast_bench import Bools, Covariates, Floats, Ints, Panel
+from forecast_bench_plugins.numerics.quantiles import median_of_six, quantile
+from forecast_bench_plugins.special_days.calendars import weekdays
+
+NEARLY_ALL = 0.9
+_SAMPLE = 500
+_DAY = 86_400
+_LEAST_FILLED = 0.5  # of the days and their times; weekly steps fill a seventh
+_DAYS_THAT_TEACH = 6 * 365
+_LIKENESS = 0.5  # the correlation at which a covariate stands for a pattern
+_CELLS_AT_ONCE = 100_000
+
+
+def sample_of(series: Ints) -> Ints:
+    """Enough to show what nearly all of a large panel has, and so spare a search of each series."""
+    if len(series) <= _SAMPLE:
+        return series
+    return series[np.sort(np.random.default_rng(0).choice(len(series), _SAMPLE, replace=False))]
+
+
+def local_days(stamps: NDArray[Any], timezone: str | None) -> tuple[Ints, Ints]:
+    """Like `stamps`: the days from 1970, and the seconds into each."""
+    if timezone:
+        import pandas as pd  # slow to import, and most clocks have no zone
+
+        local = pd.DatetimeIndex(stamps.ravel(), tz="UTC").tz_convert(timezone).tz_localize(None)
+        stamps = local.to_numpy().reshape(stamps.shape)
+    return np.divmod(stamps.astype("datetime64[s]").astype(np.int64), _DAY)
+
+
+class Coming(NamedTuple):
+    """What is to be forecast."""
+
+    days: Ints  # [series, horizon]
+    seconds: Ints  # [series, horizon], into each day
+    levels: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Diary:
+    days: Ints  # [day], whole weeks from a Monday
+    times: Ints  # [time], ascending seconds into a day
+    ticks: Ints  # [day, time] on the panel's clock, or -1
+    places: Ints  # [tick], its place in `days`
+
+    @classmethod
+    def of(cls, panel: Panel, timezone: str | None) -> Diary | None:
+        """None unless the clock has dates, and the same times on most days."""
+        if panel.clock.dtype.kind != "M":
+            return None
+        days, seconds = local_days(panel.clock, timezone)
+        times = np.flatnonzero(np.bincount(seconds))
+        if len(days) < _LEAST_FILLED * (np.ptp(days) + 1) * len(times):
+            return None
+        first = days.min() - weekdays(days.min())
+        places = days - first
+        ticks = np.full((places.max() // 7 * 7 + 7, len(times)), -1)
+        ticks[places, np.searchsorted(times, seconds)] = np.arange(len(days))
+        return cls(first + np.arange(len(ticks)), times, ticks, places)
+
+    def spans(self, panel: Panel) -> tuple[Ints, Ints]:
+        """[series], the places in `days` of its first value and of its last."""
+        return self.places[panel.starts], self.places[panel.ends - 1]
+
+    def pages(
+        self, panel: Panel, series: Ints, most_days: int | None = _DAYS_THAT_TEACH
+    ) -> Iterator[Page]:
+        """Some series at a time, each over its last `most_days`."""
+        if not len(series):
+            return
+        firsts, lasts = self.spans(panel)
+        if most_days:
+            firsts = np.maximum(firsts, lasts - most_days + 1)
+        extent = lasts[series].max() - firsts[series].min() + 14
+        size = max(_CELLS_AT_ONCE // (extent * len(self.times)), 1)
+        for start in range(0, len(series), size):
+            some = series[start : start + size]
+            shown = np.arange(firsts[some].min() // 7 * 7, lasts[some].max() // 7 * 7 + 7)
+            within = self.ticks[shown] - panel.starts[some, None, None]
+            present = (within >= 0) & (within < panel.lengths[some, None, None])
+            present &= (shown >= firsts[some, None])[..., None]
+            cells = np.where(present, panel.offsets[some, None, None] + within, -1)
+            yield Page(some, self.days[shown], self.times, cells, _at(panel.values, cells))
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    series: Ints
+    days: Ints  # [day], whole weeks from a Monday
+    times: Ints
+    cells: Ints  # [series, day, time] in the panel's arrays, or -1
+    values: Floats  # like `cells`, with NaN for none
+
+    def take(self, some: Bools) -> Page:
+        return replace(
+            self, series=self.series[some], cells=self.cells[some], values=self.values[some]
+        )
+
+    def departures(self) -> Floats:
+        """Like `values`, their distances above what is usual."""
+        return self.values - usual(self.values, np.arange(len(self.days)))
+
+    def is_told(self, known: Covariates, pattern: Floats | Bools) -> Bools:
+        """[series], whether a known covariate already follows `pattern` [series or 1, day]."""
+        told = np.zeros(len(self.series), np.bool_)
+        for column in known.values.T:
+            daily = daily_means(replace(self, values=_at(column, self.cells)).departures())
+            seen = np.isfinite(daily) * pattern
+            daily = np.nan_to_num(daily)
+            sizes = np.linalg.norm(daily, axis=1) * np.linalg.norm(seen, axis=1)
+            told |= np.abs((daily * seen).sum(axis=1)) > _LIKENESS * sizes
+        return told
+
+    def usual_week(self) -> Floats:
+        """[series, weekday, time]"""
+        weeks = self.values.reshape(len(self.series), -1, 7, len(self.times))
+        return quantile(np.moveaxis(weeks, 1, -1), 0.5)
+
+
+def _at(observations: Floats, cells: Ints) -> Floats:
+    return np.where(cells >= 0, observations[cells], np.nan)
+
+
+def daily_means(values: Floats) -> Floats:
+    """[series, day] of [series, day, time], leaving NaN out."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis=2) / np.isfinite(values).sum(axis=2))
+
+
+def usual(values: Floats, at: Ints) -> Floats:
+    """[series, at, time], the median of `values` [series, day, time] three weeks either way."""
+    padded = np.pad(values, ((0, 0), (28, 28), (0, 0)), constant_values=np.nan)
+    return median_of_six([padded[:, at + 28 + step] for step in (-21, -14, -7, 7, 14, 21)])

@@ -1,0 +1,57 @@
+"""Daily series whose special days are known, dated without the library that the models use."""
+
+import numpy as np
+import pandas as pd
+from dateutil.easter import easter
+from pandas.tseries.holiday import USFederalHolidayCalendar
+
+from forecast_bench import Panel, Spec
+from forecast_bench_plugins.special_days.adjustment import DaySettings, SpecialDays
+
+WEEK = np.array([1, 1, 1, 1, 1.1, 0.6, 0.4])
+
+
+def american(days):
+    """The federal holidays that close most offices."""
+    names = USFederalHolidayCalendar().holidays(days[0], days[-1], return_name=True)
+    major = names[names.str.contains("New Year|Memorial|^Independence|Labor|Thanks|Christmas")]
+    return days.normalize().isin(major.index)
+
+
+def german(days, bavarian=False):
+    fixed = ["01-01", "05-01", "10-03", "12-25", "12-26"] + ["01-06", "08-15", "11-01"] * bavarian
+    moving = [
+        pd.Timestamp(easter(year)) + pd.Timedelta(days=offset)
+        for year in set(days.year)
+        for offset in [-2, 1, 39, 50] + [60] * bavarian
+    ]
+    return days.strftime("%m-%d").isin(fixed) | days.normalize().isin(moving)
+
+
+def like_sundays(days, off):
+    return 100 * np.where(off, WEEK[6], WEEK[days.day_of_week])
+
+
+def noisy(expected, seed=0, size=0.04):
+    return expected * np.exp(np.random.default_rng(seed).normal(0, size, np.shape(expected)))
+
+
+def panel_of(days, *series, **options):
+    return Panel.from_series(series, clock=days.to_numpy(), dated=True, **options)
+
+
+def forecast_of(model, panel, horizon, seasons=(7,)):
+    """Of the panel's last `horizon` values, from those before them."""
+    origins = panel.lengths - horizon
+    history = panel.until(origins)
+    fitted = model.fit(history, Spec(horizon, seasons))
+    return fitted.predict(history, panel.future(origins, horizon))
+
+
+def learnt(panel, pool=False, **settings):
+    return SpecialDays.learn(panel, Spec(7, (7,)), DaySettings(**settings), seek=True, pool=pool)
+
+
+def labels(panel, pool=False, **settings):
+    forms = learnt(panel, pool, **settings).added_to([""] * len(panel), panel.rows.tolist())
+    return [form.removeprefix(", with ") for form in forms]

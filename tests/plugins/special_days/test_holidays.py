@@ -1,0 +1,212 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import forecast_bench as fb
+from forecast_bench import Covariates, InputError, Panel, Spec
+from forecast_bench_plugins.arima.model import Sarima
+from forecast_bench_plugins.regression.ridge import Ridge
+from forecast_bench_plugins.smoothing.ets import ETS
+from forecast_bench_plugins.smoothing.mstl import MSTL
+from forecast_bench_plugins.smoothing.theta import Theta
+from forecast_bench_plugins.special_days.calendars import Calendar, Role
+from tests.plugins.special_days.days import (
+    WEEK,
+    american,
+    forecast_of,
+    german,
+    labels,
+    learnt,
+    like_sundays,
+    noisy,
+    panel_of,
+)
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+DAYS = pd.date_range("2021-01-01", "2024-12-05")  # the last two weeks hold Thanksgiving
+OFFICES = like_sundays(DAYS, american(DAYS))
+THANKSGIVING = -8
+
+
+@pytest.mark.parametrize("kind", [ETS, Theta, MSTL, Sarima, Ridge])
+def test_a_moving_holiday_is_forecast_on_its_day_and_no_other(kind):
+    panel = panel_of(DAYS, noisy(OFFICES))
+    assert forecast_of(kind(), panel, 14, (7, 365)).mean[0] == pytest.approx(OFFICES[-14:], rel=0.1)
+    assert forecast_of(kind(holidays=False), panel, 14).mean[0, THANKSGIVING] > 85
+
+
+def test_each_series_keeps_the_calendar_of_its_own_place():
+    kept = [american(DAYS), german(DAYS), german(DAYS, bavarian=True), False]
+    panel = panel_of(DAYS, *noisy(np.array([like_sundays(DAYS, off) for off in kept])))
+    found = labels(panel)
+    assert found == ["holidays of US", "holidays of DE", "holidays of DE-BY", ""]
+    assert [label[:14] for label in labels(panel, pool=True)[:3]] == [one[:14] for one in found[:3]]
+
+
+def test_a_region_is_known_by_the_days_that_it_alone_keeps():
+    reformation = DAYS.strftime("%m-%d") == "10-31"
+    repentance = (DAYS.month == 11) & (DAYS.day_of_week == 2) & (abs(DAYS.day - 19) <= 3)
+    saxon = like_sundays(DAYS, german(DAYS) | reformation | repentance)
+    assert labels(panel_of(DAYS, noisy(saxon))) == ["holidays of DE-SN"]
+
+
+@pytest.mark.parametrize("length", [130, 800])
+def test_few_series_show_special_days_by_chance(length):
+    rng = np.random.default_rng(0)
+    stormy = 1 + 0.8 * np.cos(2 * np.pi * np.arange(length) / 365)
+    walks = 1000 + rng.standard_t(4, (200, length)).cumsum(axis=1)
+    panel = panel_of(DAYS[:length], *walks, *(50 + stormy * rng.normal(size=(200, length))))
+    assert np.mean(np.array(labels(panel)) != "") < 0.06
+
+
+def test_the_day_after_has_its_own_effect_and_a_closure_is_zero_with_no_band():
+    closed = american(DAYS)
+    friday = np.roll(closed & (DAYS.month == 11), 1)
+    expected = 100 * WEEK[DAYS.day_of_week] * ~closed * (1 + 2 * friday)
+    forecast = forecast_of(ETS(), panel_of(DAYS, noisy(expected)), 14)
+    assert forecast.mean[0] == pytest.approx(expected[-14:], rel=0.1, abs=2)
+    widths = np.ptp(forecast.quantiles[0], axis=1)
+    assert widths[THANKSGIVING] < 2 < widths[0] < widths[THANKSGIVING + 1] / 4
+    assert (np.diff(forecast.quantiles) >= 0).all()
+
+
+def test_a_holiday_just_before_the_origin_does_not_lower_the_level():
+    days = pd.date_range("2021-01-01", "2024-09-09")  # the history ends on Labor Day
+    drift = np.exp(np.random.default_rng(1).normal(0, 0.01, len(days)).cumsum())
+    values = noisy(like_sundays(days, american(days)) * drift, size=0.005)
+    assert forecast_of(ETS(), panel_of(days, values), 7).mean[0] == pytest.approx(values[-7:], 0.08)
+
+
+def test_a_freak_on_one_holiday_does_not_return():
+    values = noisy(OFFICES)
+    values[DAYS == "2022-11-25"] *= 50
+    mean = forecast_of(ETS(), panel_of(DAYS, values), 14).mean[0]
+    assert mean == pytest.approx(OFFICES[-14:], rel=0.1)
+
+
+def test_a_named_place_serves_a_history_too_short_to_show_it():
+    days = pd.date_range("2024-04-20", "2024-07-07")
+    expected = like_sundays(days, american(days))
+    panel = panel_of(days, noisy(expected))
+    assert labels(panel) == [""]
+    assert forecast_of(ETS(holidays="us"), panel, 7).mean[0, 3] == pytest.approx(40, abs=12)
+
+
+@pytest.mark.parametrize("place", ["Atlantis", "US-XX", "HolidayBase", "", 3, None])
+def test_an_unknown_place_is_refused(place):
+    with pytest.raises(InputError, match="ISO code"):
+        labels(panel_of(DAYS, OFFICES), holidays=place)
+
+
+def test_a_known_covariate_that_marks_the_holidays_is_left_to_do_so():
+    def with_known(column):
+        return panel_of(DAYS, noisy(OFFICES), known=Covariates(("x",), 1.0 * column[:, None]))
+
+    assert labels(with_known(american(DAYS))) == [""]
+    assert labels(with_known(np.random.default_rng(0).random(len(DAYS)) < 0.3)) == [
+        "holidays of US"
+    ]
+    reopened = american(DAYS) & (DAYS < "2024-11-01")
+    assert forecast_of(Sarima(), with_known(reopened), 14).mean[0, THANKSGIVING] > 90
+
+
+def test_a_panel_shows_a_global_model_what_its_sparse_series_cannot():
+    counts = np.random.default_rng(0).poisson(OFFICES[-750:] / 100, (510, 750))
+    panel = panel_of(DAYS[-750:], *counts)
+    assert np.mean(np.array(labels(panel)) == "holidays of US") < 0.2
+    mean = forecast_of(Ridge(), panel, 14).mean.mean(axis=0)
+    assert mean[THANKSGIVING] < 0.7 < 0.9 < mean[THANKSGIVING + 7]
+
+
+def test_a_local_models_series_do_not_affect_each_other():
+    own = noisy(OFFICES * (1 + DAYS.is_month_end))[-500:]
+    alone = panel_of(DAYS, own, starts=[len(DAYS) - 500])
+    others = noisy(like_sundays(DAYS, german(DAYS)))
+    together = panel_of(DAYS, others, own, others[:700], starts=[0, len(DAYS) - 500, 0])
+    first, second = (forecast_of(Theta(), panel, 14) for panel in (alone, together))
+    np.testing.assert_allclose(first.quantiles[0], second.quantiles[1], rtol=1e-9)
+
+
+def test_a_fit_pickles_and_serves_any_of_its_rows():
+    panel = panel_of(DAYS, *noisy(np.array([OFFICES, like_sundays(DAYS, german(DAYS))])))
+    origins = panel.lengths - 14
+    fitted = Theta().fit(panel.until(origins), Spec(14, (7,)))
+    whole = fitted.predict(panel.until(origins), panel.future(origins, 14))
+    some = panel.take([1, 0, 0])
+    origins = some.lengths - 14
+    again = pickle.loads(pickle.dumps(fitted)).predict(
+        some.until(origins), some.future(origins, 14)
+    )
+    np.testing.assert_allclose(again.mean, whole.mean[[1, 0, 0]])
+
+
+def test_a_holidays_hours_take_the_shape_of_a_sundays_in_the_stamps_own_zone():
+    hours = pd.date_range("2023-01-01", "2024-07-05 23:00", freq="h", tz="America/Los_Angeles")
+    local = hours.tz_localize(None)
+    commuting = 10 + 100 * np.isin(local.hour, [8, 17, 18])
+    leisure = 10 + 50 * np.isin(local.hour, [12, 13, 14])
+    expected = np.where(american(local) | (local.day_of_week > 4), leisure, commuting)
+    frame = pd.DataFrame({"ds": hours, "y": noisy(expected)})
+    found = fb.forecast(frame[:-72], horizon=72, model="mstl")
+    assert found["forecast"].to_numpy() == pytest.approx(expected[-72:], abs=12)
+
+
+def test_auto_passes_its_setting_to_its_members():
+    frame = pd.DataFrame({"ds": DAYS, "y": noisy(OFFICES)})[-700:-14]
+    on, off = (
+        fb.forecast(frame, horizon=14, model=model)["forecast"].iloc[THANKSGIVING]
+        for model in ("auto", "auto(holidays=False)")
+    )
+    assert on == pytest.approx(40, rel=0.1)
+    assert off > 70
+
+
+@pytest.mark.parametrize("freq", ["W", "MS", "7h"])
+def test_a_clock_without_a_value_for_each_day_and_time_has_no_special_days(freq):
+    days = pd.date_range("2015-01-01", periods=900, freq=freq)
+    assert labels(panel_of(days, noisy(np.full(900, 9.0))), holidays="US") == [""]
+
+
+def test_step_counters_and_signed_series_have_no_special_days():
+    assert labels(Panel.from_series([noisy(OFFICES)]), holidays="US") == [""]
+    assert labels(panel_of(DAYS, noisy(OFFICES) - 70), holidays="US") == [""]
+
+
+@settings(max_examples=30, deadline=None)
+@given(
+    st.integers(28, 900),
+    st.sampled_from([0.05, 1, 50]),
+    st.sampled_from([0, 0.3, 0.95]),
+    st.sampled_from([1e-20, 1, 1e20]),
+    st.sampled_from([True, "US", "CN", "IL"]),
+)
+def test_taking_out_leaves_counts_finite_and_gaps_as_they_are(length, rate, lost, unit, place):
+    rng = np.random.default_rng(length)
+    values = unit * rng.poisson(rate * OFFICES[:length] / 100 * (1 + 5 * (DAYS.day[:length] == 1)))
+    values = np.where(np.append(True, rng.random(length - 1) >= lost), values, np.nan)
+    panel = panel_of(DAYS[:length], values, np.full(length, unit), np.zeros(length))
+    plain = learnt(panel, pool=bool(length % 2), holidays=place).removed(panel)
+    np.testing.assert_array_equal(np.isfinite(plain.values), np.isfinite(panel.values))
+    assert not (plain.values < 0).any()
+    assert not plain.series(2).any()
+
+
+@pytest.mark.parametrize(
+    ("place", "day", "role", "name"),
+    [
+        ("US", "2024-11-28", Role.HOLIDAY, "Thanksgiving Day"),
+        ("US", "2024-11-29", Role.BRIDGE, "Thanksgiving Day+1"),
+        ("US", "2024-11-30", Role.OTHER, "Thanksgiving Day+2"),
+        ("US", "2021-07-05", Role.IN_LIEU, "Independence Day"),
+        ("US", "2024-10-14", Role.MINOR, "Columbus Day"),
+        ("US", "2024-02-14", Role.OTHER, "Valentine's Day"),
+        ("DE", "2024-12-30", Role.YEAR_END, "New Year's Day-2"),
+        ("DE", "2024-03-31", Role.LONG_WEEKEND, "Easter Monday-1"),
+    ],
+)
+def test_days_have_their_roles_and_names(place, day, role, name):
+    assert Calendar(place).labels(np.array([day], "datetime64[D]").astype(int)) == ([role], [name])
