@@ -19,9 +19,11 @@ from forecast_bench.panel import Panel
 SIGNIFICANCE = 0.01
 # With no baseline to weaken, missing a calendar's season costs far more than a needless one does.
 SIGNIFICANCE_FOR_FORECASTS = 0.1
+SIGNIFICANCE_FOR_SHORT_FORECASTS = 0.5  # under two cycles cannot prove one, and models shrink it
 LEAST_STRENGTH = 0.05  # a season that is real but slight would only weaken the baseline
 LEAST_SHARE = 0.15  # of a panel's series that must show it
 ENOUGH_CYCLES = 3
+LONGEST_ECHO = 53  # of a calendar's seasons that may be taken from under two cycles
 SHORTEST_SEARCHED = 16  # values, for a season that no calendar suggests
 MOST_SERIES = 64
 MOST_VALUES = 4096  # of one series, unless its season needs more
@@ -42,7 +44,9 @@ def find_seasons(panel: Panel, significance: float = SIGNIFICANCE) -> tuple[int,
     for period in calendar_periods(panel.clock):
         # A long season is seen few times, and weakens the baseline most if it is wrong.
         doubt = max(1, period / 12)
-        if history.surprise(period, found, doubt) > math.log(SIGNIFICANCE / significance):
+        lenient = significance > SIGNIFICANCE and panel.lengths.max() < 2 * period
+        level = SIGNIFICANCE_FOR_SHORT_FORECASTS if lenient else significance
+        if history.surprise(period, found, doubt) > math.log(SIGNIFICANCE / level):
             found.append(period)
     # An hour is seldom the main season of data that has a daily one.
     if len(found) > 1 and step_seconds(panel.clock) * found[0] <= HOUR:
@@ -119,6 +123,8 @@ class _History:
         """Above zero if the season is borne out, as one of so many `tries`; more is stronger."""
         longest = max(MOST_VALUES, 8 * period)
         pieces, ends = self.pieces(2 * period, longest)
+        if not (pieces or given) and period <= LONGEST_ECHO and self.panel.clock.dtype.kind == "M":
+            pieces, ends = self.pieces(max(int(1.25 * period) + 3, period + 4), longest)
         if not pieces:
             return -math.inf
         groups = [pieces]

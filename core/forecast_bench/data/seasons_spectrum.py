@@ -65,8 +65,10 @@ def whole_times(longer: int, shorter: int) -> int:
 
 
 def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> Evidence:
-    """For a pattern of that period, beyond any of the `given` ones. It needs two cycles."""
+    """For a pattern of that period, beyond any of the `given` ones."""
     cycles = len(values) // period
+    if cycles < 2:
+        return _echo(values, period)
     values = values[-cycles * period :]
     bins = np.arange(1, len(values) // 2 + 1)
     fresh = np.ones(len(bins), dtype=np.bool_)
@@ -94,6 +96,19 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
         log_p = min(log_p, _log_tail(ratio, count, max(len(neighbours) - 1, 1)))
     strength = (power[tested].sum() / power[others].mean() - len(harmonics)) / len(bins)
     return Evidence(min(log_p + math.log(len(counts)), 0.0), float(strength))
+
+
+def _echo(values: Floats, period: int) -> Evidence:
+    """With under two cycles there are no other frequencies, but changes may repeat a year on."""
+    changes = np.diff(values) - np.diff(values).mean()
+    now, then = changes[period:], changes[:-period]
+    size = math.sqrt(float(now @ now) * float(then @ then))
+    if len(now) < 3 or size <= ROUNDING or now @ then <= 0:
+        return Evidence(0.0, 0.0)
+    shared = min(float(now @ then / size) ** 2, 1 - 1e-12)
+    from scipy.special import betainc  # slow to import
+
+    return Evidence(math.log(betainc((len(now) - 1) / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
 
 
 def strongest_cycle(values: Floats) -> tuple[float, float]:

@@ -114,3 +114,8 @@ class LocalForecaster:
         if np.isnan(log_likelihood).all():
             return FitInfo(forms)
         return FitInfo(forms, log_likelihood, parameters, observations)
+
+
+def suits_logarithms(y: Floats) -> bool:
+    """Values next to zero would dominate the logarithms, and blow their forecast up."""
+    return bool(y.min() > 0.02 * np.median(y) > 0 and np.ptp(y) > 0)

@@ -12,7 +12,13 @@ from statsmodels.tsa.seasonal import STL
 from forecast_bench import Floats, InputError, Panel, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
-from forecast_bench_plugins.smoothing.local import LocalForecaster, LocalSettings, Normal, Summary
+from forecast_bench_plugins.smoothing.local import (
+    LocalForecaster,
+    LocalSettings,
+    Normal,
+    Summary,
+    suits_logarithms,
+)
 
 
 def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
@@ -89,12 +95,7 @@ class MSTL(LocalSettings):
     def _fit_series(self, y: Floats, seasons: Sequence[int]) -> _Decomposed | None:
         usable = tuple(sorted({season for season in seasons if 1 < season <= len(y) // 2}))
         choices = [bool(self.log) and y.min() > 0]
-        if self.log is None and usable and _suits_logarithms(y):
+        if self.log is None and usable and suits_logarithms(y):
             choices.append(True)
         fits = [fit for choice in choices if (fit := _fit(y, usable, choice))]
         return max(fits, key=lambda fit: fit.log_likelihood, default=None)
-
-
-def _suits_logarithms(y: Floats) -> bool:
-    """Values next to zero would dominate the logarithms, and blow their forecast up."""
-    return bool(y.min() > 0.02 * np.median(y) > 0 and np.ptp(y) > 0)

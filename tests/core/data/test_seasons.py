@@ -216,3 +216,17 @@ def test_series_with_no_pattern_at_all(values, freq):
 def test_the_tail_is_that_of_the_f_distribution(ratio, above, below):
     expected = stats.f.logsf(ratio * below / above, 2 * above, 2 * below)
     assert _log_tail(ratio, above, below) == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_season_shows_in_under_two_cycles_if_its_changes_repeat():
+    rng = np.random.default_rng(0)
+
+    def share_found(size, significance):
+        series = (size * pattern(rng, 12, 20) + rng.normal(size=20) for _ in range(200))
+        return np.mean(
+            [find_seasons(panel(one, freq="MS"), significance) == (12,) for one in series]
+        )
+
+    assert share_found(0, 0.01) <= 0.03
+    assert share_found(4, 0.01) >= 0.75
+    assert share_found(2, 0.1) >= 0.9
