@@ -23,7 +23,6 @@ SIGNIFICANCE_FOR_SHORT_FORECASTS = 0.5  # under two cycles cannot prove one, and
 LEAST_STRENGTH = 0.05  # a season that is real but slight would only weaken the baseline
 LEAST_SHARE = 0.15  # of a panel's series that must show it
 ENOUGH_CYCLES = 3
-LONGEST_ECHO = 53  # of a calendar's seasons that may be taken from under two cycles
 SHORTEST_SEARCHED = 16  # values, for a season that no calendar suggests
 MOST_SERIES = 64
 MOST_VALUES = 4096  # of one series, unless its season needs more
@@ -123,7 +122,7 @@ class _History:
         """Above zero if the season is borne out, as one of so many `tries`; more is stronger."""
         longest = max(MOST_VALUES, 8 * period)
         pieces, ends = self.pieces(2 * period, longest)
-        if not (pieces or given) and period <= LONGEST_ECHO and self.panel.clock.dtype.kind == "M":
+        if not pieces and self.panel.clock.dtype.kind == "M":
             pieces, ends = self.pieces(max(int(1.25 * period) + 3, period + 4), longest)
         if not pieces:
             return -math.inf

@@ -17,6 +17,7 @@ FEWEST_NEIGHBOURS = 16  # frequencies that a harmonic is compared with, where th
 ROUNDING = 1e-20  # relative power below which a pattern is only rounding error
 LARGE_CHANGE = 2.0  # times the median change
 SHOCK = 3.0  # times a large change
+BLOCKS_IN_A_CYCLE = 13
 PEAK_REFINEMENT = 8
 PEAK_WIDTH = 0.12  # of its frequency, on either side
 
@@ -68,7 +69,7 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
     """For a pattern of that period, beyond any of the `given` ones."""
     cycles = len(values) // period
     if cycles < 2:
-        return _echo(values, period)
+        return _echoes(values, period, max(given, default=1))
     values = values[-cycles * period :]
     bins = np.arange(1, len(values) // 2 + 1)
     fresh = np.ones(len(bins), dtype=np.bool_)
@@ -98,8 +99,18 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
     return Evidence(min(log_p + math.log(len(counts)), 0.0), float(strength))
 
 
+def _echoes(values: Floats, period: int, shorter: int) -> Evidence:
+    """With under two cycles there are no other frequencies, but changes may repeat a cycle on.
+
+    A sharp season shows from one `shorter` season to the next, and a smooth one in longer blocks.
+    """
+    sizes = {shorter, shorter * max(period // shorter // BLOCKS_IN_A_CYCLE, 1)}
+    means = {size: values[len(values) % size :].reshape(-1, size).mean(axis=1) for size in sizes}
+    best = min(_echo(blocks, round(period / size)) for size, blocks in means.items())
+    return Evidence(min(best.log_p + math.log(len(sizes)), 0.0), best.strength)
+
+
 def _echo(values: Floats, period: int) -> Evidence:
-    """With under two cycles there are no other frequencies, but changes may repeat a year on."""
     changes = np.diff(values) - np.diff(values).mean()
     now, then = changes[period:], changes[:-period]
     size = math.sqrt(float(now @ now) * float(then @ then))
@@ -108,7 +119,9 @@ def _echo(values: Floats, period: int) -> Evidence:
     shared = min(float(now @ then / size) ** 2, 1 - 1e-12)
     from scipy.special import betainc  # slow to import
 
-    return Evidence(math.log(betainc((len(now) - 1) / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
+    lasting = float(changes[1:] @ changes[:-1] / (changes @ changes))
+    freedom = (len(now) - 1) / (1 + 2 * lasting**2)  # Bartlett's allowance for dependent changes
+    return Evidence(math.log(betainc(freedom / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
 
 
 def strongest_cycle(values: Floats) -> tuple[float, float]:

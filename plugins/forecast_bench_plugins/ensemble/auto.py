@@ -9,7 +9,7 @@ import numpy as np
 
 from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Panel, Spec
 from forecast_bench_plugins.ensemble.averaging import average
-from forecast_bench_plugins.ensemble.members import default_members, prior_weights, with_holidays
+from forecast_bench_plugins.ensemble.members import default_members, prior_weights, with_settings
 from forecast_bench_plugins.ensemble.weights import learn_weights
 from forecast_bench_plugins.uncertainty.conformal import Band, Conformal, never_negative
 from forecast_bench_plugins.uncertainty.evidence import BySeries
@@ -19,7 +19,8 @@ from forecast_bench_plugins.uncertainty.evidence import BySeries
 class Auto:
     members: Sequence[str] | None = None  # None chooses them by the shape of the data
     nonnegative: bool | None = None  # None holds it for each series that has never been negative
-    holidays: bool | str = True  # passed on to the members that it chooses itself
+    holidays: bool | str = True  # these two go to the members that it chooses itself
+    month_days: bool = True
 
     def choose_members(
         self, history: Panel, spec: Spec, available: Collection[str]
@@ -28,10 +29,12 @@ class Auto:
             raise InputError(
                 f"'nonnegative' must be True, False or None, not {self.nonnegative!r}."
             )
+        days = {"holidays": self.holidays, "month_days": self.month_days}
+        passed = {name: value for name, value in days.items() if value is not True}
         if self.members is None:
-            return with_holidays(default_members(history, spec, available), self.holidays)
-        if self.holidays is not True:
-            raise InputError("With 'members', give 'holidays' to each: \"ets(holidays='US')\".")
+            return with_settings(default_members(history, spec, available), passed)
+        if passed:
+            raise InputError(f"With 'members', give '{next(iter(passed))}' to each of them.")
         listed = isinstance(self.members, list | tuple)
         if not (listed and all(isinstance(member, str) for member in self.members)):
             raise InputError(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,14 +33,14 @@ def default_members(history: Panel, spec: Spec, available: Collection[str]) -> l
     return [name for name in members if name in available]
 
 
-def with_holidays(names: list[str], setting: bool | str) -> list[str]:
-    if setting is True:
+def with_settings(names: list[str], special_days: Mapping[str, Any]) -> list[str]:
+    if not special_days:
         return names
-    if setting is not False:
-        from forecast_bench_plugins.special_days.calendars import Calendar  # slow to import
+    from forecast_bench_plugins.special_days.adjustment import DaySettings  # slow to import
 
-        setting = Calendar.named(setting).place
-    return [name if name == "croston" else f"{name}(holidays={setting!r})" for name in names]
+    DaySettings(**special_days).named_calendar()  # one refusal, in place of one from each member
+    listed = ", ".join(f"{name}={value!r}" for name, value in special_days.items())
+    return [name if name == "croston" else f"{name}({listed})" for name in names]
 
 
 def prior_weights(selectors: Sequence[str]) -> Floats:

@@ -6,9 +6,6 @@ import numpy as np
 
 from forecast_bench import Floats
 
-_NETWORK = [(0, 5), (1, 3), (2, 4), (1, 2), (3, 4), (0, 3)]
-_NETWORK += [(2, 5), (0, 1), (2, 3), (4, 5), (1, 2), (3, 4)]
-
 
 def quantile(values: Floats, level: float) -> Floats:
     """Over the last axis, leaving NaN out. NumPy's `nanquantile` loops in Python."""
@@ -22,14 +19,15 @@ def around_quantile(values: Floats, level: float) -> Floats:
     return np.take_along_axis(np.sort(values), ends, axis=-1)
 
 
-def median_of_six(arrays: Sequence[Floats]) -> Floats:
-    """Across the arrays, leaving NaN out. A sorting network is quicker than sorting each six."""
+def median_across(arrays: Sequence[Floats]) -> Floats:
+    """Leaving NaN out. For a few arrays, exchanges between them are quicker than a sort."""
     ordered = list(arrays)
-    for one, other in _NETWORK:
-        pair = ordered[one], ordered[other]
-        ordered[one], ordered[other] = np.fmin(*pair), np.maximum(*pair)  # NaN last
+    for sweep in range(len(ordered)):
+        for at in range(sweep % 2, len(ordered) - 1, 2):
+            pair = ordered[at : at + 2]
+            ordered[at : at + 2] = np.fmin(*pair), np.maximum(*pair)  # NaN last
     low = high = ordered[0]
-    for last in range(1, 6):  # each further value moves one of the two middles up
+    for last in range(1, len(ordered)):  # each further value moves one of the two middles up
         if last % 2:
             high = np.where(np.isnan(ordered[last]), high, ordered[(last + 1) // 2])
         else:

@@ -25,6 +25,12 @@ class DaySettings:
     holidays: bool | str = True  # a place's code, or whether to seek one for each series
     month_days: bool = True
 
+    def named_calendar(self) -> Calendar | None:
+        """Also refuses values that cannot be used."""
+        if self.month_days not in (True, False):
+            raise InputError(f"'month_days' must be True or False, not {self.month_days!r}.")
+        return None if isinstance(self.holidays, bool) else Calendar.named(self.holidays)
+
 
 class _Group(NamedTuple):
     rows: Ints  # ascending `Panel.rows`
@@ -46,10 +52,7 @@ class SpecialDays:
         cls, history: Panel, spec: Spec, settings: DaySettings, seek: bool, pool: bool = False
     ) -> SpecialDays:
         """Unless `seek`, only a named place counts. If `pool`, the series learn from each other."""
-        named = None if isinstance(settings.holidays, bool) else Calendar.named(settings.holidays)
-        if settings.month_days not in (True, False):
-            raise InputError(f"'month_days' must be True or False, not {settings.month_days!r}.")
-        found = cls((), spec)
+        named, found = settings.named_calendar(), cls((), spec)
         diary = Diary.of(history, spec.timezone) if named or seek else None
         if diary is None:
             return found

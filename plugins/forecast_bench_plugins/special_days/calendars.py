@@ -20,7 +20,7 @@ _REACH = 3  # days on either side of a holiday
 _YEARS = (1900, 2100)
 _EPOCH = date(1970, 1, 1)
 _IN_LIEU = re.compile("observed|substitut|in lieu", re.IGNORECASE)
-_MINOR_IN_THE_US = re.compile("Luther|Birthday|President|Juneteenth|Columbus|Indigenous|Veterans")
+_MAJOR_IN_THE_US = ("New Year", "Memorial", "Independence", "Labor", "Thanksgiving", "Christmas")
 
 
 class Role(IntEnum):
@@ -119,7 +119,7 @@ def _special_days(place: str, year: int) -> dict[int, tuple[Role, str]]:
 
 
 def _role_of_holiday(place: str, name: str) -> Role:
-    if place.startswith("US") and _MINOR_IN_THE_US.search(name):
+    if place.startswith("US") and not name.startswith(_MAJOR_IN_THE_US):
         return Role.MINOR
     return Role.IN_LIEU if _IN_LIEU.search(name) else Role.HOLIDAY
 

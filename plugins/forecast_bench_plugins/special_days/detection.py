@@ -26,14 +26,23 @@ _CANDIDATES = [
 _FALSE_ALARMS = 0.02  # shared among the candidates, with more for the earlier ones
 _SHARES = 1 / (np.arange(len(_CANDIDATES)) + 3)
 _BARS = np.array([-NormalDist().inv_cdf(p) for p in _FALSE_ALARMS * _SHARES / _SHARES.sum()])
+_BAR_BEYOND_TRENDS = 1.5
 _BAR_FOR_A_REGION = 2.7
 _LOYALTY = 1.5  # how far past its bar another country must be to win a series from its panel's
 
 
 def find_calendars(page: Page, of_panel: Calendar | None = None) -> list[Calendar | None]:
     """One for each series, if it shows any or its panel does."""
-    oddness = _oddness(page)
+    departures = daily_means(np.abs(page.departures()))
+    relative = _among_neighbours(departures)
+    oddness = _oddness(relative)
     margins = _evidence(oddness, page, _CANDIDATES) - _BARS
+    if (likely := (margins > 0).any(axis=1)).any():
+        beyond_trends = daily_means(np.abs(page.take(likely).excesses()))
+        beyond_trends *= relative[likely] / (departures[likely] + 1e-100)
+        strict = _evidence(_oddness(beyond_trends), page, _CANDIDATES)
+        of_best = np.take_along_axis(strict, margins[likely].argmax(axis=1)[:, None], axis=1)
+        margins[likely] *= of_best > _BAR_BEYOND_TRENDS
     default = np.zeros(len(margins))
     if of_panel:
         own = [candidate.country == of_panel.country for candidate in _CANDIDATES]
@@ -68,9 +77,8 @@ def _among_neighbours(departures: Floats) -> Floats:
     return weeks.reshape(departures.shape)
 
 
-def _oddness(page: Page) -> Floats:
+def _oddness(departures: Floats) -> Floats:
     """[series, day], −log of the share of days that depart as far. By chance, exponential."""
-    departures = _among_neighbours(daily_means(np.abs(page.departures())))
     order = np.argsort(-departures, axis=1)  # NaN last
     ranked = np.take_along_axis(departures, order, axis=1)
     # Equal departures share their last rank, so that a flat series has no odd day.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecast_bench import Bools, Covariates, Floats, Ints, Panel
-from forecast_bench_plugins.numerics.quantiles import median_of_six, quantile
+from forecast_bench_plugins.numerics.quantiles import median_across, quantile
 from forecast_bench_plugins.special_days.calendars import weekdays
 
 NEARLY_ALL = 0.9
@@ -45,6 +45,10 @@ class Coming(NamedTuple):
     days: Ints  # [series, horizon]
     seconds: Ints  # [series, horizon], into each day
     levels: tuple[float, ...]
+
+    def times(self, page: Page) -> Ints:
+        """[series of the page, horizon], places in its times of day."""
+        return np.searchsorted(page.times, self.seconds[page.series]).clip(max=len(page.times) - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +115,11 @@ class Page:
         """Like `values`, their distances above what is usual."""
         return self.values - usual(self.values, np.arange(len(self.days)))
 
+    def excesses(self) -> Floats:
+        """The same, but only as far as no trend or step could explain them."""
+        low, high = bounds_of_usual(self.values, np.arange(len(self.days)))
+        return np.asarray(self.values - self.values.clip(low, high))
+
     def is_told(self, known: Covariates, pattern: Floats | Bools) -> Bools:
         """[series], whether a known covariate already follows `pattern` [series or 1, day]."""
         told = np.zeros(len(self.series), np.bool_)
@@ -121,6 +130,12 @@ class Page:
             sizes = np.linalg.norm(daily, axis=1) * np.linalg.norm(seen, axis=1)
             told |= np.abs((daily * seen).sum(axis=1)) > _LIKENESS * sizes
         return told
+
+    def recent(self, days: int) -> Page:
+        """With only the last so many days of each series."""
+        present = np.asarray((self.cells >= 0).any(axis=2))
+        ages = present[:, ::-1].argmax(axis=1)[:, None] - np.arange(len(self.days))[::-1]
+        return replace(self, values=np.where((ages > -days)[..., None], self.values, np.nan))
 
     def usual_week(self) -> Floats:
         """[series, weekday, time]"""
@@ -140,5 +155,22 @@ def daily_means(values: Floats) -> Floats:
 
 def usual(values: Floats, at: Ints) -> Floats:
     """[series, at, time], the median of `values` [series, day, time] three weeks either way."""
+    return median_across(_weeks_around(values, at))
+
+
+def bounds_of_usual(values: Floats, at: Ints) -> tuple[Floats, Floats]:
+    """The lower and the higher of the medians before and after.
+
+    What lies between them may be a trend or a step, and so is no effect of the day.
+    """
+    around = _weeks_around(values, at)
+    before, after = median_across(around[:3]), median_across(around[3:])
+    # At a series' ends, a line through the other side stands in.
+    before = np.where(np.isnan(before), 1.5 * around[3] - 0.5 * around[5], before)
+    after = np.where(np.isnan(after), 1.5 * around[2] - 0.5 * around[0], after)
+    return np.fmin(before, after), np.fmax(before, after)
+
+
+def _weeks_around(values: Floats, at: Ints) -> list[Floats]:
     padded = np.pad(values, ((0, 0), (28, 28), (0, 0)), constant_values=np.nan)
-    return median_of_six([padded[:, at + 28 + step] for step in (-21, -14, -7, 7, 14, 21)])
+    return [padded[:, at + 28 + step] for step in (-21, -14, -7, 7, 14, 21)]

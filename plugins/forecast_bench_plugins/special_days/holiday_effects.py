@@ -16,7 +16,7 @@ import numpy as np
 from forecast_bench import Floats, Ints
 from forecast_bench_plugins.numerics.quantiles import quantile
 from forecast_bench_plugins.special_days.calendars import Calendar, Role, weekdays
-from forecast_bench_plugins.special_days.diary import Page, usual
+from forecast_bench_plugins.special_days.diary import Page, bounds_of_usual, usual
 
 # How much of a holiday a day is taken to be, until its own past says more.
 _SHARES = {
@@ -29,7 +29,9 @@ _SHARES = {
 _DOUBTS = (1.0, 1.0, 1.5)  # for each block of terms: an effect's square must pass so many variances
 _DOUBT_IN_A_PANEL = 3.0  # times that, for a series to depart from its panel's effects
 _FLUKE = 0.4  # of its square, added to the variance of an effect seen once on a day with no role
+_LEAST_CONTRAST = 0.03  # with the day of rest, squared, at which its likeness is half believed
 _LARGEST_SEEN_ONCE = 4.0
+_LEAST_NOISE = 0.005**2
 _MEDIAN_SQUARE = 0.455  # of a standard normal
 
 
@@ -46,7 +48,12 @@ class Expectation(NamedTuple):
         ordinary[:, calendar.within(page.days)] = np.nan
         to_rest = (calendar.day_of_rest - weekdays(page.days[at]) + 3) % 7 - 3
         needed, back = np.unique(np.append(at, at + to_rest), return_inverse=True)
-        own, rest = np.split(usual(ordinary, needed)[:, back], 2, axis=1)
+        middle, rest = np.split(usual(ordinary, needed)[:, back], 2, axis=1)
+        own = page.values[:, at].clip(*bounds_of_usual(ordinary, at))
+        own = np.where(np.isnan(own), middle, own)
+        # The day of rest moves with it, so that a trend is no contrast between the two.
+        sums = [np.nansum(part, axis=2, keepdims=True) for part in (own, middle)]
+        rest *= np.divide(sums[0], sums[1], out=np.ones_like(sums[0]), where=sums[1] > 0)
         return cls(own, np.where(np.isnan(rest), own, rest))
 
 
@@ -81,12 +88,12 @@ class Effects:
         terms = self._terms(page.days[at])
         base, rest = Expectation.of(page, self.calendar, np.arange(len(page.days)))
         towards_rest = _Slopes.of(page.values - base, rest - base, base, at)
-        restfulness = towards_rest.shrunken(terms, self.restfulness)
+        restfulness = towards_rest.shrunken(terms, self.restfulness, _LEAST_CONTRAST)
         shares = (restfulness @ np.hstack(terms).T).clip(0, 1)
         blend = base.copy()
         blend[:, at] += shares[..., None] * (rest - base)[:, at]
         in_level = _Slopes.of(page.values - blend, blend, base, at)
-        levels = in_level.shrunken(terms, self.levels)
+        levels = in_level.shrunken(terms, self.levels, 0.0)
         return Effects(self.calendar, self.names, restfulness, levels, in_level.noise[:, 0])
 
     def on(self, series: Ints, days: Ints) -> Change:
@@ -123,13 +130,13 @@ class _Slopes:
         with np.errstate(invalid="ignore", divide="ignore"):
             slopes = np.nansum(departures * shape, axis=2) / sizes
             weights = 2 * sizes / (own + week)
-            weights[~np.isfinite(weights)] = 0
+            weights[~np.isfinite(weights) | (weights < 1e-12)] = 0  # or rounding would count
         squares = np.square(slopes) * np.where(weights > 0, weights, np.nan)
         squares[:, special] = np.nan
-        noise = np.nan_to_num(quantile(squares, 0.5))[:, None] / _MEDIAN_SQUARE
+        noise = np.nan_to_num(quantile(squares, 0.5))[:, None] / _MEDIAN_SQUARE + _LEAST_NOISE
         return cls(np.nan_to_num(slopes[:, special]), weights[:, special], noise)
 
-    def shrunken(self, terms: tuple[Floats, Floats, Floats], start: Floats) -> Floats:
+    def shrunken(self, terms: tuple[Floats, Floats, Floats], start: Floats, prior: float) -> Floats:
         """[series, term]. Each block of terms takes what those before it have left."""
         left, found = self._without_freaks(self.slopes - start @ np.hstack(terms).T, terms[2]), []
         noise = self.noise * (_DOUBT_IN_A_PANEL if start.any() else 1)
@@ -144,7 +151,7 @@ class _Slopes:
             share_of_one = np.square(self.weights) @ squares / np.square(total)
             fluke = _FLUKE * np.square(share_of_one) * (roleless @ block > total / 2)
             kept = 1 - doubt * (variance / (np.square(means) + 1e-100) + fluke)
-            found.append(means * np.maximum(kept, 0))
+            found.append(means * np.maximum(kept, 0) * total / (total + prior))
             left = left - found[-1] @ block.T
         return np.asarray(start + np.hstack(found))
 

@@ -51,12 +51,14 @@ class Holidays:
         places = np.searchsorted(special, coming.days[cells])
         restfulness, level = (part[members, places] for part in self.effects.on(fitted, special))
         week = recent.usual_week()
-        times = np.searchsorted(recent.times, coming.seconds[cells]).clip(max=week.shape[2] - 1)
+        times = coming.times(recent)[members, steps]
         base = week[members, weekdays(coming.days[cells]), times]
         gap = np.nan_to_num(week[members, calendar.day_of_rest, times] - base)
+        sums = np.nansum(week, axis=2)
+        is_open = sums[members, weekdays(coming.days[cells])] > 0.1 * sums.mean(axis=1)[members]
         # A fall is a factor, so that it stops at zero; a rise is a term, as it may start from zero.
         fall = np.divide(gap, base, out=np.zeros_like(gap), where=(gap < 0) & (base > 0)).clip(-1)
-        factor, term = level * (1 + restfulness * fall), level * restfulness * gap.clip(0)
+        factor, term = level * (1 + restfulness * fall), level * restfulness * gap.clip(0) * is_open
         forecast.mean[cells] = forecast.mean[cells] * factor + term
         assert forecast.quantiles is not None
         old = forecast.quantiles[cells]

@@ -1,21 +1,16 @@
-"""Factors for the days of the month, such as paydays and billing runs. No season can hold them,
-as months differ in length.
+"""Factors for the days of the month, such as paydays and billing runs.
+
+No season can hold them, as months differ in length.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecast_bench import Bools, Floats, Forecast, Ints, Panel
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
-from forecast_bench_plugins.special_days.countings import (
-    FROM_THE_END,
-    FROM_THE_START,
-    Counting,
-    places_in_month,
-)
+from forecast_bench import Floats, Forecast, Ints, Panel
+from forecast_bench_plugins.special_days.countings import Counting, places_in_month
 from forecast_bench_plugins.special_days.diary import (
     NEARLY_ALL,
     Coming,
@@ -24,67 +19,124 @@ from forecast_bench_plugins.special_days.diary import (
     sample_of,
     usual,
 )
+from forecast_bench_plugins.special_days.month_effects import (
+    daily_ratios,
+    fit_effects,
+    show_month_days,
+)
 
-_BAR_FOR_ONE_PLACE, _BAR_FOR_ALL = 4.0, 3.5  # standard deviations
-_ANGLES = np.outer(np.arange(FROM_THE_START), np.arange(1, 4)) * 2 * np.pi / 30.5
-_WAVES = np.pad(np.hstack([np.sin(_ANGLES), np.cos(_ANGLES)]), ((0, FROM_THE_END), (0, 0)))
-_SHAPES = np.hstack([np.eye(len(_WAVES)), _WAVES])  # [place, term]: each by itself, then waves
 _ROUNDS_TO_CHOOSE, _ROUNDS_TO_FIT = 3, 5
-_DAYS_THAT_TEACH = 3 * 365
+_DAYS_THAT_TEACH, _RECENT_DAYS = 3 * 365, 155
 _SMALLEST_DIVISOR = 0.3
 _DAMPING = 0.7  # beside the weeks around it, a monthly wave first seems 1.4 times its size
-_SLIGHTEST = 0.25  # of the noise; a weaker pattern is not worth the risk
-_PRICE = 1.2  # of a term: one of under twice its root in standard errors is dropped
-_FREAK = 4.0  # deviations, at which a day has half its weight
 
 
 @dataclass(frozen=True, eq=False)
 class MonthDays:
-    countings: Ints  # [series]
-    effects: Floats  # [series, place], each added to a factor of 1
+    effects: Floats  # [series, counting, place], each added to a factor of 1
+    former: Floats  # like `effects`, for the days before `since`
+    since: Ints  # [series]
+    shares: Floats  # [series, time], how strongly each time of day takes part
 
     label = "days of the month"
 
     @classmethod
     def learn(cls, page: Page) -> MonthDays:
-        """Twice, as the pattern itself bends what first seems usual."""
-        every = np.arange(len(page.series))
-        places = [places_in_month(page.days, counting) for counting in Counting]
-        ratios, weights = _ratios(page.values, page.values)
-        fits = [_fit(ratios, weights, one, _ROUNDS_TO_CHOOSE) for one in places]
-        countings = np.argmin([cost for _, cost in fits], axis=0)
-        effects = np.array([found for found, _ in fits])[countings, every]
-        factors = cls(countings, effects).factors(every, page.days)[..., None]
-        divisors = np.maximum(factors, _SMALLEST_DIVISOR) ** _DAMPING
-        ratios, weights = _ratios(page.values, page.values / divisors)
-        for counting in np.unique(countings):
-            some = countings == counting
-            effects[some], _ = _fit(ratios[some], weights[some], places[counting], _ROUNDS_TO_FIT)
-        return cls(countings, effects)
+        """If the last months still show a pattern after the fit, it has changed."""
+        found, every = cls._fit(page), np.arange(len(page.series))
+        changed = show_month_days(
+            replace(page, values=found._plain(every, page)).recent(_RECENT_DAYS)
+        )
+        if changed.any():
+            some = page.take(changed)
+            recent = some.recent(_RECENT_DAYS)
+            found.effects[changed] = (
+                cls._fit(recent).effects * show_month_days(recent)[:, None, None]
+            )
+            ratios, weights = daily_ratios(some.values, some.values)
+            old, new = (
+                np.abs(ratios - _daily(one[changed], page.days))
+                for one in (found.former, found.effects)
+            )
+            found.since[changed] = (
+                page.days[np.cumsum(weights * (old - new), axis=1).argmin(axis=1)] + 1
+            )
+        return found
 
-    def take_out(self, fitted: Ints, page: Page, values: Floats) -> None:
-        """Write into `values`. A day that is all but closed is made up from the usual ones."""
-        factors = self.factors(fitted, page.days)[..., None]
+    @classmethod
+    def _fit(cls, page: Page) -> MonthDays:
+        """Twice, as the pattern itself bends what first seems usual."""
+        every, even = np.arange(len(page.series)), np.ones((len(page.series), len(page.times)))
+        places = [places_in_month(page.days, counting) for counting in Counting]
+        ratios, weights = daily_ratios(page.values, page.values)
+        fits = [fit_effects(ratios, weights, one, _ROUNDS_TO_CHOOSE) for one in places]
+        best = np.argmin([cost for _, cost in fits], axis=0)
+        effects = np.stack([found for found, _ in fits], axis=1) * np.eye(len(fits))[best, :, None]
+        found = cls(effects, effects, np.zeros_like(every), even)._with_shares(page)
+        divisors = np.maximum(found._factors(every, page.days), _SMALLEST_DIVISOR) ** _DAMPING
+        ratios, weights = daily_ratios(page.values, page.values / divisors)
+        for counting in np.unique(best):
+            some, design = best == counting, places[counting]
+            effects[some, counting], _ = fit_effects(
+                ratios[some], weights[some], design, _ROUNDS_TO_FIT
+            )
+        return replace(found, effects=effects, former=effects.copy())
+
+    def _with_shares(self, page: Page) -> MonthDays:
+        """Each time's regression on the days' effects, shrunk to 1 as far as it is noise."""
+        if len(page.times) == 1:
+            return self
+        base = usual(page.values, np.arange(len(page.days)))
+        expected = self.daily(np.arange(len(base)), page.days)[..., None] * base
+        departures = np.nan_to_num(page.values - base)
+        expected = np.nan_to_num(expected) * np.isfinite(page.values)
+        sizes = np.square(expected).sum(axis=1) + 1e-100
+        slopes = (departures * expected).sum(axis=1) / sizes
+        scatter = np.square((departures - slopes[:, None] * expected) * expected).sum(axis=1)
+        typical = np.nansum(base, axis=1)
+        total = typical.sum(axis=1, keepdims=True)
+        average = (slopes * typical).sum(axis=1, keepdims=True) / (total + 1e-100)
+        kept = 1 - 4 * scatter / (np.square(sizes * (slopes - average)) + 1e-200)
+        own = np.divide(slopes, average, out=np.ones_like(slopes), where=average > 0.3)
+        return replace(self, shares=1 + (own - 1) * kept.clip(0))
+
+    def daily(self, series: Ints, days: Ints) -> Floats:
+        """[series, day], the effects."""
+        former, present = (_daily(one[series], days) for one in (self.former, self.effects))
+        return np.where(days < self.since[series, None], former, present)
+
+    def _factors(self, series: Ints, days: Ints) -> Floats:
+        """[series, day, time]"""
+        return (1 + self.daily(series, days)[..., None] * self.shares[series, None]).clip(0)
+
+    def _plain(self, fitted: Ints, page: Page) -> Floats:
+        """The page's values without the pattern. A closed day is made up from the usual ones."""
+        factors = self._factors(fitted, page.days)
         plain = page.values / np.maximum(factors, _SMALLEST_DIVISOR)
         if (lacking := np.maximum(1 - factors / _SMALLEST_DIVISOR, 0)).any():
             plain += lacking * np.nan_to_num(usual(plain, np.arange(len(page.days))))
-        values[page.cells[page.cells >= 0]] = plain[page.cells >= 0]
+        return plain
+
+    def take_out(self, fitted: Ints, page: Page, values: Floats) -> None:
+        """Write into `values`."""
+        values[page.cells[page.cells >= 0]] = self._plain(fitted, page)[page.cells >= 0]
 
     def put_in(self, fitted: Ints, recent: Page, coming: Coming, forecast: Forecast) -> None:
         """Write into `forecast`."""
         days, places = np.unique(coming.days[recent.series], return_inverse=True)
-        factors = np.take_along_axis(self.factors(fitted, days), places, axis=1)
+        members = np.arange(len(fitted))[:, None]
+        factors = self._factors(fitted, days)[members, places, coming.times(recent)]
         forecast.mean[recent.series] *= factors
         assert forecast.quantiles is not None
         forecast.quantiles[recent.series] *= factors[..., None]
 
-    def factors(self, series: Ints, days: Ints) -> Floats:
-        """[series, day]"""
-        factors, countings = np.ones((len(series), len(days))), self.countings[series]
-        for counting in np.unique(countings):
-            places = places_in_month(days, Counting(counting))
-            factors[countings == counting] += self.effects[series[countings == counting]] @ places.T
-        return factors.clip(0)
+
+def _daily(effects: Floats, days: Ints) -> Floats:
+    daily = np.zeros((len(effects), len(days)))
+    for counting in Counting:
+        if effects[:, counting].any():
+            daily += effects[:, counting] @ places_in_month(days, counting).T
+    return daily
 
 
 def learn_month_days(
@@ -99,102 +151,11 @@ def learn_month_days(
     for page in diary.pages(history, series, _DAYS_THAT_TEACH):
         if len((shown := page.take(show_month_days(page))).series):
             found = MonthDays.learn(shown)
-            factors = found.factors(np.arange(len(shown.series)), page.days)
-            untold = found.effects.any(axis=1) & ~shown.is_told(history.known, factors - 1)
-            if untold.any():
-                parts.append((shown.series[untold], found.countings[untold], found.effects[untold]))
+            daily = found.daily(np.arange(len(shown.series)), page.days)
+            if (kept := daily.any(axis=1) & ~shown.is_told(history.known, daily)).any():
+                arrays = (shown.series, found.effects, found.former, found.since, found.shares)
+                parts.append([array[kept] for array in arrays])
     if not parts:
         return []
-    kept, countings, effects = map(np.concatenate, zip(*parts, strict=True))
-    return [(kept, MonthDays(countings, effects))]
-
-
-def show_month_days(page: Page) -> Bools:
-    """[series], whether high or low days gather at one place in the month, or at several."""
-    ratios, weights = _ratios(page.values, page.values)
-    seen = weights > 0
-    scores, before = _tamed(ratios, seen), _days_before(seen)
-    scores = _fresh(scores, before, _persistence(scores, before)) * seen
-    scores /= np.sqrt(_mean(np.square(scores), seen)) + 1e-9
-    shown = np.zeros(len(scores), np.bool_)
-    for counting in (Counting.DATE, Counting.WORKING_DAY):
-        places = places_in_month(page.days, counting)
-        counts = seen @ places
-        squares = np.square(scores @ places) / np.maximum(counts, 1)
-        freedom = np.maximum(np.count_nonzero(counts, axis=1), 1)
-        shown |= squares.max(axis=1) > _BAR_FOR_ONE_PLACE**2
-        shown |= chi_square_score(squares.sum(axis=1), freedom) > _BAR_FOR_ALL
-    return shown
-
-
-def _ratios(values: Floats, plain: Floats) -> tuple[Floats, Floats]:
-    """[series, day], how far `values` lie above what is usual in `plain`, and the days' weights."""
-    base = usual(plain, np.arange(values.shape[1]))
-    known = np.isfinite(base + values)
-    total, expected = values.sum(axis=2, where=known), base.sum(axis=2, where=known)
-    week = np.repeat(expected.reshape(len(base), -1, 7).max(axis=2), 7, axis=1)
-    usable = expected > 0
-    ratios = np.divide(total - expected, expected, out=np.zeros_like(total), where=usable)
-    # What returns each month is commoner than this quantile, so only a freak is cut.
-    high = quantile(np.where(usable, np.abs(ratios), np.nan), 1 - 1 / 60)
-    ratios = np.fmin(ratios, 1 + 2 * high[:, None])
-    return ratios, np.divide(expected, week, out=np.zeros_like(total), where=usable)
-
-
-def _fit(ratios: Floats, weights: Floats, places: Floats, rounds: int) -> tuple[Floats, Floats]:
-    """The effects [series, place] and their cost [series], by reweighted ridge regression.
-
-    Each round takes weight from the days that fit badly and from the terms that are small, and
-    measures how much of a miss lasts to the next day.
-    """
-    terms = np.column_stack([places @ _SHAPES, np.ones(len(places))])
-    seen, trusted, before = weights > 0, weights, _days_before(weights > 0)
-    penalties = np.full((len(ratios), terms.shape[1], 1), 1e-3)
-    lasting = np.zeros((len(ratios), 1))
-    for _ in range(rounds):
-        design = terms - lasting[..., None] * terms[before]
-        weighted = (design * trusted[..., None]).swapaxes(1, 2)
-        system = weighted @ design + penalties * np.eye(terms.shape[1])
-        found = np.linalg.solve(system, weighted @ _fresh(ratios, before, lasting)[..., None])[
-            ..., 0
-        ]
-        misses = ratios - found @ terms.T
-        lasting = _persistence(_tamed(misses, seen), before).clip(0)
-        misses = _fresh(misses, before, lasting) * np.sqrt(weights)
-        deviation = quantile(np.where(seen, np.abs(misses), np.nan), 0.68)[:, None] + 1e-4
-        trusted = weights / (1 + np.square(misses / (_FREAK * deviation)))
-        penalties = (_PRICE * np.square(deviation) / (np.square(found) + 1e-12) + 1e-6)[..., None]
-    found[np.abs(found) < 0.02 * deviation] = 0
-    pattern = found[:, :-1] @ terms[:, :-1].T
-    found *= _mean(np.square(pattern), seen) > np.square(_SLIGHTEST * deviation)
-    misfit = seen.sum(axis=1) * np.log(_mean(np.abs(misses), seen)[:, 0] + 1e-9)
-    return found[:, :-1] @ _SHAPES.T, misfit + 2 * np.count_nonzero(found, axis=1)
-
-
-def _mean(values: Floats, seen: Bools) -> Floats:
-    count = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    return np.asarray(values.sum(axis=1, where=seen, keepdims=True) / count)
-
-
-def _tamed(values: Floats, seen: Bools) -> Floats:
-    """Centred and bounded, so that no freak decides anything. 0 where not `seen`."""
-    spread = np.nan_to_num(quantile(np.where(seen, np.abs(values), np.nan), 0.9))[:, None]
-    scores = np.tanh(values / (2 * spread + 1e-9))
-    return (scores - _mean(scores, seen)) * seen
-
-
-def _days_before(seen: Bools) -> Ints:
-    """[series, day], the place of the last day seen before each, or of the first day seen."""
-    latest = np.maximum.accumulate(seen * np.arange(seen.shape[1]), axis=1)
-    return np.pad(latest[:, :-1], ((0, 0), (1, 0))).clip(seen.argmax(axis=1)[:, None])
-
-
-def _persistence(scores: Floats, before: Ints) -> Floats:
-    """[series, 1], the autocorrelation from one day to the next."""
-    shared = (scores * np.take_along_axis(scores, before, axis=1)).sum(axis=1, keepdims=True)
-    return np.asarray(shared / (np.square(scores).sum(axis=1, keepdims=True) + 1e-50))
-
-
-def _fresh(values: Floats, before: Ints, persistence: Floats) -> Floats:
-    """Less what lasts from the day before, which in a few months would pass for a pattern."""
-    return values - persistence * np.take_along_axis(values, before, axis=1)
+    series, *pattern = map(np.concatenate, zip(*parts, strict=True))
+    return [(series, MonthDays(*pattern))]

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, median_of_six, quantile
+from forecast_bench_plugins.numerics.quantiles import chi_square_score, median_across, quantile
 
 
 @pytest.mark.filterwarnings("ignore:All-NaN")
-def test_medians_match_numpys_for_every_order_and_gap():
-    samples = np.array(list(product([np.nan, 1, 2, 4, 8, 16, 32], repeat=6)))
+@pytest.mark.parametrize("count", [3, 6])
+def test_medians_match_numpys_for_every_order_and_gap(count):
+    samples = np.array(list(product([np.nan, 1, 2, 4, 8, 16, 32], repeat=count)))
     expected = np.nanmedian(samples, axis=1)
-    np.testing.assert_array_equal(median_of_six(list(samples.T)), expected)
+    np.testing.assert_array_equal(median_across(list(samples.T)), expected)
     np.testing.assert_array_equal(quantile(samples, 0.5), expected)
 
 

@@ -127,8 +127,9 @@ def test_a_local_models_series_do_not_affect_each_other():
     alone = panel_of(DAYS, own, starts=[len(DAYS) - 500])
     others = noisy(like_sundays(DAYS, german(DAYS)))
     together = panel_of(DAYS, others, own, others[:700], starts=[0, len(DAYS) - 500, 0])
-    first, second = (forecast_of(Theta(), panel, 14) for panel in (alone, together))
-    np.testing.assert_allclose(first.quantiles[0], second.quantiles[1], rtol=1e-9)
+    assert labels(alone) == labels(together)[1:2] == ["days of the month, with holidays of US"]
+    first, second = (learnt(panel).removed(panel) for panel in (alone, together))
+    np.testing.assert_allclose(first.series(0), second.series(1), rtol=1e-9)
 
 
 def test_a_fit_pickles_and_serves_any_of_its_rows():
@@ -159,7 +160,7 @@ def test_auto_passes_its_setting_to_its_members():
     frame = pd.DataFrame({"ds": DAYS, "y": noisy(OFFICES)})[-700:-14]
     on, off = (
         fb.forecast(frame, horizon=14, model=model)["forecast"].iloc[THANKSGIVING]
-        for model in ("auto", "auto(holidays=False)")
+        for model in ("auto", "auto(holidays=False, month_days=False)")
     )
     assert on == pytest.approx(40, rel=0.1)
     assert off > 70
@@ -210,3 +211,27 @@ def test_taking_out_leaves_counts_finite_and_gaps_as_they_are(length, rate, lost
 )
 def test_days_have_their_roles_and_names(place, day, role, name):
     assert Calendar(place).labels(np.array([day], "datetime64[D]").astype(int)) == ([role], [name])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_trends_and_steps_are_no_holidays(seed):
+    sales = pd.Series(noisy(100 * WEEK[DAYS.day_of_week], seed), DAYS)
+    price = noisy(10.0 + DAYS.year.to_numpy() - 2021, seed, 0.01)
+    panel = panel_of(DAYS, sales.cumsum(), sales.groupby(DAYS.year).cumsum(), price)
+    assert labels(panel, month_days=False) == ["", "", ""]
+
+
+def test_a_named_place_does_not_bend_a_straight_line():
+    days = pd.date_range("2021-01-01", "2025-01-10")
+    line = 1000 + 100.0 * np.arange(len(days))
+    values = line + np.random.default_rng(0).normal(0, 20, len(days))
+    mean = forecast_of(ETS(holidays="DE"), panel_of(days, values), 28).mean[0]
+    assert mean == pytest.approx(line[-28:], abs=50)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_weekly_closing_day_stays_closed_beside_a_holiday(seed):
+    days = pd.date_range("2021-01-01", "2025-01-10")
+    expected = 100.0 * ((days.day_of_week != 5) & ~german(days))
+    mean = forecast_of(ETS(), panel_of(days, noisy(expected, seed)), 28).mean[0]
+    assert mean == pytest.approx(expected[-28:], abs=12)

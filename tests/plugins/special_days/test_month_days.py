@@ -74,3 +74,17 @@ def test_promotions_that_a_covariate_marks_are_left_to_it():
     expected = ORDINARY + 80 * promoted
     panel = panel_of(DAYS, noisy(expected), known=Covariates(("x",), 1.0 * promoted[:, None]))
     assert forecast_of(Sarima(), panel, 35).mean[0] == pytest.approx(expected[-35:], rel=0.12)
+
+
+@pytest.mark.parametrize("now", [0, 15])
+def test_a_pattern_that_has_ended_or_moved_is_forgotten(now):
+    expected = ORDINARY * (1 + 3 * np.where(DAYS < "2024-01-15", DAYS.day == 1, DAYS.day == now))
+    mean = forecast_of(Ridge(), panel_of(DAYS, noisy(expected)), 35).mean[0]
+    assert mean == pytest.approx(expected[-35:], rel=0.15)
+
+
+def test_an_event_at_one_hour_stays_at_that_hour():
+    hours = pd.date_range("2024-01-01", "2024-12-02 23:00", freq="h")
+    expected = 100 + 3000.0 * ((hours.day == 1) & (hours.hour == 2))
+    mean = forecast_of(ETS(), panel_of(hours, noisy(expected)), 72, (24,)).mean[0]
+    assert mean == pytest.approx(expected[-72:], rel=0.15)
