@@ -11,7 +11,11 @@ import pandas as pd
 from forecast_bench.data.future import check_horizon, extended, user_stamps
 from forecast_bench.data.options import ReadOptions
 from forecast_bench.data.read import Reading, Source, read_data
-from forecast_bench.data.seasons import SIGNIFICANCE_FOR_FORECASTS
+from forecast_bench.data.seasons import (
+    SIGNIFICANCE_FOR_FORECASTS,
+    calendar_periods,
+    shortest_showing,
+)
 from forecast_bench.data.wording import counted, listed
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
@@ -83,6 +87,8 @@ def look_ahead(
         check_horizon(horizon)
     reading = read_data(data, options, SIGNIFICANCE_FOR_FORECASTS)
     notices.info("%s", reading.summary)
+    if not options.seasons:
+        _tell_of_a_lone_cycle(reading.dataset)
     horizon = horizon or reading.dataset.windows.horizon
     if horizon is None:
         raise InputError("Say how many steps ahead to forecast with --horizon, such as 12.")
@@ -98,6 +104,16 @@ def look_ahead(
             watcher=display,
         )
     return Outlook(reading, _table(reading, dataset, prediction))
+
+
+def _tell_of_a_lone_cycle(dataset: Dataset) -> None:
+    panel = dataset.panel
+    if dataset.seasons == (1,) and panel.clock.dtype.kind == "M":
+        for period in calendar_periods(panel.clock)[:1]:
+            if period <= panel.lengths.max() < shortest_showing(period):
+                notices.warning(
+                    f"One cycle cannot show a season; give --season {period} if there is one."
+                )
 
 
 def _table(reading: Reading, dataset: Dataset, prediction: Prediction) -> pd.DataFrame:

@@ -53,6 +53,11 @@ def find_seasons(panel: Panel, significance: float = SIGNIFICANCE) -> tuple[int,
     return tuple(found) or (1,)
 
 
+def shortest_showing(period: int) -> int:
+    """The fewest values in which a calendar's season can be found."""
+    return max(period + 4, int(1.25 * period) + 1)
+
+
 def ticks_per_year(clock: Stamps) -> float | None:
     """On average, closed days left out; None for a clock that only counts steps."""
     if clock.dtype.kind != "M":
@@ -123,7 +128,7 @@ class _History:
         longest = max(MOST_VALUES, 8 * period)
         pieces, ends = self.pieces(2 * period, longest)
         if not pieces and self.panel.clock.dtype.kind == "M":
-            pieces, ends = self.pieces(max(int(1.25 * period) + 3, period + 4), longest)
+            pieces, ends = self.pieces(shortest_showing(period), longest)
         if not pieces:
             return -math.inf
         groups = [pieces]

@@ -13,7 +13,7 @@ from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order
 from forecast_bench_plugins.arima.selection import Member, Selector, normalised
 from forecast_bench_plugins.arima.settings import Settings
-from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles
+from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles, widening
 
 _TOLERANCE = 0.02  # of the log-likelihood, during a search
 _OBSERVATIONS_PER_COVARIATE = 3
@@ -48,7 +48,7 @@ class Branch:
         variance = np.dot(weights, variances + np.square((means - centre) / unit))
         if self.profiles:
             centre += repeat_profiles(self.profiles, len(values), len(values) + horizon)
-        return np.array([centre, np.sqrt(variance) * unit])
+        return np.array([centre, np.sqrt(variance) * unit * widening(self.profiles)])
 
 
 @dataclass(frozen=True, eq=False)

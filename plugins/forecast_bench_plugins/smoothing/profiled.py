@@ -13,6 +13,7 @@ from forecast_bench_plugins.numerics.profile import (
     carried_season,
     fit_profiles,
     repeat_profiles,
+    widening,
 )
 from forecast_bench_plugins.smoothing.local import Normal, SeriesFit, Summary, suits_logarithms
 
@@ -91,4 +92,5 @@ class _Profiled:
         pattern = _Pattern.measure(y, self.first.seasons, self.first.carried, self.first.floor)
         rest = self.rest.forecast(pattern.removed(y), horizon)
         factors, terms = pattern.parts(len(y), len(y) + horizon)
-        return rest and Normal(rest.mean * factors + terms, rest.deviation * factors)
+        wider = factors * widening(pattern.profiles)
+        return rest and Normal(rest.mean * factors + terms, rest.deviation * wider)

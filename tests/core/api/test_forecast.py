@@ -115,3 +115,10 @@ def test_a_season_too_doubtful_for_a_baseline_is_still_forecast():
         if read_data(one, None, 0.01).dataset.seasons != read_data(one, None, 0.05).dataset.seasons
     )
     assert np.corrcoef(fb.forecast(frame, 12, "ridge")["forecast"], wave[30:])[0, 1] > 0.5
+
+
+@pytest.mark.parametrize(("months", "told"), [(11, False), (12, True), (15, True), (16, False)])
+def test_a_lone_cycle_is_told_how_to_declare_its_season(months, told, caplog):
+    frame = pd.DataFrame({"ds": pd.date_range("2024-01", periods=months, freq="MS"), "y": 5.0})
+    fb.forecast(frame, horizon=1, model="naive")
+    assert ("--season 12" in caplog.text) == told
