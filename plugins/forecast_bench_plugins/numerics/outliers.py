@@ -15,6 +15,7 @@ _REACH = 24  # values on either side that show what is usual
 _USUAL = 0.9  # the quantile of the changes nearby
 _FREAK = 4.0  # times that
 _ECHO = 0.25  # of its size: so much a season away makes it part of the season
+_REVERTING = 0.3  # the negative autocorrelation of changes; pure noise has 0.5, a walk none
 _RARE = 0.01  # of a row's values; commoner spikes, such as promotions, belong in its expected value
 
 _FEWEST_CYCLES = 4
@@ -62,10 +63,10 @@ def _is_ordinary(known: Floats) -> Bools:
 def _without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
     """A spike is rare and brief, dwarfs the changes around it and has no echo a season away.
 
-    The last value is never one, as it may begin a new level.
+    The last value may begin a new level, so it is one only where changes are mostly undone.
     """
     changes = np.abs(grid[:, 1:] - grid[:, :-1])
-    rows, times = _suspects(changes)
+    rows, times = _suspects(grid, changes)
     if not len(rows):
         return grid
     expected = _local_median(grid, rows, times)
@@ -116,16 +117,29 @@ def _paired(marked: Bools) -> Bools:
     return marked & np.pad(marked[:, 1:], ((0, 0), (0, 1)))
 
 
-def _suspects(changes: Floats) -> tuple[Ints, Ints]:
-    """The rows and times of values between two steep changes, at most two steps apart."""
+def _suspects(grid: Floats, changes: Floats) -> tuple[Ints, Ints]:
+    """The rows and times of values between two steep changes, at most two steps apart, and of
+    last values after one.
+    """
     known = ~np.isnan(changes)
     mean = changes.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
     steep = changes > _STEEP * mean[:, None]
     between, pairs = steep[:, :-1] & steep[:, 1:], steep[:, :-2] & steep[:, 2:]
     between[:, :-1] |= pairs
     between[:, 1:] |= pairs
-    rows, times = between.nonzero()
+    last = steep[:, -1] & ~between[:, -1]
+    last[last] = _reverts(grid[last, :-1])
+    rows, times = np.column_stack([between, last]).nonzero()
     return rows, times + 1
+
+
+def _reverts(grid: Floats) -> Bools:
+    """[row], whether its changes tend to be undone by the next, as noise about a level is."""
+    changes = np.diff(grid)
+    changes = np.nan_to_num(changes - quantile(changes, 0.5)[:, None])
+    changes /= np.abs(changes).max(axis=1, keepdims=True) + 1e-300
+    undone = -(changes[:, 1:] * changes[:, :-1]).sum(axis=1)
+    return np.asarray(undone > _REVERTING * np.square(changes).sum(axis=1))
 
 
 def _at(grid: Floats, rows: Ints, times: Ints) -> Floats:

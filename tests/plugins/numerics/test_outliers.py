@@ -39,7 +39,10 @@ def test_a_spike_is_replaced_and_nothing_else_moves(place, width, size, season):
     ("extra", "season"),
     [
         pytest.param(500 * (TIME >= 40), 1, id="a new level"),
-        pytest.param(500 * (TIME == 83), 1, id="the last value"),
+        pytest.param(
+            3 * noisy(84, 1).cumsum() - 300 * TIME + 500 * (TIME == 83), 1, id="a walk's end"
+        ),
+        pytest.param(500 * (TIME >= 82), 1, id="the last two values"),
         pytest.param(500 * np.isin(TIME, [10, 62]), 52, id="a yearly peak"),
         pytest.param(500 * np.isin(TIME, [10, 63]), 52, id="a feast that moves"),
         pytest.param(500 * (TIME == 40), 52, id="a peak whose season has not come round"),
@@ -116,3 +119,11 @@ def test_a_spike_that_no_known_covariate_explains_is_still_replaced(kind):
     known = Covariates(("offer",), np.isin(TIME, [20, 50]).astype(float)[:, None])
     ahead = forecast(kind(), Panel.from_series([values], known=known))
     assert np.abs(ahead.mean - WAVE[72:]).mean() < 2
+
+
+@pytest.mark.parametrize("last", [20, 1000])
+def test_a_last_value_is_a_spike_in_noise_about_a_level(last):
+    values = np.append(noisy(47), last)
+    mended = without_outliers(values, (1,))
+    assert (mended[:-1] == values[:-1]).all()
+    assert mended[-1] == pytest.approx(100, abs=3)
