@@ -83,7 +83,8 @@ class SpecialDays:
             return ordinary(history, future)
         history = self._removed(history, diary)
         forecast = ordinary(history, future)
-        coming = Coming(*local_days(future.stamps, self.spec.timezone), self.spec.levels)
+        days, seconds = local_days(future.stamps, self.spec.timezone)
+        coming = Coming(days, seconds, self.spec.levels, future.known, history.known)
         for group in reversed(self.groups):
             for fitted, recent in group.pages(history, diary, _RECENT_DAYS):
                 group.pattern.put_in(fitted, recent, coming, forecast)

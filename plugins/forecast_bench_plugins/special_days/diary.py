@@ -18,7 +18,6 @@ _SAMPLE = 500
 _DAY = 86_400
 _LEAST_FILLED = 0.5  # of the days and their times; weekly steps fill a seventh
 _DAYS_THAT_TEACH = 6 * 365
-_LIKENESS = 0.5  # the correlation at which a covariate stands for a pattern
 _CELLS_AT_ONCE = 100_000
 
 
@@ -45,6 +44,8 @@ class Coming(NamedTuple):
     days: Ints  # [series, horizon]
     seconds: Ints  # [series, horizon], into each day
     levels: tuple[float, ...]
+    known: Covariates  # [series, horizon, column]
+    known_before: Covariates  # [observation, column]
 
     def times(self, page: Page) -> Ints:
         """[series of the page, horizon], places in its times of day."""
@@ -120,16 +121,9 @@ class Page:
         low, high = bounds_of_usual(self.values, np.arange(len(self.days)))
         return np.asarray(self.values - self.values.clip(low, high))
 
-    def is_told(self, known: Covariates, pattern: Floats | Bools) -> Bools:
-        """[series], whether a known covariate already follows `pattern` [series or 1, day]."""
-        told = np.zeros(len(self.series), np.bool_)
-        for column in known.values.T:
-            daily = daily_means(replace(self, values=_at(column, self.cells)).departures())
-            seen = np.isfinite(daily) * pattern
-            daily = np.nan_to_num(daily)
-            sizes = np.linalg.norm(daily, axis=1) * np.linalg.norm(seen, axis=1)
-            told |= np.abs((daily * seen).sum(axis=1)) > _LIKENESS * sizes
-        return told
+    def showing(self, observations: Floats) -> Page:
+        """The same cells of another of the panel's arrays."""
+        return replace(self, values=_at(observations, self.cells))
 
     def recent(self, days: int) -> Page:
         """With only the last so many days of each series."""

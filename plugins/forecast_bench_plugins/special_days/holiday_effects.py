@@ -85,7 +85,7 @@ class Effects:
     def refined(self, page: Page) -> Effects:
         """Those of each series of a page, starting from these, which are of one series."""
         at = self.calendar.within(page.days)
-        terms = self._terms(page.days[at])
+        terms = self._terms(*self.calendar.labels(page.days[at]))
         base, rest = Expectation.of(page, self.calendar, np.arange(len(page.days)))
         towards_rest = _Slopes.of(page.values - base, rest - base, base, at)
         restfulness = towards_rest.shrunken(terms, self.restfulness, _LEAST_CONTRAST)
@@ -98,13 +98,19 @@ class Effects:
 
     def on(self, series: Ints, days: Ints) -> Change:
         """[series, day], for special `days`."""
-        terms = np.hstack(self._terms(days)).T
+        return self._change(series, self._terms(*self.calendar.labels(days)))
+
+    def typical(self, series: Ints) -> Change:
+        """[series, 1], for a holiday of which nothing more is known."""
+        return self._change(series, self._terms([Role.HOLIDAY], [""]))
+
+    def _change(self, series: Ints, blocks: tuple[Floats, Floats, Floats]) -> Change:
+        terms = np.hstack(blocks).T
         restfulness, level = self.restfulness[series] @ terms, 1 + self.levels[series] @ terms
         return Change(restfulness.clip(0, 1), level.clip(0))
 
-    def _terms(self, days: Ints) -> tuple[Floats, Floats, Floats]:
+    def _terms(self, roles: list[Role], names: list[str]) -> tuple[Floats, Floats, Floats]:
         """[day, term] for all holidays, for the roles and for the names."""
-        roles, names = self.calendar.labels(days)
         shares = np.array([_SHARES.get(role, 0.0) for role in Role])
         places = {name: place for place, name in enumerate(self.names)}
         named = [places.get(name, -1) for name in names]

@@ -11,17 +11,21 @@ from statistics import NormalDist
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Ints, Panel
-from forecast_bench_plugins.special_days.calendars import Calendar, weekdays
+from forecast_bench_plugins.special_days.calendars import Calendar, Role, weekdays
 from forecast_bench_plugins.special_days.detection import find_calendars
 from forecast_bench_plugins.special_days.diary import NEARLY_ALL, Coming, Diary, Page, sample_of
-from forecast_bench_plugins.special_days.holiday_effects import Effects, Expectation
+from forecast_bench_plugins.special_days.holiday_effects import Change, Effects, Expectation
+from forecast_bench_plugins.special_days.markers import Markers
 
 _SURPRISE = 0.3  # of an effect: how far it strays from one year to the next
+_MARKED = 0.3  # the correlation at which a covariate marks the holidays
+_MOST_STRAYS = 0.2  # of the days that a covariate marks, that the calendar may not know
 
 
 @dataclass(frozen=True, eq=False)
 class Holidays:
     effects: Effects
+    markers: Markers
 
     @property
     def label(self) -> str:
@@ -44,12 +48,10 @@ class Holidays:
 
     def put_in(self, fitted: Ints, recent: Page, coming: Coming, forecast: Forecast) -> None:
         """Write into `forecast`."""
-        calendar, special = self.effects.calendar, np.unique(coming.days[recent.series])
-        special = special[calendar.within(special)]
-        members, steps = np.isin(coming.days[recent.series], special).nonzero()
+        calendar, changes = self.effects.calendar, self._changes(fitted, recent, coming)
+        members, steps = ((changes.restfulness != 0) | (changes.level != 1)).nonzero()
+        restfulness, level = (part[members, steps] for part in changes)
         cells = (recent.series[members], steps)
-        places = np.searchsorted(special, coming.days[cells])
-        restfulness, level = (part[members, places] for part in self.effects.on(fitted, special))
         week = recent.usual_week()
         times = coming.times(recent)[members, steps]
         base = week[members, weekdays(coming.days[cells]), times]
@@ -63,6 +65,23 @@ class Holidays:
         assert forecast.quantiles is not None
         old = forecast.quantiles[cells]
         forecast.quantiles[cells] = _moved(old, factor[:, None], term[:, None], coming.levels)
+
+    def _changes(self, fitted: Ints, recent: Page, coming: Coming) -> Change:
+        """[series, horizon]. A covariate that marks holidays has the last word on their dates."""
+        calendar = self.effects.calendar
+        days, places = np.unique(coming.days[recent.series], return_inverse=True)
+        at = calendar.within(days)
+        daily = np.zeros((2, len(fitted), len(days)))
+        daily[1] = 1
+        daily[..., at] = self.effects.on(fitted, days[at])
+        changes = np.take_along_axis(daily, places[None], axis=2)
+        markers = self.markers.take(fitted)
+        if (told := markers.columns[:, None] >= 0).any():
+            marked, has_role = markers.coming(recent, coming), np.zeros(len(days), np.bool_)
+            has_role[at] = np.array(calendar.labels(days[at])[0]) != Role.OTHER
+            changes[:, told & ~marked & calendar.days_off(days)[places]] = [[0], [1]]
+            changes = np.where(marked & ~has_role[places], self.effects.typical(fitted), changes)
+        return Change(*changes)
 
 
 def _moved(quantiles: Floats, factor: Floats, term: Floats, levels: tuple[float, ...]) -> Floats:
@@ -89,14 +108,22 @@ def learn_holidays(
         start = Effects.none(calendar, diary.days)
         if whole and shared and shared.country == calendar.country:
             start = start.refined(whole)
-        kept, parts = [], []
-        for page in diary.pages(history, some):
-            untold = page.take(~page.is_told(history.known, calendar.days_off(page.days)))
-            if len(untold.series):
-                kept.append(untold.series)
-                parts.append(start.refined(untold))
+        parts = [
+            part for page in diary.pages(history, some) for part in _learnt(history, page, start)
+        ]
         if parts:
-            yield np.concatenate(kept), Holidays(Effects.joined(parts))
+            kept, effects, markers = zip(*parts, strict=True)
+            joined = Markers(*map(np.concatenate, zip(*markers, strict=True)))
+            yield np.concatenate(kept), Holidays(Effects.joined(effects), joined)
+
+
+def _learnt(history: Panel, page: Page, start: Effects) -> Iterator[tuple[Ints, Effects, Markers]]:
+    """Leaves a series to a covariate that marks its holidays among many other days."""
+    markers = Markers.find(page, history.known, start.calendar.days_off(page.days), _MARKED)
+    marked = markers.past(page, history.known)
+    strays = np.delete(marked, start.calendar.within(page.days), axis=1)
+    if (kept := strays.sum(axis=1) <= _MOST_STRAYS * marked.sum(axis=1)).any():
+        yield page.series[kept], start.refined(page.take(kept)), markers.take(kept)
 
 
 def _average(history: Panel, series: Ints) -> Panel:

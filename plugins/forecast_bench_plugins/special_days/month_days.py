@@ -19,6 +19,7 @@ from forecast_bench_plugins.special_days.diary import (
     sample_of,
     usual,
 )
+from forecast_bench_plugins.special_days.markers import Markers
 from forecast_bench_plugins.special_days.month_effects import (
     daily_ratios,
     fit_effects,
@@ -28,6 +29,7 @@ from forecast_bench_plugins.special_days.month_effects import (
 _ROUNDS_TO_CHOOSE, _ROUNDS_TO_FIT = 3, 5
 _DAYS_THAT_TEACH, _RECENT_DAYS = 3 * 365, 155
 _SMALLEST_DIVISOR = 0.3
+_MARKED = 0.5  # the correlation at which a covariate is left to carry the pattern
 _DAMPING = 0.7  # beside the weeks around it, a monthly wave first seems 1.4 times its size
 
 
@@ -152,7 +154,8 @@ def learn_month_days(
         if len((shown := page.take(show_month_days(page))).series):
             found = MonthDays.learn(shown)
             daily = found.daily(np.arange(len(shown.series)), page.days)
-            if (kept := daily.any(axis=1) & ~shown.is_told(history.known, daily)).any():
+            unmarked = Markers.find(shown, history.known, daily, _MARKED).columns < 0
+            if (kept := daily.any(axis=1) & unmarked).any():
                 arrays = (shown.series, found.effects, found.former, found.since, found.shares)
                 parts.append([array[kept] for array in arrays])
     if not parts:

@@ -102,16 +102,30 @@ def test_an_unknown_place_is_refused(place):
         labels(panel_of(DAYS, OFFICES), holidays=place)
 
 
-def test_a_known_covariate_that_marks_the_holidays_is_left_to_do_so():
-    def with_known(column):
-        return panel_of(DAYS, noisy(OFFICES), known=Covariates(("x",), 1.0 * column[:, None]))
+def flagged(values, flag):
+    return panel_of(DAYS, noisy(values), known=Covariates(("x",), 1.0 * flag[:, None]))
 
-    assert labels(with_known(american(DAYS))) == [""]
-    assert labels(with_known(np.random.default_rng(0).random(len(DAYS)) < 0.3)) == [
-        "holidays of US"
-    ]
-    reopened = american(DAYS) & (DAYS < "2024-11-01")
-    assert forecast_of(Sarima(), with_known(reopened), 14).mean[0, THANKSGIVING] > 90
+
+@pytest.mark.parametrize("kind", [Sarima, Ridge])
+@pytest.mark.parametrize("working", [False, True])
+def test_a_holiday_flag_has_the_last_word_on_the_dates(kind, working):
+    off = american(DAYS) & (DAYS < "2024-11-01") | (DAYS == "2024-12-04")
+    expected = like_sundays(DAYS, off)
+    panel = flagged(expected, ~off & (DAYS.day_of_week < 5) if working else off)
+    assert forecast_of(kind(), panel, 14).mean[0] == pytest.approx(expected[-14:], rel=0.12)
+
+
+def test_a_holiday_flag_does_not_make_all_holidays_alike():
+    expected = OFFICES * np.where(american(DAYS) & (DAYS.month == 11), 0.2, 1)
+    mean = forecast_of(Sarima(), flagged(expected, american(DAYS)), 14).mean[0]
+    assert mean == pytest.approx(expected[-14:], abs=6)
+
+
+def test_a_flag_of_holidays_among_many_other_days_is_left_to_the_model():
+    chance = np.random.default_rng(0).random(len(DAYS))
+    off = american(DAYS) | (chance < 0.02)
+    assert labels(flagged(like_sundays(DAYS, off), off)) == [""]
+    assert labels(flagged(OFFICES, chance < 0.3)) == ["holidays of US"]
 
 
 def test_a_panel_shows_a_global_model_what_its_sparse_series_cannot():
