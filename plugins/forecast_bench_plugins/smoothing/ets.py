@@ -12,7 +12,7 @@ import numpy as np
 from forecast_bench import Floats, InputError, Panel, Refusal, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
-from forecast_bench_plugins.smoothing.ets_forms import Form, candidate_forms
+from forecast_bench_plugins.smoothing.ets_forms import LONG_SEASON, Form, candidate_forms
 from forecast_bench_plugins.smoothing.local import (
     LocalForecaster,
     LocalSettings,
@@ -27,6 +27,7 @@ _AICC_SCALE = 8.0  # a form this far behind has 1/e of the weight; Akaike's own 
 _TREND_FIRMNESS = 6.0  # a slope that chases the last few values forecasts badly
 _SEASON_MEMORY = 0.8
 _LENGTH_FOR_AR = 80
+_CLEARLY_NEARER = 0.8
 _FEWEST_PARAMETERS = 3
 
 
@@ -120,7 +121,11 @@ class ETS(LocalSettings):
     def _forms(self, y: Floats, season: int) -> list[Form]:
         forms = candidate_forms(self.form, season, bool(self.autoregressive))
         if self.autoregressive is None and len(y) >= _LENGTH_FOR_AR:
-            forms += candidate_forms(self.form, season, True)
+            persistent = candidate_forms(self.form, season, True)
+            forms += persistent
+            if self.form == "ZZZ" and _has_long_season(y, season):
+                # One step ahead, a quick trend follows a smooth cycle as well as its season does.
+                forms = tuple(form for form in persistent if form.seasonal != "N")
         affordable = [
             form
             for form in forms
@@ -132,6 +137,14 @@ class ETS(LocalSettings):
         if y.min() <= 0 or (additive and np.ptp(y) < 1e-3 * y.max()):
             return additive
         return affordable
+
+
+def _has_long_season(y: Floats, season: int) -> bool:
+    """Whether values are clearly nearer to those a cycle before than half a cycle before."""
+    if season < LONG_SEASON or len(y) < 3 * season:
+        return False
+    whole, half = (np.abs(y[lag:] - y[:-lag]).mean() for lag in (season, season // 2))
+    return bool(whole < _CLEARLY_NEARER * half)
 
 
 class _States(NamedTuple):

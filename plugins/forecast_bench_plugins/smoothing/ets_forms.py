@@ -15,6 +15,7 @@ from forecast_bench_plugins.smoothing import ets_kernels as k
 _PATTERN = re.compile(r"([AMZ])(N|Ad|A|Z)([NAMZ])")
 _CHOICES = (("A", "M"), ("N", "A", "Ad"), ("N", "A", "M"))
 _CODES = {"N": k.NONE, "A": k.ADDITIVE, "Ad": k.ADDITIVE, "M": k.MULTIPLICATIVE}
+LONG_SEASON = 24
 _RANGES = {  # the first guess, the lower bound and the upper bound
     k.ALPHA: (0.3, 1e-4, 0.9999),
     k.LEVEL: (0.0, -np.inf, np.inf),
@@ -78,6 +79,9 @@ def _form(error: str, trend: str, seasonal: str, season: int, autoregressive: bo
     free += [k.GAMMA_SHARE] * (seasonal != "N") + [k.RHO] * autoregressive
     states = 1 if seasonal == "N" else season
     ranges = np.array([_RANGES[place] for place in free]).T.copy()
+    if autoregressive and states >= LONG_SEASON:
+        # With a quick level too, the last hour's momentum would be carried on all day.
+        ranges[:, 0] = np.minimum(ranges[:, 0], 1 / states)
     first_guess = np.zeros(k.FIRST_INDICES + states)
     first_guess[k.PHI] = 1.0
     first_guess[free] = ranges[0]

@@ -136,3 +136,13 @@ def test_without_averaging_the_forecast_is_that_of_the_named_form():
     letters = fitted.describe().forms[0][4:-1].replace(",", "")
     alone = forecast(ETS(letters), [y], 6, (12,))
     np.testing.assert_allclose(predict(fitted, [y]).mean, alone.mean, rtol=1e-6)
+
+
+def test_smooth_hours_are_forecast_by_their_season_and_not_by_their_momentum(shared):
+    table = pd.read_csv(shared / "data" / "m4_hourly.csv.gz").query("split == 'train'")
+    series = [group["y"].to_numpy() for _, group in table.groupby("unique_id")]
+    mean = forecast(ETS(), [y[:-48] for y in series], 48, (24, 168)).mean
+    scales = np.array([np.abs(y[24:] - y[:-24]).mean() for y in series])[:, None]
+    actual, last_day = (np.array([y[at] for y in series]) for at in (np.s_[-48:], np.s_[-72:-48]))
+    ours, naive = (np.mean(np.abs(actual - one) / scales) for one in (mean, np.tile(last_day, 2)))
+    assert ours < 0.85 * naive
