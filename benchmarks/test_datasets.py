@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from forecast_bench import Panel
-from forecast_bench.data.seasons import find_seasons
-from forecast_bench.data.statistics import statistics
+from forecast_bench.analysis.seasons import find_seasons
+from forecast_bench.analysis.statistics import statistics
 from forecast_bench.registry import Registry
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import forecast_bench as fb
-from forecast_bench.harness.fitting import Fitted
-from forecast_bench.harness.forecasts import Forecasts
-from forecast_bench.harness.store import Store
-from forecast_bench.harness.task import Task
+from forecast_bench.evaluation.task import Task
+from forecast_bench.pipeline.fitting import Fitted
+from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.store.store import Store
 from tests.panels import monthly_dataset, seasonal_values
 
 DATASET = monthly_dataset(seasonal_values(series=3000, length=100))

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.compare.reading import long_table
-from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.read import read_data
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.read import read_data
 from forecast_bench.report.output import write_table
 
 OPTIONS = ReadOptions(season=7)

@@ -1,18 +1,18 @@
 import pytest
 
-from forecast_bench.harness.ranking.board import Board
+from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.terminal import lines
-from tests.evaluations import BASELINE, Contest, walks
+from tests.evaluations import BASELINE, Experiment, walks
 
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("report"))
-        contest = Contest(*(walks(f"set{at}", series=300, horizon=4) for at in range(3)))
+        experiment = Experiment(*(walks(f"set{at}", series=300, horizon=4) for at in range(3)))
     for model in (BASELINE, *"abcdefghijk"):
-        contest.enter(model, 1)
-    return contest.result
+        experiment.enter(model, 1)
+    return experiment.result
 
 
 def test_ranking_testing_and_laying_out(benchmark, result):

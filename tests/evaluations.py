@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 import forecast_bench as fb
-from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.evaluation import Evaluation
-from forecast_bench.harness.fitting import Fitted
-from forecast_bench.harness.forecasts import Forecasts
-from forecast_bench.harness.jobs import Part
-from forecast_bench.harness.keys import key_of
-from forecast_bench.harness.scoring import Scorer
-from forecast_bench.harness.store import Store
-from forecast_bench.harness.task import About, Task
+from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.scoring import Scorer
+from forecast_bench.evaluation.task import About, Task
+from forecast_bench.execution.jobs import Part
+from forecast_bench.pipeline.fitting import Fitted
+from forecast_bench.pipeline.forecasts import Forecasts
 from forecast_bench.registry import Registry
+from forecast_bench.store.cell import Cell
+from forecast_bench.store.keys import key_of
+from forecast_bench.store.store import Store
 
 BASELINE = "seasonal-naive"
 METRICS = Registry().metrics
@@ -32,7 +32,7 @@ def task_of(name, values, horizon=1, windows=1, about=None, **fields):
     return Task.of(name, dataset, fb.Windows(horizon, windows), about=about)
 
 
-class Contest:
+class Experiment:
     def __init__(self, *tasks, metric=None, seeds=(0,), baseline=BASELINE):
         store = Store("store")
         scorer, by_name = Scorer(METRICS, store, metric), {task.name: task for task in tasks}

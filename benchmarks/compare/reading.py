@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.compare.measure import Claim, Measure
-from forecast_bench.data.read import read_data
+from forecast_bench.reading.read import read_data
 
 ROWS = 10_000_000
 STEPS = 100

@@ -17,7 +17,7 @@ import numpy as np
 import forecast_bench as fb
 from benchmarks.compare.measure import ONE_THREAD, Claim, Measure
 from benchmarks.compare.statsforecast_peer import sample
-from forecast_bench.harness.windows import place_folds
+from forecast_bench.evaluation.windows import place_folds
 from forecast_bench_plugins.keras_nets import ENVIRONMENT
 
 GRID = {"units": [4, 5, 10, 15, 20], "batch_size": [5, 10, 20]}

@@ -12,15 +12,13 @@ from .backtest import Calibrator as Calibrator
 from .backtest import Combination as Combination
 from .backtest import Ensemble as Ensemble
 from .backtest import Prober as Prober
-from .data.catalogue import read_catalogue as read_catalogue
-from .data.options import ReadOptions as ReadOptions
-from .data.read import read_data as read_data
+from .catalogue.records import read_catalogue as read_catalogue
 from .dataset import Dataset as Dataset
 from .dataset import Windows as Windows
 from .errors import InputError as InputError
 from .errors import Refusal as Refusal
 from .errors import notices as notices
-from .harness.predict import ModelFailed as ModelFailed
+from .evaluation.predict import ModelFailed as ModelFailed
 from .hookspecs import hookimpl as hookimpl
 from .metric import FitMetric as FitMetric
 from .metric import Metric as Metric
@@ -35,6 +33,8 @@ from .naive import seasonal_naive as seasonal_naive
 from .panel import Covariates as Covariates
 from .panel import Future as Future
 from .panel import Panel as Panel
+from .reading.options import ReadOptions as ReadOptions
+from .reading.read import read_data as read_data
 from .records import API_VERSION as API_VERSION
 from .records import DatasetRecord as DatasetRecord
 from .records import Download as Download

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import cloudpickle
 
-from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.worker import Limits, Worker
+from forecast_bench.execution.worker import Limits, Worker
+from forecast_bench.pipeline.failure import Failure
 
 
 def elsewhere(function, *arguments):

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.paths import AnyPath
-from forecast_bench.data.read import read_data
-from forecast_bench.data.statistics import Statistics, statistics
+from forecast_bench.analysis.statistics import Statistics, statistics
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
-from forecast_bench.harness.selection import Selection
+from forecast_bench.evaluation.selection import Selection
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.paths import AnyPath
+from forecast_bench.reading.read import read_data
 from forecast_bench.records import NAME
 from forecast_bench.report.description import as_series
 from forecast_bench.report.output import check_output

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from forecast_bench.data.downloads import data_folder, fetch, is_in_place
+from forecast_bench.catalogue.downloads import data_folder, fetch, is_in_place
 from forecast_bench.errors import InputError, notices
 from forecast_bench.records import DatasetRecord
 from forecast_bench.registry import Registry, Shelf

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecast_bench.data.future import check_horizon, extended, user_stamps
-from forecast_bench.data.options import ReadOptions
-from forecast_bench.data.read import Reading, Source, read_data
-from forecast_bench.data.seasons import (
+from forecast_bench.analysis.seasons import (
     SIGNIFICANCE_FOR_FORECASTS,
     calendar_periods,
     shortest_showing,
 )
-from forecast_bench.data.wording import counted, listed
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
-from forecast_bench.harness.execution import Execution
-from forecast_bench.harness.predict import Prediction, predict
+from forecast_bench.evaluation.predict import Prediction, predict
+from forecast_bench.execution.executors import Execution
 from forecast_bench.model import LEVELS
+from forecast_bench.reading.future import check_horizon, extended, user_stamps
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.read import Reading, Source, read_data
 from forecast_bench.report.progress import RunDisplay
+from forecast_bench.wording import counted, listed
 
 DEFAULT_MODEL = "auto"
 

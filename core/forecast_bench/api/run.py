@@ -6,19 +6,19 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from forecast_bench.data.options import ReadOptions
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
-from forecast_bench.harness.evaluation import DEFAULT_BASELINE, Contest, evaluate, recall
-from forecast_bench.harness.execution import Execution
-from forecast_bench.harness.folders import locked
-from forecast_bench.harness.scoring import Scorer
-from forecast_bench.harness.selection import Selection
-from forecast_bench.harness.store import Store
-from forecast_bench.harness.task import Task
+from forecast_bench.evaluation.experiment import DEFAULT_BASELINE, Experiment, evaluate, recall
+from forecast_bench.evaluation.scoring import Scorer
+from forecast_bench.evaluation.selection import Selection
+from forecast_bench.evaluation.task import Task
+from forecast_bench.execution.executors import Execution
+from forecast_bench.reading.options import ReadOptions
 from forecast_bench.report.progress import RunDisplay
 from forecast_bench.report.provenance import python_call
 from forecast_bench.report.result import Result
+from forecast_bench.store.folders import locked
+from forecast_bench.store.store import Store
 
 
 def run(
@@ -61,7 +61,7 @@ def run(
     options = ReadOptions(**reading)
     selection = Selection()
     try:
-        entrants, reference = selection.models(_several(models)), selection.model(baseline)
+        configs, reference = selection.models(_several(models)), selection.model(baseline)
         if uncertainty:
             selection.estimator(uncertainty)
         kept = Store(store) if cache else Store.temporary()
@@ -70,9 +70,9 @@ def run(
     finally:
         selection.report_problems()
     seeds = list(dict.fromkeys(_several(seed))) or [0]
-    contest = Contest(selection, tasks, entrants, reference, seeds, uncertainty)
+    experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty)
     with locked(kept.folder), RunDisplay(progress) as display:
-        evaluation = evaluate(contest, kept, scorer, execution, display, display.cell_ended)
+        evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
     return Result(evaluation, call)
 
 
@@ -118,7 +118,7 @@ def _tasks(
 def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
     if isinstance(data, Dataset):
         return Task.of("data", data, asked, options.seasons)
-    from forecast_bench.data.read import read_data
+    from forecast_bench.reading.read import read_data
 
     reading = read_data(data, options)
     task = Task.of(reading.name, reading.dataset, asked)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from forecast_bench.cli.options import flag
-from forecast_bench.data.options import ReadOptions
+from forecast_bench.reading.options import ReadOptions
 
 _flag = partial(flag, "Reading a file (each is inferred when left out)")
 

@@ -43,9 +43,9 @@ def command(
     from rich.console import Console
 
     from forecast_bench.api.forecast import look_ahead
-    from forecast_bench.data.read import source_paths
-    from forecast_bench.harness.execution import Execution
-    from forecast_bench.harness.predict import ModelFailed
+    from forecast_bench.evaluation.predict import ModelFailed
+    from forecast_bench.execution.executors import Execution
+    from forecast_bench.reading.read import source_paths
     from forecast_bench.report.forecast_table import forecast_table
 
     inputs = source_paths(files)

@@ -42,7 +42,7 @@ def _status(shelf: Shelf[Any], name: str) -> str:
     if record.missing:
         return "unavailable"
     if getattr(record, "downloads", None):
-        from forecast_bench.data.downloads import is_downloaded
+        from forecast_bench.catalogue.downloads import is_downloaded
 
         if not is_downloaded(record):
             return "not downloaded"

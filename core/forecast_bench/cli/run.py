@@ -15,8 +15,8 @@ from forecast_bench.cli.options import (
     with_groups,
 )
 from forecast_bench.cli.results import OutputFlags
-from forecast_bench.data.paths import expanded
 from forecast_bench.errors import InputError
+from forecast_bench.reading.paths import expanded
 
 
 @with_groups

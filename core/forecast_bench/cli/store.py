@@ -24,8 +24,8 @@ def command(
     """Show the store's size, or delete outdated results and any that you name."""
     from rich.filesize import decimal
 
-    from forecast_bench.harness.store import Store
-    from forecast_bench.harness.upkeep import prune, usage
+    from forecast_bench.store.store import Store
+    from forecast_bench.store.upkeep import prune, usage
 
     opened = Store(store, create=False)
     if action is Action.prune:

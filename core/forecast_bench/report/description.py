@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from forecast_bench.data.seasons import DAY, HOUR, YEAR
-from forecast_bench.data.statistics import Statistics
-from forecast_bench.data.statistics_series import SHORTEST, Kind
-from forecast_bench.data.wording import counted
+from forecast_bench.analysis.seasons import DAY, HOUR, YEAR
+from forecast_bench.analysis.series_statistics import SHORTEST, Kind
+from forecast_bench.analysis.statistics import Statistics
 from forecast_bench.errors import printable
 from forecast_bench.report.stamps import local_times
+from forecast_bench.wording import counted
 
 CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}
 CLOCK_UNITS = {"week": 7 * DAY, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}

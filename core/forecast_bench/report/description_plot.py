@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from statsmodels.tsa.stattools import acf
 
+from forecast_bench.analysis.series_statistics import SHORTEST, decompose
+from forecast_bench.analysis.spectrum import bridged
+from forecast_bench.analysis.statistics import Statistics, latest
 from forecast_bench.arrays import Floats
-from forecast_bench.data.seasons_spectrum import bridged
-from forecast_bench.data.statistics import Statistics, latest
-from forecast_bench.data.statistics_series import SHORTEST, decompose
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import printable
 from forecast_bench.report.charts.forecasts import outline, time_axis

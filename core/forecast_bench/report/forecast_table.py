@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from forecast_bench.arrays import Floats
-from forecast_bench.data.table import Column
 from forecast_bench.errors import printable
+from forecast_bench.reading.table import Column
 from forecast_bench.report.stamps import stamps_as_text
 
 _WIDEST_KEY = 40

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Floats
-from forecast_bench.harness.evaluation import NAIVE, Evaluation
-from forecast_bench.harness.ranking.board import Board
+from forecast_bench.evaluation.experiment import NAIVE, Evaluation
+from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.series_frames import SeriesNames, labelled
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from forecast_bench.errors import printable
-from forecast_bench.harness.ranking.board import Board
+from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.notes import notes
 from forecast_bench.report.tables import Table, all_tables
 from forecast_bench.report.verdict import verdict

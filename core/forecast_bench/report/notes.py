@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from forecast_bench.data.wording import counted
-from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.ranking.board import Board
-from forecast_bench.harness.ranking.grid import Grid
-from forecast_bench.harness.scoring import DEFAULT_METRIC
+from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.ranking.grid import Grid
+from forecast_bench.evaluation.scoring import DEFAULT_METRIC
 from forecast_bench.report.phrases import listing, percent
+from forecast_bench.store.cell import Cell
+from forecast_bench.wording import counted
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"}
 DECISIVE_SHARE = 0.5

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forecast_bench.data.paths import AnyPath
 from forecast_bench.errors import InputError
+from forecast_bench.reading.paths import AnyPath
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,10 +9,9 @@ from datetime import UTC, datetime
 
 import altair as alt
 
-from forecast_bench.data.wording import counted
-from forecast_bench.harness.evaluation import NAIVE
-from forecast_bench.harness.ranking.board import Board
-from forecast_bench.harness.task import Task
+from forecast_bench.evaluation.experiment import NAIVE
+from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.task import Task
 from forecast_bench.report import phrases, tables
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
@@ -24,6 +23,7 @@ from forecast_bench.report.notes import notes
 from forecast_bench.report.page_dataset import dataset_text, dataset_view, plotted_series
 from forecast_bench.report.provenance import versions
 from forecast_bench.report.verdict import verdict
+from forecast_bench.wording import counted
 
 POINTS_IN_ALL = 70_000  # forecasts plotted, at about 50 bytes each
 FEWEST_POINTS = 24

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from forecast_bench.data.wording import counted
 from forecast_bench.errors import InputError, printable
-from forecast_bench.harness.archive import Damaged
-from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.fingerprint import core_fingerprint
-from forecast_bench.harness.keys import key_of
-from forecast_bench.harness.ranking.board import Board
-from forecast_bench.harness.scoring import Scores
-from forecast_bench.harness.store import Store
-from forecast_bench.harness.task import Task
+from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.scoring import Scores
+from forecast_bench.evaluation.task import Task
+from forecast_bench.execution.shipping.fingerprint import core_fingerprint
 from forecast_bench.model import FitInfo
 from forecast_bench.report import notes, phrases, verdict
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.theme import Row
+from forecast_bench.store.archive import Damaged
+from forecast_bench.store.cell import Cell
+from forecast_bench.store.keys import key_of
+from forecast_bench.store.store import Store
+from forecast_bench.wording import counted
 
 FEW_SERIES = 8  # of these, all are shown
 MOST_FORMS = 4
@@ -32,8 +32,8 @@ MOST_FACTS = 24
 LONGEST_FACT = 800
 
 DESCRIBING_CODE = (
-    *("data/statistics.py", "data/statistics_series.py", "report/description.py"),
-    *("data/seasons.py", "data/seasons_spectrum.py", "report/stamps.py"),
+    *("analysis/statistics.py", "analysis/series_statistics.py", "report/description.py"),
+    *("analysis/seasons.py", "analysis/spectrum.py", "report/stamps.py"),
 )
 
 Fact = tuple[str, str]
@@ -104,7 +104,7 @@ def _description(store: Store, task: Task) -> tuple[list[Fact], str]:
     with suppress(Damaged):
         facts, sentences = store.read("scores", key)
         return facts, sentences
-    from forecast_bench.data.statistics import statistics
+    from forecast_bench.analysis.statistics import statistics
     from forecast_bench.report import description
 
     figures = statistics(task.dataset)

@@ -13,12 +13,12 @@ from rich.console import Console
 from rich.text import Text
 
 from forecast_bench.errors import printable
-from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.engine import Watcher
-from forecast_bench.harness.evaluation import Evaluation
-from forecast_bench.harness.jobs import Job
-from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.ranking.grid import Grid
+from forecast_bench.execution.engine import Watcher
+from forecast_bench.execution.jobs import Job
 from forecast_bench.report.phrases import duration, percent
+from forecast_bench.store.cell import Cell
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -53,12 +53,12 @@ class RunDisplay(Watcher):
 
     def jobs_added(self, jobs: Sequence[Job]) -> None:
         self._jobs += len(jobs)
-        self._waiting.update(job.entrant.label for job in jobs)
+        self._waiting.update(job.config.label for job in jobs)
         if jobs:
             self._draw()
 
     def job_ended(self, job: Job) -> None:
-        self._waiting[job.entrant.label] -= 1
+        self._waiting[job.config.label] -= 1
         self._draw()
 
     def cell_ended(self, evaluation: Evaluation, cell: Cell) -> None:

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from forecast_bench.data.paths import AnyPath
-from forecast_bench.harness.evaluation import Evaluation
+from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.output import (
     TABLE_SUFFIXES,
     check_output,
@@ -18,7 +18,7 @@ from forecast_bench.report.output import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from forecast_bench.harness.ranking.board import Board
+    from forecast_bench.evaluation.ranking.board import Board
 
 RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".html")
 
@@ -32,7 +32,7 @@ class Result:
 
     @cached_property
     def board(self) -> Board:
-        from forecast_bench.harness.ranking.board import Board
+        from forecast_bench.evaluation.ranking.board import Board
 
         return Board(self.evaluation)
 

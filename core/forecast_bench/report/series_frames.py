@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Ints
-from forecast_bench.harness.cell import Cell
-from forecast_bench.harness.evaluation import Evaluation
-from forecast_bench.harness.forecasts import Forecasts
-from forecast_bench.harness.task import Task
+from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.task import Task
 from forecast_bench.model import LEVELS
+from forecast_bench.pipeline.forecasts import Forecasts
 from forecast_bench.report.stamps import local_times, stamps_as_text
+from forecast_bench.store.cell import Cell
 
 QUANTILES = [f"q{level}" for level in LEVELS]
 TAKEN = {"dataset", "model", "seed", "cutoff", "ds", "y", "forecast", "metric", "score", "share"}

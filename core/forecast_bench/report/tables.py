@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from forecast_bench.data.wording import counted
-from forecast_bench.harness.ranking.board import Board, Standing
-from forecast_bench.harness.ranking.findings import Findings
-from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.evaluation.ranking.board import Board, Standing
+from forecast_bench.evaluation.ranking.findings import Findings
+from forecast_bench.evaluation.ranking.grid import Grid
 from forecast_bench.report import phrases
 from forecast_bench.report.phrases import ABSENT, interval, number, percent
+from forecast_bench.wording import counted
 
 AMONG_BEST, STOOD_IN, SEEN = "*", "!", "^"
 MARKS = {

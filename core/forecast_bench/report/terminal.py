@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from forecast_bench.errors import printable
-from forecast_bench.harness.evaluation import DEFAULT_BASELINE
-from forecast_bench.harness.ranking.board import Board
+from forecast_bench.evaluation.experiment import DEFAULT_BASELINE
+from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.notes import notes
 from forecast_bench.report.tables import Column, Table, all_tables
 from forecast_bench.report.verdict import verdict

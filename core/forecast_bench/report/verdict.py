@@ -8,11 +8,11 @@ from itertools import compress
 
 import numpy as np
 
-from forecast_bench.harness.evaluation import NAIVE
-from forecast_bench.harness.ranking.board import Board
-from forecast_bench.harness.ranking.evidence import FEWEST_UNITS
-from forecast_bench.harness.ranking.findings import Findings
-from forecast_bench.harness.ranking.skill import LEAST_RATIO
+from forecast_bench.evaluation.experiment import NAIVE
+from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.ranking.evidence import FEWEST_UNITS
+from forecast_bench.evaluation.ranking.findings import Findings
+from forecast_bench.evaluation.ranking.skill import LEAST_RATIO
 from forecast_bench.report.phrases import listing, percent
 
 MOST_DATASETS = 12

@@ -12,8 +12,8 @@ import numpy as np
 
 from forecast_bench.arrays import Floats
 from forecast_bench.errors import Refusal
-from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.parcel import packed
+from forecast_bench.execution.shipping.serialized import packed
+from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.claims import capabilities
 from forecast_bench.testing.finding import Fault, NotApplicable
@@ -117,7 +117,7 @@ def _restored(value: object, name: str) -> Any:
 
 
 def independence(trial: Trial) -> None:
-    if (scope := trial.subject.entrant.record.scope) != "local":
+    if (scope := trial.subject.config.record.scope) != "local":
         raise NotApplicable(f"its scope is '{scope}'")
     rows = [1, 3]
     if differ(rows_of(trial.forecast, rows), trial.anew(trial.panel.take(rows)), BATCH_ROUNDING):

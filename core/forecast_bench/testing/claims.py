@@ -6,16 +6,16 @@ import json
 from dataclasses import replace
 
 from forecast_bench.errors import InputError
-from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.selection import Selection
+from forecast_bench.evaluation.selection import Selection
 from forecast_bench.model import FitInfo, describe_fit
+from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.finding import Fault
 from forecast_bench.testing.trial import BATCH_ROUNDING, Trial, differ, rows_of
 
 
 def capabilities(trial: Trial) -> None:
-    record = trial.subject.entrant.record
+    record = trial.subject.config.record
     if record.uncertainty == "native" and trial.forecast.quantiles is None:
         raise Fault(
             "it claims uncertainty='native', and gives no quantiles",
@@ -72,7 +72,7 @@ def _any_rows(trial: Trial) -> None:
 
 
 def _covariates(trial: Trial) -> None:
-    kinds = trial.subject.entrant.record.covariates
+    kinds = trial.subject.config.record.covariates
     if unknown := set(kinds) - {"past", "known", "static"}:
         mend = "Give covariates a tuple of 'past', 'known' and 'static'."
         raise Fault(f"there is no kind of covariate named {min(unknown)!r}", mend)

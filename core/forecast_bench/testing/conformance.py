@@ -13,11 +13,11 @@ from typing import Any
 import cloudpickle
 
 from forecast_bench.errors import InputError, Refusal
-from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.pool import Request, WorkerPool
-from forecast_bench.harness.selection import Selection
-from forecast_bench.harness.sources import CORE
-from forecast_bench.harness.worker import Limits
+from forecast_bench.evaluation.selection import Selection
+from forecast_bench.execution.pool import Request, WorkerPool
+from forecast_bench.execution.shipping.sources import CORE
+from forecast_bench.execution.worker import Limits
+from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, registration
 from forecast_bench.testing.checks import CHECKS, COPY_FIRST
 from forecast_bench.testing.finding import Fault, Finding, NotApplicable
@@ -60,12 +60,12 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
         raise InputError(f"--timeout must be above 0, not {timeout}.")
     selection = Selection()
     try:
-        entrant = selection.model(model)
+        config = selection.model(model)
     except InputError:
         selection.report_problems()  # a plugin that failed to load may be why it is not there
         raise
-    selection.estimator(entrant.record.uncertainty)
-    subject, limits = Subject(entrant, selection.available), Limits(timeout)
+    selection.estimator(config.record.uncertainty)
+    subject, limits = Subject(config, selection.available), Limits(timeout)
     with closing(WorkerPool()) as pool:
         yield _registration(selection, subject, pool, limits)
         blocker = None
@@ -73,7 +73,7 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
             if blocker:
                 found = blocker if blocker.check == name else _not_run(name, blocker)
             else:
-                found = _told(name, pool.run(Request.of(_Check(subject, name), entrant, limits)))
+                found = _told(name, pool.run(Request.of(_Check(subject, name), config, limits)))
             if name == _FIRST_CHECK and found.status == "failed":
                 blocker = found
             yield found if found.check == name else _reassigned(name, found)
@@ -82,9 +82,9 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
 def _registration(
     selection: Selection, subject: Subject, pool: WorkerPool, limits: Limits
 ) -> Finding:
-    if not subject.entrant.package:
+    if not subject.config.package:
         return Finding(registration.CHECK, "skipped", "no plugin offers it")
-    owner = selection.registry.models.owners[subject.entrant.record.name]
+    owner = selection.registry.models.owners[subject.config.record.name]
     work = partial(registration.check_registration, owner.name, owner.package)
     return _told(registration.CHECK, pool.run(Request(cloudpickle.dumps(work), "", {}, limits)))
 
@@ -121,7 +121,7 @@ class _Check:
         self.subject.build()
 
     def __call__(self) -> Finding:
-        trial = _trials.setdefault(self.subject.entrant.key, Trial(self.subject))
+        trial = _trials.setdefault(self.subject.config.key, Trial(self.subject))
         try:
             _ = trial.first
             CHECKS[self.name](trial)

@@ -10,14 +10,14 @@ import cloudpickle
 
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError
-from forecast_bench.harness.failure import Failure
-from forecast_bench.harness.fitting import only_declared
-from forecast_bench.harness.predict import ModelFailed
-from forecast_bench.harness.rolling import vetted
-from forecast_bench.harness.selection import Selection
-from forecast_bench.harness.worker import Limits, Worker
+from forecast_bench.evaluation.predict import ModelFailed
+from forecast_bench.evaluation.selection import Selection
+from forecast_bench.execution.worker import Limits, Worker
 from forecast_bench.model import Spec
 from forecast_bench.panel import Future, Panel
+from forecast_bench.pipeline.failure import Failure
+from forecast_bench.pipeline.fitting import only_declared
+from forecast_bench.pipeline.rolling import vetted
 from forecast_bench.selector import Selector
 from forecast_bench.testing import samples
 from forecast_bench.testing.trial import Subject
@@ -54,11 +54,11 @@ def time_model(
     if not 0 < spec.horizon < dataset.panel.lengths.min():
         raise InputError(f"horizon must be above 0 and below {dataset.panel.lengths.min()}.")
     limits = Limits()
-    with closing(Worker(subject.entrant.record.environment)) as worker:
+    with closing(Worker(subject.config.record.environment)) as worker:
 
         def call(packed_work: bytes, *arguments: Any) -> None:
             if isinstance(result := worker.run(packed_work, arguments, limits), Failure):
-                raise ModelFailed(f"{subject.entrant.label} failed: {result.cause}.", result.log)
+                raise ModelFailed(f"{subject.config.label} failed: {result.cause}.", result.log)
 
         call(cloudpickle.dumps(_hold), subject, dataset.panel, spec)
         benchmark.pedantic(call, args=(cloudpickle.dumps(_repeat), step), rounds=rounds)
@@ -79,7 +79,7 @@ class _Timed:
 
 
 def _hold(subject: Subject, panel: Panel, spec: Spec) -> None:
-    declared = only_declared(panel, subject.entrant.record)
+    declared = only_declared(panel, subject.config.record)
     _held[:] = [_Timed(subject, *subject.history(declared, spec, spec.horizon), spec)]
     vetted(_held[0].run("both"), len(panel), spec)
 

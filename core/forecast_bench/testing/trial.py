@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from forecast_bench.errors import Refusal
-from forecast_bench.harness.entrant import Entrant
-from forecast_bench.harness.tuning import candidates
 from forecast_bench.model import Forecast, Spec
 from forecast_bench.panel import Future, Panel
+from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.pipeline.tuning import candidates
 from forecast_bench.testing import samples
 from forecast_bench.testing.finding import Fault, NotApplicable
 from forecast_bench.testing.samples import HELD_BACK, SPEC, USUAL_LENGTH
@@ -29,16 +29,16 @@ UNSTEADY = "it cannot be told while two fits differ"
 
 @dataclass(frozen=True)
 class Subject:
-    entrant: Entrant
+    config: ModelConfig
     available: Collection[str]  # the models that an ensemble may choose from
 
     def build(self) -> Any:
-        model = self.entrant.build(**candidates(self.entrant)[0])
-        is_ensemble = self.entrant.record.scope == "ensemble"
+        model = self.config.build(**candidates(self.config)[0])
+        is_ensemble = self.config.record.scope == "ensemble"
         return EnsembleAsModel(model, self.available) if is_ensemble else model
 
     def history(self, panel: Panel, spec: Spec, held_back: int) -> tuple[Panel, Future]:
-        record, origins = self.entrant.record, panel.lengths - held_back
+        record, origins = self.config.record, panel.lengths - held_back
         history = panel.until(origins)
         if not (record.gaps or record.scope == "ensemble"):
             history = history.filled(spec.season)

@@ -9,8 +9,8 @@ import pytest
 
 import forecast_bench as fb
 from forecast_bench.cli.app import app
-from forecast_bench.data import limits
-from forecast_bench.data.read import read_data
+from forecast_bench.reading import limits
+from forecast_bench.reading.read import read_data
 
 CASES = Path(__file__).parents[2] / "cases"
 NETWORKS = {"lstm", "ffnn"}

@@ -13,7 +13,7 @@ from forecast_bench.report.charts import forecast_chart, plot_forecast
 from forecast_bench.report.charts.backtests import BacktestPlot
 from forecast_bench.report.charts.forecasts import compact, outline
 from forecast_bench.report.series_frames import QUANTILES
-from tests.core.harness.ranking.fields import Field
+from tests.core.evaluation.ranking.fields import Field
 
 
 def frames(names, length, horizon):

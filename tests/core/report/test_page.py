@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 import forecast_bench as fb
 from forecast_bench.report.charts import plot_forecast
 from tests.core.report.test_charts import frames
-from tests.evaluations import BASELINE, Contest, task_of, walks
+from tests.evaluations import BASELINE, Experiment, task_of, walks
 
 HOSTILE = "</script><b>x"
 LIMIT = 10_000_000
@@ -61,14 +61,18 @@ def report(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        contest = Contest(shops, walks(HOSTILE, series=12, windows=30)).enter(
+        experiment = Experiment(shops, walks(HOSTILE, series=12, windows=30)).enter(
             BASELINE, 1, seconds=2
         )
-        contest.enter("net", 0.5, on=["shops"], fit=fit, seconds=90).enter("net", 0.9, on=[HOSTILE])
-        contest.enter(HOSTILE, 2, on=[HOSTILE], seconds=0.1).fail(
+        experiment.enter("net", 0.5, on=["shops"], fit=fit, seconds=90).enter(
+            "net", 0.9, on=[HOSTILE]
+        )
+        experiment.enter(HOSTILE, 2, on=[HOSTILE], seconds=0.1).fail(
             HOSTILE, on=["shops"], cause=HOSTILE
         )
-        fb.Result(contest.evaluation, f"forecast-bench run --data '{HOSTILE}'").save("report.html")
+        fb.Result(experiment.evaluation, f"forecast-bench run --data '{HOSTILE}'").save(
+            "report.html"
+        )
     return folder / "report.html"
 
 
@@ -124,8 +128,10 @@ def test_on_a_phone_in_the_dark_nothing_sticks_out_or_glares(visit, report):
 
 @pytest.mark.parametrize("baseline_fails", [False, True])
 def test_a_result_with_no_score_still_makes_a_page(visit, baseline_fails):
-    contest = Contest(task_of("flat", np.ones((1, 20)), horizon=2))
-    (contest.fail(BASELINE) if baseline_fails else contest.enter(BASELINE, 0)).result.save("r.html")
+    experiment = Experiment(task_of("flat", np.ones((1, 20)), horizon=2))
+    (experiment.fail(BASELINE) if baseline_fails else experiment.enter(BASELINE, 0)).result.save(
+        "r.html"
+    )
     page = visit("r.html")
     expect(page.locator("#verdict")).to_contain_text("nothing to rank")
     expect(page.locator("#forecast-chart svg")).to_have_count(0 if baseline_fails else 1)
@@ -137,10 +143,10 @@ def test_a_lone_plot_works_offline(visit):
 
 
 def page_size(tasks, models):
-    contest = Contest(*tasks).enter(BASELINE, 1)
+    experiment = Experiment(*tasks).enter(BASELINE, 1)
     for number in range(1, models):
-        contest.enter(f"model{number}", 1)
-    contest.result.save("report.html")
+        experiment.enter(f"model{number}", 1)
+    experiment.result.save("report.html")
     return Path("report.html").stat().st_size
 
 

@@ -10,13 +10,13 @@ from markdown_it import MarkdownIt
 import forecast_bench as fb
 from forecast_bench.report import series_frames
 from forecast_bench.report.provenance import python_call
-from tests.evaluations import BASELINE, Contest, task_of, walks
+from tests.evaluations import BASELINE, Experiment, task_of, walks
 
 DAYS = np.arange("2024-01-01", "2024-03-01", dtype="datetime64[D]").astype("datetime64[s]")
 
 
 def test_scores_have_the_documented_columns_and_a_row_for_a_failure():
-    scores = Contest(walks()).enter(BASELINE, 1).fail("broken").result.scores
+    scores = Experiment(walks()).enter(BASELINE, 1).fail("broken").result.scores
     fixed = "dataset model seed status horizon windows season uncertainty seconds wall_seconds"
     assert scores.columns[:12].tolist() == [*fixed.split(), "fallbacks", "mase"]
     assert scores["status"].tolist() == ["ok", "failed"]
@@ -24,7 +24,7 @@ def test_scores_have_the_documented_columns_and_a_row_for_a_failure():
 
 
 def test_a_metric_named_like_a_fixed_column_does_not_replace_it():
-    result = Contest(walks()).enter(BASELINE, 1).result
+    result = Experiment(walks()).enter(BASELINE, 1).result
     result.evaluation.scores["walks", BASELINE, 0].values["status"] = 3.0
     assert result.scores[["status", "status_metric"]].to_numpy().tolist() == [["ok", 3.0]]
 
@@ -32,7 +32,7 @@ def test_a_metric_named_like_a_fixed_column_does_not_replace_it():
 @pytest.mark.parametrize("name", ["sent.md", "sent.html"])
 def test_a_file_to_send_on_has_no_local_path_or_control_character(name, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    result = Contest(walks("a\u202eb")).enter(BASELINE, 1).fail("net", log="the trace").result
+    result = Experiment(walks("a\u202eb")).enter(BASELINE, 1).fail("net", log="the trace").result
     result.save(f"~/{name}")
     text = Path(name).read_text().partition("<script")[0]
     assert "Its log" in repr(result)
@@ -58,7 +58,9 @@ def test_forecasts_stand_beside_their_cutoff_and_actual_value():
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 def test_streamed_forecasts_give_the_scores_again(suffix, monkeypatch):
     monkeypatch.setattr(series_frames, "BLOCK_SIZE", 100)
-    result = Contest(walks(series=9, horizon=3, windows=2)).enter(BASELINE, 1).enter("b", 2).result
+    result = (
+        Experiment(walks(series=9, horizon=3, windows=2)).enter(BASELINE, 1).enter("b", 2).result
+    )
     result.save_forecasts(path := Path("forecasts" + suffix))
     saved = pd.read_csv(path) if suffix == ".csv" else pd.read_parquet(path)
     errors = (saved["forecast"] - saved["y"]).abs()
@@ -73,7 +75,7 @@ def test_a_series_has_no_forecasts_before_its_start_or_after_its_end():
     task = task_of(
         "ragged", values, 2, 3, starts=[0, 17, 0], dated=True, ids=["all", "late", "gone"]
     )
-    forecasts = Contest(task).enter(BASELINE, 1).result.forecasts
+    forecasts = Experiment(task).enter(BASELINE, 1).result.forecasts
     times = forecasts.groupby("unique_id")["ds"].agg(list).to_dict()
     assert times == {"all": [15, 16, 17, 18, 19, 20], "late": [19, 20], "gone": [15]}
 
@@ -81,7 +83,7 @@ def test_a_series_has_no_forecasts_before_its_start_or_after_its_end():
 def test_key_columns_zones_and_clocks_of_several_datasets_share_one_table():
     keys = {"store": np.array(["x", "y"]), "model": np.array(["T", "A"])}
     keyed = replace(walks("keyed", 2, clock=DAYS, dated=True), keys=keys, timezone="Asia/Tokyo")
-    result = Contest(keyed, walks()).enter(BASELINE, 1).result
+    result = Experiment(keyed, walks()).enter(BASELINE, 1).result
     result.save_forecasts("all.parquet")
     names = ["store", "model_id", "unique_id", "ds"]
     assert pd.read_parquet("all.parquet")[names].to_numpy().tolist() == [
@@ -92,7 +94,7 @@ def test_key_columns_zones_and_clocks_of_several_datasets_share_one_table():
 
 
 def test_each_series_has_its_own_score():
-    result = Contest(walks(series=3, horizon=5), metric="rmse").enter(BASELINE, 1).result
+    result = Experiment(walks(series=3, horizon=5), metric="rmse").enter(BASELINE, 1).result
     forecasts = result.forecasts
     squares = ((forecasts["forecast"] - forecasts["y"]) ** 2).groupby(forecasts["unique_id"])
     np.testing.assert_allclose(result.series_scores["score"], np.sqrt(squares.mean()))
@@ -101,7 +103,7 @@ def test_each_series_has_its_own_score():
 
 def test_names_stay_text_in_markdown_and_in_a_notebook():
     name = "<b>x|*y*[z](w)"
-    result = Contest(walks(name), walks()).enter(BASELINE, 1).enter(name, 2).result
+    result = Experiment(walks(name), walks()).enter(BASELINE, 1).enter(name, 2).result
     result.save("board.md")
     rendered = MarkdownIt().enable("table").render(Path("board.md").read_text())
     for html in (rendered, result._repr_html_()):
@@ -111,13 +113,13 @@ def test_names_stay_text_in_markdown_and_in_a_notebook():
 
 @pytest.mark.parametrize("kind", ["forecast", "time", "calibration", "steps"])
 def test_each_chart_is_valid_and_holds_its_data(kind):
-    result = Contest(walks(series=3, horizon=4)).enter(BASELINE, 1).enter("other", 2).result
+    result = Experiment(walks(series=3, horizon=4)).enter(BASELINE, 1).enter("other", 2).result
     spec = result.plot(kind).to_dict(validate=True)
     assert len(spec["datasets"]["rows"]) >= 2
 
 
 def test_a_plot_shows_the_series_that_was_asked_for():
-    result = Contest(walks(series=5, horizon=4)).enter(BASELINE, 1).result
+    result = Experiment(walks(series=5, horizon=4)).enter(BASELINE, 1).result
     worst = result.series_scores.sort_values("score")["unique_id"].iloc[-1]
     *_, drawn = result.plot(series="worst").to_dict()["datasets"]["rows"]
     expected = result.forecasts.query("unique_id == @worst")

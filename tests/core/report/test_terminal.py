@@ -16,15 +16,17 @@ from rich.console import Console
 import forecast_bench as fb
 from forecast_bench.report import phrases
 from forecast_bench.report.terminal import show
-from tests.evaluations import BASELINE, Contest, task_of, walks, words
+from tests.evaluations import BASELINE, Experiment, task_of, walks, words
 
 LONG = "lstm(units=32, lags=24, scaler='minmax')"
 
 
 def crowded(datasets, **settings):
     tasks = [walks(f"tourism-monthly{at}", series=12) for at in range(datasets)]
-    contest = Contest(*tasks, **settings).enter(BASELINE, 1).enter(LONG, 0.5).enter("予測", 1.2)
-    return contest.enter("hopeless", 1e5).fail("broken", status="timeout").result
+    experiment = (
+        Experiment(*tasks, **settings).enter(BASELINE, 1).enter(LONG, 0.5).enter("予測", 1.2)
+    )
+    return experiment.enter("hopeless", 1e5).fail("broken", status="timeout").result
 
 
 @pytest.mark.parametrize("datasets", [1, 3, 7])
@@ -39,15 +41,15 @@ def test_it_fits_80_columns_and_cuts_no_name(datasets, seeds):
 
 
 def test_the_table_of_errors_gives_the_metric_and_its_ratio():
-    contest = Contest(walks("a"), walks("b"), metric="rmse", baseline="sarima")
-    result = contest.enter("sarima", 2, noise="same").enter("net", 3, noise="same").result
+    experiment = Experiment(walks("a"), walks("b"), metric="rmse", baseline="sarima")
+    result = experiment.enter("sarima", 2, noise="same").enter("net", 3, noise="same").result
     errors = result.scores.query("model == 'net'")["rmse"]
     assert "net " + " ".join(f"{error:#.4g} (1.50)" for error in errors) in words(result)
 
 
 def test_markup_and_control_characters_in_names_stay_text():
     name = "[red]x[/blue]:smile:\x1b[2J"
-    result = Contest(walks(name), walks()).enter(BASELINE, 1).fail(name, cause=name).result
+    result = Experiment(walks(name), walks()).enter(BASELINE, 1).fail(name, cause=name).result
     screen = io.StringIO()
     show(result.board, Console(file=screen, force_terminal=True, width=120))
     assert r"[red]x[/blue]:smile:\x1b[2J failed on" in screen.getvalue()
@@ -58,16 +60,20 @@ def test_markup_and_control_characters_in_names_stay_text():
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_a_name_that_the_terminal_cannot_encode_is_spelled_out(encoding):
     stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
-    result = Contest(walks("é予")).enter(BASELINE, 1).result
+    result = Experiment(walks("é予")).enter(BASELINE, 1).result
     show(result.board, Console(file=stream))
     assert b"\\u4e88" in stream.buffer.getvalue()
 
 
 def test_the_notes_hide_nothing():
     values = [[1.0] * 20, list(range(20))]
-    contest = Contest(task_of("sales", values)).enter(BASELINE, 1).fail("net", log="the trace")
-    contest.enter("auto", 1, fallbacks=2, notes=("left out {net}: it broke",), may_have_seen=True)
-    text = words(contest.result)
+    experiment = (
+        Experiment(task_of("sales", values)).enter(BASELINE, 1).fail("net", log="the trace")
+    )
+    experiment.enter(
+        "auto", 1, fallbacks=2, notes=("left out {net}: it broke",), may_have_seen=True
+    )
+    text = words(experiment.result)
     assert (
         Path(re.search(r"net failed on sales: it broke. Its log: (\S+)", text)[1]).read_text()
         == "the trace"

@@ -4,7 +4,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 
 import forecast_bench as fb
-from forecast_bench.harness.selection import Selection
+from forecast_bench.evaluation.selection import Selection
 from forecast_bench.testing import assert_conforms
 from forecast_bench_plugins.bridges.sklearn_models import Sklearn
 from tests.panels import seasonal_values
@@ -90,7 +90,7 @@ def test_it_conforms():
 
 
 def test_bridges_and_pretrained_models_run_only_when_named():
-    everything = {entrant.label for entrant in Selection().models([])}
+    everything = {config.label for config in Selection().models([])}
     named = {"sklearn", "statsforecast", "sktime", "darts", "neuralforecast", "chronos-2"}
     assert "naive" in everything
     assert not everything & named

@@ -102,7 +102,7 @@ def test_the_currencies_share_a_clock_and_can_be_chosen():
 def test_listing_imports_no_tables():
     code = (
         "import sys; from forecast_bench.registry import Registry; "
-        "from forecast_bench.data.downloads import is_downloaded; "
+        "from forecast_bench.catalogue.downloads import is_downloaded; "
         "print(sum(map(is_downloaded, Registry().datasets.values())), "
         "{'pandas', 'numpy', 'pooch', 'statsmodels'} & set(sys.modules))"
     )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forecast_bench as fb
-from forecast_bench.harness.windows import place_earlier
+from forecast_bench.evaluation.windows import place_earlier
 from forecast_bench_plugins.ensemble.auto import Auto
 from forecast_bench_plugins.windowing.sampling import shortest_length
 from tests.panels import ragged_series

@@ -10,8 +10,8 @@ import altair as alt
 import numpy as np
 
 from forecast_bench.errors import printable
-from forecast_bench.harness.ranking.board import Board
-from forecast_bench.harness.ranking.grid import Grid
+from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.ranking.grid import Grid
 from forecast_bench.model import LEVELS
 from forecast_bench.report.charts.forecasts import compact, outline
 from forecast_bench.report.charts.theme import Chart, Row

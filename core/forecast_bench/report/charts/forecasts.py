@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Floats, Ints
-from forecast_bench.data.paths import AnyPath
 from forecast_bench.errors import printable
+from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.charts.saving import save_chart
 from forecast_bench.report.charts.theme import WIDE, Chart, Row
 

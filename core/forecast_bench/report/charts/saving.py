@@ -4,7 +4,7 @@ from pathlib import Path
 
 import vl_convert
 
-from forecast_bench.data.paths import AnyPath
+from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.charts.theme import Chart, themed
 from forecast_bench.report.markup import render
 from forecast_bench.report.output import check_output, replacing

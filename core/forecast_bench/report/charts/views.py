@@ -5,13 +5,13 @@ from __future__ import annotations
 import altair as alt
 import numpy as np
 
-from forecast_bench.data.wording import listed, quoted
 from forecast_bench.errors import InputError, printable
-from forecast_bench.harness.ranking.board import Board
+from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.forecasts import forecast_layers
 from forecast_bench.report.charts.theme import WIDE, Chart, Row, themed
+from forecast_bench.wording import listed, quoted
 
 KINDS = ["forecast", "time", "calibration", "steps"]
 

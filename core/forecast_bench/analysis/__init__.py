@@ -1,0 +1,1 @@
+"""Seasons and statistics of a dataset."""

@@ -1,1 +1,0 @@
-"""Files and data frames to panels: readers, calendars and the dataset catalogue."""

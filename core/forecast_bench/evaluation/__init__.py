@@ -1,0 +1,1 @@
+"""Tasks, windows, scoring and ranking."""

@@ -1,0 +1,161 @@
+"""Scored cells with their tasks: from a run, or from the store with no fitting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from forecast_bench.errors import InputError, notices
+from forecast_bench.evaluation.plan import Recipe
+from forecast_bench.evaluation.scoring import Scorer, Scores
+from forecast_bench.evaluation.selection import Selection, by_label
+from forecast_bench.evaluation.task import Task
+from forecast_bench.execution.engine import Engine, Watcher
+from forecast_bench.execution.executors import Execution
+from forecast_bench.model import FitInfo
+from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.selector import matching
+from forecast_bench.store.archive import Damaged
+from forecast_bench.store.cell import Cell
+from forecast_bench.store.reader import ForecastReader
+from forecast_bench.store.store import Store
+
+DEFAULT_BASELINE = "seasonal-naive"
+NAIVE = "naive"
+
+
+@dataclass(eq=False)
+class Evaluation:
+    store: Store
+    scorer: Scorer
+    tasks: dict[str, Task]
+    models: list[str]  # those on the board; `cells` may also hold naive, to test against
+    seeds: list[int]
+    baseline: str
+    cells: dict[tuple[str, str, int], Cell] = field(default_factory=dict)  # dataset, model, seed
+    scores: dict[tuple[str, str, int], Scores] = field(default_factory=dict)  # of the ok cells
+    broken_datasets: list[str] = field(default_factory=list)  # they failed to load
+
+    @property
+    def succeeded(self) -> bool:
+        failed = any(cell.status in ("failed", "timeout") for cell in self.listed())
+        return not (failed or self.broken_datasets)
+
+    def add(self, cell: Cell) -> None:
+        where = (cell.dataset, cell.model, cell.seed)
+        if cell.status == "ok":
+            try:
+                self.scores[where] = self.scorer.score(self.tasks[cell.dataset], cell)
+            except Damaged as damage:
+                cell = replace(cell, status="failed", cause=str(damage).rstrip("."))
+        self.cells[where] = cell
+
+    def listed(self) -> list[Cell]:
+        """The board's cells, by dataset, model and seed. From a store, some may never have run."""
+        wanted = ((d, m, s) for d in self.tasks for m in self.models for s in self.seeds)
+        return [self.cells[where] for where in wanted if where in self.cells]
+
+    def forecasts(self, cell: Cell) -> ForecastReader:
+        return ForecastReader(self.store, self.tasks[cell.dataset], cell.parts)
+
+    def fit(self, cell: Cell) -> FitInfo:
+        return self.store.read_fit(cell.fit)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Everything that a run is asked to do."""
+
+    selection: Selection
+    tasks: Sequence[Task]
+    configs: Sequence[ModelConfig]
+    baseline: ModelConfig
+    seeds: Sequence[int]
+    uncertainty: str | None
+
+
+def evaluate(
+    experiment: Experiment,
+    store: Store,
+    scorer: Scorer,
+    execution: Execution,
+    watcher: Watcher,
+    on_cell: Callable[[Evaluation, Cell], None],
+) -> Evaluation:
+    selection, baseline = experiment.selection, experiment.baseline
+    configs = by_label([baseline, *experiment.configs])
+    evaluation = Evaluation(
+        store,
+        scorer,
+        {task.name: task for task in experiment.tasks},
+        list(configs),
+        list(experiment.seeds),
+        baseline.label,
+        broken_datasets=selection.broken_datasets,
+    )
+    if len(configs) > 1:
+        configs = by_label([*configs.values(), selection.model(NAIVE)])
+    for task in experiment.tasks:
+        store.write_task(task)
+        name_ignored_covariates(task, experiment.configs)
+    settings = (experiment.uncertainty, selection, store, len(experiment.tasks) == 1)
+    recipes = [
+        Recipe(task, config, task.spec(seed, execution.device), *settings)
+        for config in configs.values()
+        for task in experiment.tasks
+        for seed in experiment.seeds
+    ]
+    asked_for, unshown = {config.label for config in experiment.configs}, dict(evaluation.tasks)
+    with closing(Engine(store, execution, watcher).run(recipes)) as cells:
+        for cell in cells:
+            # Only now, so that a mistyped or interrupted run hides no earlier results.
+            if cell.model in asked_for and cell.dataset in unshown:
+                store.make_latest(unshown.pop(cell.dataset))
+            evaluation.add(cell)
+            on_cell(evaluation, cell)
+    return evaluation
+
+
+def name_ignored_covariates(task: Task, configs: Iterable[ModelConfig]) -> None:
+    """Only for a user's own data: a catalogue's covariates were nobody's request."""
+    if task.about.summary:
+        return
+    ignoring: dict[str, list[str]] = {}
+    for config in configs:
+        kinds = [kind for kind in ("known", "past", "static") if getattr(task.panel, kind)]
+        unused = [kind for kind in kinds if kind not in config.record.covariates]
+        if unused and config.record.scope != "ensemble":
+            ignoring.setdefault(" and ".join(unused), []).append(config.label)
+    for unused_kinds, labels in ignoring.items():
+        notices.info("The %s covariates are ignored by %s.", unused_kinds, ", ".join(labels))
+
+
+def recall(
+    store: Store,
+    scorer: Scorer,
+    models: Sequence[str],
+    datasets: Sequence[str],
+    seeds: Sequence[int],
+    baseline: str,
+) -> Evaluation:
+    """Each dataset's most recent task, with every cell stored for that very task."""
+    latest, tasks, cells = store.latest_tasks(), {}, []
+    for name in matching(datasets, list(latest), "dataset"):
+        try:
+            tasks[name] = store.read_task(latest[name])
+        except Damaged as damage:
+            notices.warning("Left out %s: %s", name, damage)
+            continue
+        cells += [cell for cell in store.cells(latest[name]) if not seeds or cell.seed in seeds]
+    if not cells:
+        raise InputError(f"The store at {store.folder} holds no such results; run them first.")
+    stored = list(dict.fromkeys(cell.model for cell in cells))
+    baseline = matching([baseline], stored, "model")[0]
+    listed = list(dict.fromkeys([baseline, *matching(models, stored, "model")]))
+    found_seeds = sorted({cell.seed for cell in cells})
+    evaluation = Evaluation(store, scorer, tasks, listed, found_seeds, baseline)
+    for cell in cells:
+        if cell.model in (*listed, NAIVE):
+            evaluation.add(cell)
+    return evaluation

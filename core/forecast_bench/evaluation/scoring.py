@@ -1,0 +1,164 @@
+"""Scores a cell's stored forecasts a block at a time, pooling before any root or ratio."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from forecast_bench.arrays import Bools, Floats
+from forecast_bench.errors import InputError, notices
+from forecast_bench.evaluation.task import Task
+from forecast_bench.execution.jobs import key_of_record
+from forecast_bench.execution.shipping.fingerprint import core_fingerprint
+from forecast_bench.metric import FitMetric, Metric, Outcome
+from forecast_bench.model import LEVELS
+from forecast_bench.pipeline.failure import Failure
+from forecast_bench.records import MetricRecord
+from forecast_bench.registry import Shelf
+from forecast_bench.store.archive import Damaged, Unwritable
+from forecast_bench.store.cell import Cell
+from forecast_bench.store.keys import key_of
+from forecast_bench.store.reader import ForecastReader
+from forecast_bench.store.store import Store
+
+DEFAULT_METRIC = "mase"
+METRIC_FOR_MOSTLY_ZEROS = "rmsse"  # on MASE, forecasting zero would win
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Every metric's value, and one metric's (loss, weight) sums in detail."""
+
+    values: dict[str, float]  # NaN where a metric is undefined
+    metric: str
+    by_series: Floats  # [2, series]
+    by_window: Floats  # [2, window]
+    by_step: Floats  # [2, horizon]
+    below: Floats  # [level], the share of actual values under each quantile
+    left_out: int  # series with actual values on which `metric` is undefined
+
+
+class Scorer:
+    def __init__(self, shelf: Shelf[MetricRecord], store: Store, metric: str | None) -> None:
+        self._shelf, self._store, self.asked = shelf, store, metric
+        self._faulty: set[str] = set()
+        if metric and not shelf.find(metric).ranks:
+            rankable = ", ".join(name for name, record in shelf.items() if record.ranks)
+            raise InputError(f"'{metric}' is shown but cannot rank models; choose from {rankable}.")
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric | FitMetric]:
+        loaded = {}
+        for name, record in self._shelf.items():
+            try:
+                if not record.missing:
+                    loaded[name] = record.load()
+            except Exception as error:
+                self._complain(name, error)
+        return loaded
+
+    def ranking_metric(self, task: Task) -> str:
+        return self.asked or (METRIC_FOR_MOSTLY_ZEROS if task.panel.mostly_zero else DEFAULT_METRIC)
+
+    def finish(self, metric: str, sums: Floats) -> Floats:
+        """A metric's value from its (loss, weight) sums [2, ...]."""
+        definition = self.metrics[metric]
+        assert isinstance(definition, Metric)
+        with np.errstate(all="ignore"):
+            return definition.finish(np.where(sums[1] > 0, sums[0] / sums[1], np.nan))
+
+    @cached_property
+    def _code(self) -> str:
+        definitions = [(name, key_of_record(self._shelf[name])) for name in self.metrics]
+        return key_of(
+            core_fingerprint("metric.py", "panel.py", "evaluation/scoring.py"), definitions
+        )
+
+    def score(self, task: Task, cell: Cell, metric: str | None = None) -> Scores:
+        metric = metric or self.ranking_metric(task)
+        key = f"{cell.fit}-{key_of(self._code, metric)}"
+        with suppress(Damaged):
+            return Scores(**self._store.read("scores", key))
+        scores = self.compute(task, cell, metric)
+        if not self._faulty:
+            with suppress(Unwritable):  # a read-only store can still be ranked
+                self._store.write("scores", key, scores)
+        return scores
+
+    def compute(self, task: Task, cell: Cell, detailed: str) -> Scores:
+        reader = ForecastReader(self._store, task, cell.parts)
+        pooled = {name: one for name, one in self.metrics.items() if isinstance(one, Metric)}
+        totals = {name: np.zeros(2) for name in pooled}
+        by_series = np.zeros((2, len(task.panel)))
+        by_time = np.zeros((2, task.windows, task.horizon))
+        below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
+        for rows in task.chunks():
+            found = reader.read(rows)
+            assert found.quantiles is not None
+            # Level by level in memory, which is how metrics read them.
+            by_level = np.ascontiguousarray(np.moveaxis(found.quantiles, -1, 0))
+            outcome = Outcome(
+                task.truth(rows), found.mean, found.median, np.moveaxis(by_level, 0, -1)
+            )
+            present = ~np.isnan(outcome.actual)
+            for name, terms in self._terms(pooled, outcome, present):
+                totals[name] += terms.sum(axis=(1, 2, 3))
+                if name == detailed:
+                    by_series[:, rows.start : rows.stop] = sums = terms.sum(axis=(2, 3))
+                    by_time += terms.sum(axis=1)
+                    left_out += int((present.any(axis=(1, 2)) & ~sums.any(axis=0)).sum())
+            for counts, compare in zip(below, (np.less, np.less_equal), strict=True):
+                counts += [np.count_nonzero(compare(outcome.actual, one)) for one in by_level]
+            observed += int(np.count_nonzero(present))
+        values = {name: self._value(name, totals.get(name), cell) for name in self.metrics}
+        windows, steps = by_time.sum(axis=2), by_time.sum(axis=1)
+        # A value that equals its quantile, as zeros often do, may count on either side.
+        shares = np.clip(LEVELS, *(below / max(observed, 1)))
+        return Scores(values, detailed, by_series, windows, steps, shares, left_out)
+
+    def _terms(
+        self, metrics: Mapping[str, Metric], outcome: Outcome, present: Bools
+    ) -> Iterator[tuple[str, Floats]]:
+        """Each metric's [2, series, window, horizon] loss and weight; 0 where it is not scored."""
+        terms = np.empty((2, *present.shape))
+        for name, metric in metrics.items():
+            try:
+                with np.errstate(all="ignore"):
+                    terms[0] = metric.loss(outcome)
+                    terms[1] = metric.weight(outcome) if metric.weight else 1.0
+            except Exception as error:
+                self._complain(name, error)
+                continue
+            if (unscored := ~present | np.isnan(terms[0])).any():
+                np.copyto(terms, 0.0, where=unscored)
+            yield name, terms
+
+    def _value(self, name: str, sums: Floats | None, cell: Cell) -> float:
+        try:
+            if name in self._faulty:
+                return np.nan
+            if sums is not None:
+                return float(self.finish(name, sums))
+            metric = self.metrics[name]
+            assert isinstance(metric, FitMetric), "it is neither a Metric nor a FitMetric"
+            values = metric.value(self._store.read_fit(cell.fit))
+            finite = np.empty(0) if values is None else values[np.isfinite(values)]
+            return float(finite.mean()) if len(finite) else np.nan
+        except Damaged:
+            raise
+        except Exception as error:
+            self._complain(name, error)
+            return np.nan
+
+    def _complain(self, name: str, error: Exception) -> None:
+        cause = f"The metric '{name}' of {self._shelf.owners[name]} failed"
+        message = f"{cause} ({Failure.of(error).cause})."
+        if name == self.asked:
+            raise InputError(message) from error
+        if name not in self._faulty:
+            self._faulty.add(name)
+            notices.warning("%s", message)

@@ -1,0 +1,160 @@
+"""From what the user named to the models, datasets and estimators that it means."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from forecast_bench.catalogue.downloads import is_downloaded
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError, notices
+from forecast_bench.evaluation.task import About, Task
+from forecast_bench.execution.jobs import key_of_record
+from forecast_bench.execution.shipping.adhoc import adhoc_config
+from forecast_bench.pipeline.config import ModelConfig, check_parameters
+from forecast_bench.pipeline.failure import BadParameter, Failure
+from forecast_bench.records import DatasetRecord, ModelRecord, UncertaintyRecord
+from forecast_bench.registry import Registry, Shelf
+from forecast_bench.selector import Selector
+
+R = TypeVar("R", ModelRecord, DatasetRecord)
+
+EVERYTHING = "*"
+
+
+class Selection:
+    def __init__(self, registry: Registry | None = None) -> None:
+        self.registry = registry or Registry()
+        self.broken_datasets: list[str] = []
+        self._configs: dict[str, ModelConfig] = {}
+        self._estimator_keys: dict[str, str] = {}
+
+    @cached_property
+    def available(self) -> list[str]:
+        """The models that an ensemble may take as members."""
+        shelf = self.registry.models
+        return [n for n, one in shelf.items() if not one.missing and one.scope != "ensemble"]
+
+    def report_problems(self) -> None:
+        _ = self.registry.metrics, self.registry.uncertainty  # a hook fails only once it is called
+        for problem in self.registry.problems:
+            notices.warning("%s", problem)
+
+    def key_of(self, estimator: UncertaintyRecord) -> str:
+        """Read from disk once a run, not once a cell."""
+        if estimator.name not in self._estimator_keys:
+            self._estimator_keys[estimator.name] = key_of_record(estimator)
+        return self._estimator_keys[estimator.name]
+
+    def estimator(self, name: str) -> UncertaintyRecord:
+        return self.registry.uncertainty.find(name)
+
+    def model(self, named: Any) -> ModelConfig:
+        """One model: a selector, a `file.py:Name`, or a class, function or instance."""
+        if isinstance(named, Mapping):
+            [(label, model)] = named.items()
+            return replace(self.model(model), label=str(label))
+        if isinstance(named, str) and named in self._configs:
+            return self._configs[named]
+        if config := adhoc_config(named):
+            return config
+        selector, shelf = Selector.parse(named), self.registry.models
+        record = shelf.find(selector.name)
+        config = ModelConfig.of(record, selector.parameters, shelf.owners[record.name].package)
+        return self._configs.setdefault(named, config)
+
+    def member(self, named: str) -> ModelConfig:
+        if (config := self.model(named)).record.scope == "ensemble":
+            raise BadParameter(f"'{named}' is an ensemble, and cannot be a member of one.")
+        return config
+
+    def models(self, named: Sequence[Any]) -> list[ModelConfig]:
+        """Naming none means all."""
+        shelf = self.registry.models
+        found: list[Any] = []
+        for one in named or [EVERYTHING]:
+            is_glob = isinstance(one, str) and ".py:" not in one and Selector.parse(one).is_glob
+            found += _expand(shelf, Selector.parse(one), lambda _: True) if is_glob else [one]
+        return list(by_label(map(self.model, found)).values())
+
+    def tasks(self, named: Sequence[str], asked: Windows, seasons: tuple[int, ...]) -> list[Task]:
+        """Naming none means all. Of those that a glob matches, one at fault stops no other."""
+        tasks: dict[str, Task] = {}
+        for selector in map(Selector.parse, named or [EVERYTHING]):
+            if not selector.is_glob:
+                tasks[str(selector)] = self._task(selector, asked, seasons)
+                continue
+            errors = []
+            for one in _expand(self.registry.datasets, selector, is_downloaded):
+                try:
+                    tasks[one] = self._task(Selector.parse(one), asked, seasons)
+                except InputError as error:
+                    errors.append(error)
+            if errors and not tasks:
+                raise errors[0]
+            for left_out in errors:
+                notices.warning("Left out %s", left_out)
+        return list(tasks.values())
+
+    def dataset(self, selector: Selector) -> Dataset:
+        record = self.registry.datasets.find(selector.name)
+        if not is_downloaded(record):
+            raise InputError(f"It is not downloaded; run: forecast-bench download {record.name}")
+        try:
+            check_parameters(record.name, loader := record.load(), selector.parameters)
+            dataset = loader(**{**record.parameters, **selector.parameters})
+            if not isinstance(dataset, Dataset):
+                raise TypeError(f"its loader gave {type(dataset).__name__}, not a Dataset")
+        except Exception as error:
+            self.broken_datasets.append(record.name)
+            if isinstance(error, InputError):
+                raise
+            owner = self.registry.datasets.owners[record.name]
+            raise InputError(
+                f"The {owner} failed to load it ({Failure.of(error).cause})."
+            ) from error
+        return dataset
+
+    def _task(self, selector: Selector, asked: Windows, seasons: tuple[int, ...]) -> Task:
+        record = self.registry.datasets.find(selector.name)
+        family = record.family or record.name
+        about = About(record.summary, record.source, record.credit, record.licence, family)
+        try:
+            return Task.of(str(selector), self.dataset(selector), asked, seasons, about)
+        except InputError as error:
+            raise InputError(f"{selector}: {error}") from error
+
+
+def by_label(configs: Iterable[ModelConfig]) -> dict[str, ModelConfig]:
+    labelled: dict[str, ModelConfig] = {}
+    for config in configs:
+        if labelled.setdefault(config.label, config).key != config.key:
+            raise InputError(
+                f"Two different models are named '{config.label}'; label them, as in "
+                "models={'a': ..., 'b': ...}."
+            )
+    return labelled
+
+
+def _expand(shelf: Shelf[R], glob: Selector, is_ready: Callable[[R], bool]) -> Iterable[str]:
+    matches = [record for name, record in shelf.items() if glob.matches(name)]
+    # A glob that matches only such records, as "m4-*" does, names them.
+    if glob.name == EVERYTHING or not all(record.only_when_named for record in matches):
+        matches = [record for record in matches if not record.only_when_named]
+    download = "forecast-bench download" + ("" if glob.name == EVERYTHING else f" '{glob.name}'")
+    found, absent = [], defaultdict(list)
+    for record in matches:
+        if command := shelf.install_command(record.name):
+            absent["installed", command].append(record.name)
+        elif not is_ready(record):
+            absent["downloaded", download].append(record.name)
+        else:
+            found.append(str(Selector(record.name, glob.parameters)))
+    for (state, command), names in absent.items():
+        notices.info("Not %s: %s. Run: %s", state, ", ".join(names), command)
+    if not found:
+        raise InputError(f"No available {shelf.kind} matches '{glob.name}'.")
+    return found

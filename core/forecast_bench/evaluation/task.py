@@ -1,0 +1,136 @@
+"""A dataset with its origins placed: the same question, put to every model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from forecast_bench.analysis.seasons import find_seasons
+from forecast_bench.arrays import Ints, Texts
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError
+from forecast_bench.evaluation.windows import overlay, place, place_earlier
+from forecast_bench.metric import Truth
+from forecast_bench.model import Spec
+from forecast_bench.panel import Panel
+from forecast_bench.store.keys import key_of, key_of_panel
+
+BLOCK_SIZE = 1_000_000  # observations and forecasts that are scored at a time
+
+
+@dataclass(frozen=True)
+class About:
+    summary: str = ""
+    source: str = ""
+    credit: str = ""
+    licence: str = ""
+    family: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    panel: Panel
+    origins: Ints  # [series, window], how many values precede each origin; 0 is never scored
+    horizon: int
+    step: int
+    seasons: tuple[int, ...]
+    refit: int | None = None
+    keys: Mapping[str, Texts] = field(default_factory=dict)  # by `panel.rows`
+    timezone: str | None = None
+    about: About = field(default_factory=About)
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        dataset: Dataset,
+        asked: Windows,
+        seasons: tuple[int, ...] = (),
+        about: About | None = None,
+    ) -> Task:
+        """`asked` and `seasons` are the user's, and override the dataset's own."""
+        if seasons:
+            dataset = replace(dataset, seasons=seasons, seasons_inferred=False)
+        wanted = overlay(dataset, asked)
+        placed = place(dataset, wanted)
+        task = cls(
+            name,
+            placed.panel,
+            placed.origins,
+            placed.horizon,
+            placed.step,
+            tuple(int(season) for season in dataset.seasons),
+            wanted.refit,
+            dataset.keys,
+            dataset.timezone,
+            about or About(),
+        )
+        if dataset.seasons_inferred:  # from all the values, the scored ones among them
+            return replace(task, seasons=find_seasons(task.first_history()))
+        return task
+
+    def first_history(self) -> Panel:
+        """The series that have begun by the first origin, up to it."""
+        begun = np.flatnonzero(self.origins[:, 0])
+        return self.panel.take(begun, self.origins[begun, 0])
+
+    @property
+    def windows(self) -> int:
+        return int(self.origins.shape[1])
+
+    @property
+    def dataset(self) -> Dataset:
+        windows = Windows(self.horizon, self.windows, self.step, refit=self.refit)
+        return Dataset(self.panel, self.seasons, windows, self.keys, self.timezone)
+
+    @cached_property
+    def data_key(self) -> str:
+        return key_of_panel(self.panel)
+
+    @cached_property
+    def question_key(self) -> str:
+        """Leaves the name out, so that the same data under another one fits nothing."""
+        return key_of(self.data_key, self.origins, int(self.horizon), self.seasons)
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.question_key, self.name, self.refit, self.timezone, tuple(self.keys))
+
+    @cached_property
+    def earlier(self) -> Task:
+        """The task of the backtest, which ends at this one's first origin."""
+        placed = place_earlier(self.panel, self.origins[:, 0], self.horizon)
+        return replace(
+            self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None
+        )
+
+    def spec(self, seed: int = 0, device: str = "auto") -> Spec:
+        if not 0 <= seed < 2**31:
+            raise InputError(f"--seed must lie between 0 and {2**31 - 1}, not {seed}.")
+        return Spec(
+            int(self.horizon), self.seasons, seed=int(seed), device=device, timezone=self.timezone
+        )
+
+    def chunks(self, size: int = BLOCK_SIZE) -> list[range]:
+        """Runs of whole series with about `size` observations and forecasts in each."""
+        weights = self.panel.lengths + self.windows * self.horizon
+        group = (np.cumsum(weights) - weights) // size
+        edges = [0, *(np.flatnonzero(np.diff(group)) + 1).tolist(), len(self.panel)]
+        return [range(first, stop) for first, stop in pairwise(edges)]
+
+    def fits(self) -> list[range]:
+        """The windows that each fit serves."""
+        every = self.refit or max(self.windows, 1)
+        return [range(self.windows)[at : at + every] for at in range(0, self.windows, every)]
+
+    def part(self, rows: range) -> Panel:
+        whole = len(rows) == len(self.panel)
+        return self.panel if whole else self.panel.take(np.arange(rows.start, rows.stop))
+
+    def truth(self, rows: range) -> Truth:
+        return Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec())

@@ -1,0 +1,1 @@
+"""Jobs, and the workers that run them here or on Dask."""

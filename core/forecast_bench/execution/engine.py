@@ -1,0 +1,173 @@
+"""Runs each job once, stores it at once, and finishes each cell as soon as its jobs are in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from queue import SimpleQueue
+from threading import Event, Thread
+
+from forecast_bench.evaluation.plan import Making, Recipe
+from forecast_bench.execution.executors import Execution, Executor
+from forecast_bench.execution.jobs import Job
+from forecast_bench.pipeline.failure import Failure
+from forecast_bench.store.cell import Cell
+from forecast_bench.store.store import Store
+
+SMALL_TASK = 2_000  # observations; below this, imports cost more than fits
+
+
+class Watcher:
+    """Told how a run goes, on the calling thread. This one ignores it all."""
+
+    def jobs_added(self, jobs: Sequence[Job]) -> None: ...
+
+    def job_ended(self, job: Job) -> None: ...
+
+
+@dataclass(eq=False)
+class _Waiting:
+    recipe: Recipe
+    making: Making
+    keys: set[str] = field(default_factory=set)
+    started: bool = False
+
+
+class Engine:
+    def __init__(self, store: Store, execution: Execution, watcher: Watcher) -> None:
+        self._store, self._execution, self._watcher = store, execution, watcher
+        self._failures: dict[str, Failure] = {}  # by batch
+        self._settled: set[str] = set()
+        self._waiting: defaultdict[str, list[_Waiting]] = defaultdict(list)  # by job key
+        self._unsent: list[Job] = []
+        self._ended: SimpleQueue[Job | BaseException] = SimpleQueue()
+        self._cleanup = ExitStack()
+
+    def run(self, recipes: Sequence[Recipe]) -> Generator[Cell]:
+        """Cells in the order that they finish. Close the iterator to stop the workers."""
+        with self._cleanup:
+            self._cleanup.callback(self._store.discard_doomed)
+            for recipe in recipes:
+                yield from self._advance(_Waiting(recipe, recipe.make()))
+            while self._waiting:
+                self._send()
+                if isinstance(job := self._ended.get(), BaseException):
+                    raise job
+                self._settled.add(job.part.key)
+                self._watcher.job_ended(job)
+                for waiting in self._waiting.pop(job.part.key):
+                    waiting.keys.remove(job.part.key)
+                    yield from self._advance(waiting)
+
+    def _advance(self, waiting: _Waiting) -> Iterator[Cell]:
+        while not waiting.keys:
+            try:
+                making = waiting.making
+                jobs = making.send(self._failures) if waiting.started else next(making)
+            except StopIteration as made:
+                self._store.write_cell(waiting.recipe.task.key, made.value)
+                yield made.value
+                return
+            waiting.started = True
+            for job in jobs:
+                if job.part.key not in waiting.keys and self._is_outstanding(job):
+                    waiting.keys.add(job.part.key)
+                    self._waiting[job.part.key].append(waiting)
+
+    def _is_outstanding(self, job: Job) -> bool:
+        key = job.part.key
+        if key in self._waiting:
+            return True
+        if key in self._settled or self._store.intact("forecasts", key):
+            self._settled.add(key)
+            return False
+        self._unsent.append(job)
+        return True
+
+    @cached_property
+    def _executor(self) -> Executor:
+        return self._execution.start()
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        threads = ThreadPoolExecutor(self._executor.slots)
+        self._cleanup.callback(threads.shutdown)
+        self._cleanup.callback(_close, self._executor)
+        self._cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
+        return threads
+
+    def _send(self) -> None:
+        jobs, self._unsent = _in_running_order(self._unsent), []
+        self._watcher.jobs_added(jobs)
+        for bundle in _bundled(jobs, self._executor.slots) if jobs else ():
+            self._threads.submit(self._work_through, bundle)
+
+    def _work_through(self, bundle: list[Job]) -> None:
+        for job in bundle:
+            try:
+                self._work(job)
+                self._ended.put(job)
+            except BaseException as error:  # such as a full disk; it ends the run
+                self._ended.put(error)
+
+    def _work(self, job: Job) -> None:
+        if job.serves in self._failures:
+            self._failures.setdefault(job.batch, self._failures[job.serves])
+        # Another run that shares the store may have done it meanwhile. It is not read here: NumPy
+        # parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
+        if job.batch in self._failures or self._store.path("forecasts", job.part.key).exists():
+            return
+        result = self._executor.run(job)
+        if isinstance(result, Failure):
+            self._failures.setdefault(job.batch, result)
+        else:
+            self._store.write("forecasts", job.part.key, result)
+
+
+def _close(executor: Executor) -> None:
+    """On a thread of its own, where a second Ctrl-C cannot leave half of the workers running."""
+    closed = Event()  # an interrupted `join` would let the interpreter exit before the thread
+
+    def close() -> None:
+        try:
+            executor.close()
+        finally:
+            closed.set()
+
+    Thread(target=close).start()
+    closed.wait()
+
+
+def _bundled(jobs: list[Job], slots: int) -> list[list[Job]]:
+    """One plugin's fits on a small task go to one worker, so that only one imports its library."""
+    bundles: dict[object, list[Job]] = {}
+    for job in jobs:
+        record = job.config.record
+        code = record.implementation
+        plugin = code.rpartition(".")[0] if isinstance(code, str) else job.config.fingerprint
+        is_light = record.framework is None and not job.config.grid and job.task.refit is None
+        is_small = is_light and len(job.task.panel.values) < SMALL_TASK
+        bundles.setdefault((job.task.name, plugin) if is_small else job, []).append(job)
+    return list(bundles.values()) if len(bundles) > slots else [[job] for job in jobs]
+
+
+def _in_running_order(jobs: list[Job]) -> list[Job]:
+    """Frameworks last, so that the first rows come quickly, and each together, to load it once.
+
+    A model's largest tasks go first, which leaves small jobs to fill the cores at the end.
+    """
+    groups = {group: at for at, group in enumerate({j.config.process_group: 0 for j in jobs})}
+    models = {label: at for at, label in enumerate({j.config.label: 0 for j in jobs})}
+    return sorted(
+        jobs,
+        key=lambda job: (
+            job.config.record.framework is not None,
+            groups[job.config.process_group],
+            models[job.config.label],
+            -len(job.task.panel.values),
+        ),
+    )

@@ -1,0 +1,61 @@
+"""Where jobs run: on this machine's cores or on a cluster, through the same workers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from forecast_bench.errors import InputError
+from forecast_bench.execution.jobs import Job
+from forecast_bench.execution.pool import Request, WorkerPool
+from forecast_bench.execution.worker import DEFAULT_TIMEOUT, Limits
+from forecast_bench.pipeline.failure import Failure
+from forecast_bench.pipeline.fitting import Fitted
+
+
+class Executor(Protocol):
+    slots: int  # how many threads may call `run` at once
+
+    def run(self, job: Job) -> Fitted | Failure: ...
+
+    def close(self) -> None:
+        """Ends the jobs that still run."""
+
+
+class LocalExecutor:
+    def __init__(self, slots: int, limits: Limits) -> None:
+        self.slots, self._limits, self._pool = slots, limits, WorkerPool()
+
+    def run(self, job: Job) -> Fitted | Failure:
+        request = Request.of(job.fitting(), job.config, self._limits)
+        result: Fitted | Failure = self._pool.run(request, job.task.part(job.part.rows))
+        return result
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+@dataclass(frozen=True)
+class Execution:
+    jobs: int | None = None  # all cores by default
+    timeout: float | None = None
+    memory: float | None = None
+    scheduler: Any = None  # a Dask scheduler's address, or a `distributed.Client`
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        for name in ("jobs", "timeout", "memory"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"--{name} must be above 0, not {value}.")
+        if self.device not in ("auto", "cpu"):
+            raise InputError(f"--device must be auto or cpu, not '{self.device}'.")
+
+    def start(self) -> Executor:
+        limits = Limits(self.timeout or DEFAULT_TIMEOUT, self.memory)
+        if self.scheduler is not None:
+            from forecast_bench.execution.cluster import ClusterExecutor
+
+            return ClusterExecutor(self.scheduler, limits)
+        from joblib import cpu_count  # heeds a container's quota, which os.cpu_count does not
+
+        return LocalExecutor(self.jobs or cpu_count(), limits)

@@ -1,0 +1,1 @@
+"""Sends a user's own model to a worker."""

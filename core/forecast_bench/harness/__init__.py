@@ -1,1 +1,0 @@
-"""Windows, jobs, workers, the result store, scoring and ranking."""

@@ -1,0 +1,247 @@
+"""The one clock of a panel: its calendar, and each row's tick on it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.arrays import Bools, Ints, Stamps
+from forecast_bench.errors import InputError, notices
+from forecast_bench.reading import limits
+from forecast_bench.reading.observations import Observations
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.table import Codes
+from forecast_bench.reading.zones import Zone, timeline
+from forecast_bench.timeindex.calendars import DAY, SECOND, Calendar, Months, Steps
+from forecast_bench.timeindex.frequency import Frequency, parse_frequency
+from forecast_bench.timeindex.spacing import (
+    MONTH,
+    Spacing,
+    counter_calendar,
+    declared_calendar,
+    infer_calendar,
+)
+from forecast_bench.wording import counted, stamp_text
+
+OFF_CLOCK = -1
+_SAMPLE_ROWS = 200_000
+_LAST_MOMENT = 253_402_300_799 * SECOND  # the end of the year 9999
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    calendar: Calendar
+    numbers: Ints  # [tick], the calendar's periods up to the last with a value
+    zone: Zone | None
+
+    @property
+    def has_dates(self) -> bool:
+        return isinstance(self.calendar, Months) or self.calendar.unit == "time"
+
+    def moments(self, ticks: Ints) -> Ints:
+        beyond = np.maximum(ticks - (len(self.numbers) - 1), 0)
+        return self.calendar.moments(self.numbers[ticks - beyond] + beyond)
+
+    def stamps(self, ahead: int = 0) -> Stamps:
+        """The panel's clock, continued by `ahead` steps."""
+        coming = self.numbers[-1] + np.arange(1, ahead + 1)
+        moments = self.calendar.moments(np.append(self.numbers, coming) if ahead else self.numbers)
+        if not self.has_dates:
+            return moments
+        if moments.max() > _LAST_MOMENT or moments[-1] < moments[0]:
+            raise InputError(f"{ahead:,} steps ahead is past the year 9999; shorten --horizon.")
+        stamps = moments.view("datetime64[us]")
+        return self.zone.to_utc(stamps) if self.zone else stamps
+
+    def text(self, tick: int | np.integer) -> str:
+        moment = self.moments(np.array([tick]))
+        if not self.has_dates:
+            return str(moment[0])
+        stamp = moment.view("datetime64[us]")
+        return self.written((self.zone.to_wall(stamp) if self.zone else stamp)[0])
+
+    def written(self, stamp: np.datetime64) -> str:
+        """With the time of day, even at midnight, if the steps are shorter than a day."""
+        timed = isinstance(self.calendar, Steps) and self.has_dates and self.calendar.step < DAY
+        text = stamp_text(stamp)
+        return f"{text} 00:00" if timed and " " not in text else text
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    clock: Clock
+    ticks: Codes  # [row]; past the clock for rows with no value yet, or OFF_CLOCK
+    moments: Ints  # [stamp]
+    shifts: Ints | None = None  # [series], if some keep their own distance from the clock
+
+
+def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placement:
+    """Find the calendar from the rows that have a value."""
+    freq = options.freq or rows.freq
+    squeeze = freq is not None and freq.lower() == "observed"
+    dates = rows.times.stamps.dtype.kind == "M"
+    frequency = parse_frequency(freq) if freq and not squeeze and not freq.isdecimal() else None
+    whole_days = frequency is not None and (frequency.unit != "time" or frequency.size >= DAY)
+    moments, zone = timeline(rows, whole_days)
+    codes = rows.times.codes
+    used = np.ones(len(moments), dtype=np.bool_)
+    if not observed.all() or rows.times.zone:
+        used[:] = False
+        used[codes[observed]] = True
+    spacing = _spacing(rows, observed, moments, used)
+    if len(spacing.moments) < 4:  # too few to show a step, so the empty rows help
+        whole = _spacing(rows, np.ones_like(observed), moments, np.ones_like(used))
+        spacing = replace(spacing, gaps=whole.gaps)
+    if dates:
+        calendar = _calendar(rows, spacing, frequency, options, squeeze)
+    else:
+        calendar = counter_calendar(spacing, rows.times.dated)
+        if freq and freq.isdecimal() and int(freq):
+            calendar = replace(calendar, step=int(freq))
+    numbers, is_open = calendar.locate(moments), calendar.is_open(moments)
+    if (shut := used & ~is_open).any():
+        row = (shut[codes] & observed).argmax()
+        stamp = stamp_text(rows.times.stamps[codes[row]])
+        raise rows.fault(row, f"{stamp} falls on a weekend; give --freq D or remove the row.")
+    taken = _distinct(numbers, used)
+    if options.aggregate == "sum":
+        taken = _whole_periods(rows, Clock(calendar, taken, zone), spacing.moments)
+    if not squeeze and taken[-1] - taken[0] >= len(taken):
+        _check_span(rows, numbers, taken, options)
+        taken = np.arange(taken[0], taken[-1] + 1)
+    clock = Clock(calendar, taken, zone)
+    ticks = _ticks(clock, numbers, is_open)
+    placement = Placement(clock, ticks[codes], moments)
+    if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
+        return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
+    return placement
+
+
+def _distinct(numbers: Ints, used: Bools) -> Ints:
+    chosen = numbers if used.all() else numbers[used]
+    if (chosen[1:] > chosen[:-1]).all():
+        return chosen
+    ordered = np.sort(chosen, kind="stable")  # quick on stamps that come in sorted runs
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
+
+
+def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) -> Spacing:
+    """Gaps are taken within series, which may each keep a weekday of their own."""
+    distinct = _distinct(moments, used)
+    some = np.arange(min(len(distinct) - 1, _SAMPLE_ROWS))
+    if len(some) == _SAMPLE_ROWS:
+        some = np.random.default_rng(0).integers(len(distinct) - 1, size=_SAMPLE_ROWS)
+    gaps = distinct[some + 1] - distinct[some]
+    if rows.count > 1:
+        enough = max(1, rows.count * _SAMPLE_ROWS // len(observed))
+        sample = np.flatnonzero((rows.series < enough) & observed)
+        series, times = rows.series[sample], moments[rows.times.codes[sample]]
+        order = np.lexsort((times, series))
+        own = np.diff(times[order])[np.diff(series[order]) == 0]
+        gaps = own[own > 0] if own.any() else gaps
+    return Spacing(distinct, gaps)
+
+
+def _calendar(
+    rows: Observations,
+    spacing: Spacing,
+    frequency: Frequency | None,
+    options: ReadOptions,
+    squeeze: bool,
+) -> Calendar:
+    if not len(spacing.gaps):
+        if frequency is None:
+            raise InputError(
+                f"{rows.source} has values at one time only; add more, or give --freq."
+            )
+        size = frequency.size * (MONTH if frequency.unit == "months" else 1)
+        spacing = replace(spacing, gaps=np.array([size]))
+    found = None if options.aggregate and frequency else infer_calendar(spacing)
+    if frequency is None:
+        if found is None and squeeze:
+            return Steps(int(np.gcd.reduce(np.diff(spacing.moments))), int(spacing.moments[0]))
+        if found is None:
+            raise InputError(
+                f"{rows.source}: the times follow no regular step; give one with --freq, such as H "
+                "or D, and merge the rows of each period with --aggregate sum, mean or last."
+            )
+        return found
+    calendar = declared_calendar(spacing, frequency)
+    if found and not options.missing and not rows.freq and len(spacing.moments) > 5:
+        own, declared = (np.ptp(one.locate(spacing.moments)) + 1 for one in (found, calendar))
+        if declared >= 1.9 * own:
+            raise InputError(
+                f"{rows.source}: the rows are {found}, which --freq {options.freq} would fill "
+                "mostly with gaps; drop --freq, or say what the gaps mean with --missing."
+            )
+    return calendar
+
+
+def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
+    """Leave out a first or last period that the rows cover in part, whose sum would mislead."""
+    taken, calendar = clock.numbers, clock.calendar
+    if len(taken) < 4 or len(moments) < 1.5 * len(taken):
+        return taken
+    begins, ends = calendar.beginnings(taken), calendar.beginnings(taken + 1)
+    if isinstance(calendar, Steps):
+        ends = begins + calendar.step
+    firsts = np.searchsorted(moments, begins)
+    heads, tails = moments[firsts] - begins, ends - moments[np.append(firsts[1:], len(moments)) - 1]
+    partial = []
+    for tick, unmet in ((0, heads), (len(taken) - 1, tails)):
+        usual = np.quantile(unmet[1:-1], 0.9, method="higher")
+        partial.append(int(unmet[tick] > 1.25 * usual + 0.02 * (ends[tick] - begins[tick])))
+        if partial[-1]:
+            notices.warning(
+                f"{rows.source}: the rows cover only a part of the period {clock.text(tick)}, "
+                "so its sum is left out."
+            )
+    return taken[partial[0] : len(taken) - partial[1]]
+
+
+def _check_span(rows: Observations, numbers: Ints, taken: Ints, options: ReadOptions) -> None:
+    """Refuse a stamp that lies far from all the others, as a mistyped year does."""
+    gaps = np.diff(taken)
+    widest, span = int(gaps.argmax()), int(taken[-1] - taken[0]) + 1
+    early = widest + 1 < len(taken) - widest - 1
+    strays = widest + 1 if early else len(taken) - widest - 1
+    stray = strays <= 2 and len(taken) >= 10 and gaps[widest] > max(span / 2, 20 * np.median(gaps))
+    too_long = gaps[widest] > limits.GAPS_IN_SERIES or span > limits.CLOCK_STEPS
+    if too_long or (stray and options.missing is None):
+        row = (numbers == taken[widest if early else widest + 1])[rows.times.codes].argmax()
+        stamp = stamp_text(rows.times.stamps[rows.times.codes[row]])
+        mend = "give a longer --freq" if too_long else "give --missing gap if it is right"
+        limit = f", past the limit of {limits.GAPS_IN_SERIES:,}" if too_long else ""
+        raise rows.fault(
+            row,
+            f"{stamp} lies {counted(gaps[widest], 'step')} from the nearest other rows{limit}; "
+            f"correct it if it is mistyped, or {mend}.",
+        )
+
+
+def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
+    first, last, count = clock.numbers[0], clock.numbers[-1], len(clock.numbers)
+    if last - first + 1 == count:
+        ticks = np.subtract(numbers, first, out=np.empty(len(numbers), np.int32), casting="unsafe")
+    else:
+        ticks = np.searchsorted(clock.numbers, numbers)
+        valid = valid & (clock.numbers.take(ticks, mode="clip") <= numbers)
+        ticks = np.where(numbers > last, numbers - last + count - 1, ticks)
+    ticks[~(valid & (numbers >= first) & (numbers <= last + limits.HORIZON))] = OFF_CLOCK
+    return np.asarray(ticks, np.int32)
+
+
+def _with_shifts(rows: Observations, placement: Placement, moved: Ints, used: Bools) -> Placement:
+    """Keep each series' own distance from the clock, or tell of stamps that had to move."""
+    codes, calendar = rows.times.codes, placement.clock.calendar
+    by_series = pd.Series(moved[codes]).groupby(rows.series)
+    if isinstance(calendar, Steps) and (by_series.min() == by_series.max()).all():
+        return replace(placement, shifts=by_series.min().to_numpy())
+    off = ((moved != 0) & used)[codes] & (placement.ticks != OFF_CLOCK)
+    row = int(off.argmax())
+    notices.warning(
+        f"{rows.place(row)}: {stamp_text(rows.times.stamps[codes[row]])} is read as "
+        f"{placement.clock.text(placement.ticks[row])}, since the calendar is {calendar} "
+        f"({counted(off.sum(), 'row')} moved in all)."
+    )
+    return placement

@@ -1,0 +1,194 @@
+"""The one reader: files, standard input and pandas objects to a dataset."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons
+from forecast_bench.arrays import Ints
+from forecast_bench.dataset import Dataset, Windows
+from forecast_bench.errors import InputError, notices
+from forecast_bench.panel import Panel
+from forecast_bench.reading.clock import Clock, place
+from forecast_bench.reading.formats.delimited import read_delimited
+from forecast_bench.reading.formats.frames import frame_table, read_parquet
+from forecast_bench.reading.formats.sources import File, decode, load_file
+from forecast_bench.reading.formats.tsf import read_tsf
+from forecast_bench.reading.formats.workbooks import WORKBOOK_MARKS, read_workbook
+from forecast_bench.reading.layout import covariates
+from forecast_bench.reading.layout.grid import lay_out
+from forecast_bench.reading.layout.layouts import observe
+from forecast_bench.reading.observations import Observations, merge
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.paths import AnyPath, expanded
+from forecast_bench.reading.table import Column, Table
+from forecast_bench.reading.zones import in_zone
+from forecast_bench.wording import counted, listed, quoted
+
+Source: TypeAlias = AnyPath | Sequence[AnyPath] | pd.DataFrame | Column
+# HTML is often named .xls, and piped JSON has no name at all.
+_MARKUP = rb'(?i)\W{0,9}<(\?xml|!doctype|html|table)|[\s\[]*\{\s*"|\s*\[\s*\['
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    name: str
+    source: str  # how messages name it
+    dataset: Dataset
+    summary: str  # what was inferred, in one line
+    keys: Mapping[str, Column]  # [series] each, with their own types, under their output names
+    clock: Clock
+    shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
+    ahead: covariates.Ahead | None
+
+
+def read_data(
+    source: Source, options: ReadOptions | None = None, season_significance: float = SIGNIFICANCE
+) -> Reading:
+    """Read a path, several paths, "-" for standard input, or a pandas frame or Series."""
+    options = options or ReadOptions()
+    name, rows = _gather(source, options)
+    if options.timezone is not None:
+        rows = in_zone(rows, options.timezone)
+    observed = ~np.isnan(rows.values)
+    if not observed.any():
+        raise InputError(f"{rows.source}: the target has no values; name another with --target.")
+    placement = place(rows, observed, options)
+    grid, values = lay_out(rows, observed, placement, options)
+    kept = np.flatnonzero(grid.lengths)
+    if len(kept) < rows.count:
+        empty = [rows.name(series) for series in np.flatnonzero(grid.lengths == 0)[:5]]
+        count = counted(rows.count - len(kept), "series")
+        notices.warning(f"Left out {count} with no values, such as {listed(empty)}.")
+    keys = _output_keys(rows, kept, name)
+    texts = {key: labels.to_numpy(object).astype(np.str_) for key, labels in keys.items()}
+    known, past = (covariates.numeric_columns(rows, role) for role in ("known", "past"))
+    merging = "last" if options.aggregate == "last" else "mean"  # prices are never summed
+    starts, lengths, clock = grid.starts[kept], grid.lengths[kept], placement.clock
+    panel = Panel.from_flat(
+        values,
+        lengths,
+        ids=reduce(lambda ids, key: np.strings.add(np.strings.add(ids, "/"), key), texts.values()),
+        clock=clock.stamps(),
+        starts=starts,
+        dated=rows.times.dated and not (rows.own_ends and np.ptp(starts + lengths) > 0),
+        known=covariates.on_grid(known, grid, merging),
+        past=covariates.on_grid(past, grid, merging),
+        static=covariates.by_series(rows, kept),
+    )
+    _tell_of_early_ends(panel, clock)
+    dataset = Dataset(
+        panel,
+        tuple(map(int, options.seasons)) or find_seasons(panel, season_significance),
+        Windows(horizon=rows.horizon),
+        keys=texts if len(texts) > 1 else {},
+        timezone=clock.zone.name if clock.zone else None,
+        seasons_inferred=not options.seasons,
+    )
+    return Reading(
+        name,
+        rows.source,
+        dataset,
+        _summary(rows, dataset, clock, options),
+        keys,
+        clock,
+        None if placement.shifts is None else placement.shifts[kept],
+        covariates.rows_ahead(rows, placement.ticks, grid, known, merging),
+    )
+
+
+def source_paths(source: Source) -> list[str]:
+    """The files to read."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return []
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    if not (
+        isinstance(given, Sequence)
+        and given
+        and all(isinstance(one, str | os.PathLike) for one in given)
+    ):
+        mend = "; call its to_pandas() first" if hasattr(source, "to_pandas") else ""
+        raise InputError(
+            f"The data must be a path, a list of paths, or a pandas frame or Series{mend}."
+        )
+    return expanded(given)
+
+
+def _gather(source: Source, options: ReadOptions) -> tuple[str, Observations]:
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return "data", observe(frame_table(source), options)
+    paths = source_paths(source)
+    stems, parts = zip(*(_read_file(path, options) for path in paths), strict=True)
+    if len(parts) == 1:
+        return stems[0], parts[0]
+    return "data", merge(parts, stems if len(set(stems)) == len(stems) else paths, options.pooled)
+
+
+def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
+    file = load_file(path)
+    stem = Path(file.name).stem
+    if file.suffix == ".tsf" or b"\n@data" in file.content[:20_000]:
+        return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
+    table = _file_table(file, options)
+    del file  # as large as the table
+    return stem, observe(table, options)
+
+
+def _file_table(file: File, options: ReadOptions) -> Table:
+    if file.content.startswith(b"PAR1"):
+        return read_parquet(file)
+    if file.content.startswith(WORKBOOK_MARKS):
+        return read_workbook(file, options.sheet)
+    markup = re.match(_MARKUP, file.content)
+    if markup or file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
+        raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
+    text, notes = decode(file, options.encoding)
+    table = read_delimited(text, file.source, options.separator)
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]:
+    keys = {key: labels.iloc[kept].reset_index(drop=True) for key, labels in rows.keys.items()}
+    if len(keys) > 1:
+        reserved = ("ds", "forecast", "model")
+        return {f"{key}_id" if key in reserved else key: labels for key, labels in keys.items()}
+    return {"unique_id": next(iter(keys.values())) if keys else pd.Series([name])}
+
+
+def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:
+    ends = panel.ends
+    early = np.flatnonzero(ends < ends.max())
+    if panel.dated and len(early):
+        named = ", ".join(
+            f"{quoted(panel.ids[one])} ({clock.text(ends[one] - 1)})" for one in early[:5]
+        )
+        more = f" and {len(early) - 5:,} more" if len(early) > 5 else ""
+        verb = "stops" if len(early) == 1 else "stop"
+        notices.warning(
+            f"{counted(len(early), 'series')} {verb} before {clock.text(ends.max() - 1)}: "
+            f"{named}{more}."
+        )
+
+
+def _summary(rows: Observations, dataset: Dataset, clock: Clock, options: ReadOptions) -> str:
+    panel = dataset.panel
+    gaps = int(np.count_nonzero(np.isnan(panel.values)))
+    size = f"{counted(len(panel), 'series')}, {counted(len(panel.values) - gaps, 'value')}"
+    size += f" and {counted(gaps, 'gap')}" if gaps else ""
+    seasons = ", ".join(map(str, dataset.seasons))
+    parts = [
+        f"{size}, {clock.calendar}, {clock.text(0)} to {clock.text(len(clock.numbers) - 1)}",
+        "no season" if dataset.seasons == (1,) else f"season {seasons}",
+        *([f"zone {dataset.timezone}"] if dataset.timezone else []),
+        *([f"{options.aggregate} of each period's rows"] if options.aggregate else []),
+        *(["absent rows are zeros"] if options.missing == "zero" else []),
+        *rows.notes,
+    ]
+    return f"{rows.source}: {'; '.join(parts)}."

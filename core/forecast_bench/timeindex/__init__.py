@@ -1,0 +1,1 @@
+"""Calendars, frequencies and the spacing of time stamps."""
