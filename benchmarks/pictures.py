@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import forecast_bench as fb
-from forecast_bench.report.terminal import lines
+from forecast_bench.report.board.terminal import lines
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 TERMINAL = """<body style="margin: 0; width: max-content">

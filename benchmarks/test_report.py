@@ -1,7 +1,7 @@
 import pytest
 
 from forecast_bench.evaluation.ranking.board import Board
-from forecast_bench.report.terminal import lines
+from forecast_bench.report.board.terminal import lines
 from tests.evaluations import BASELINE, Experiment, walks
 
 

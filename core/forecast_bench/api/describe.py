@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from forecast_bench.reading.paths import AnyPath
 from forecast_bench.reading.read import read_data
 from forecast_bench.records import NAME
 from forecast_bench.report.description import as_series
-from forecast_bench.report.output import check_output
+from forecast_bench.report.output import CHART_SUFFIXES, check_output
 from forecast_bench.selector import Selector
 
 
@@ -27,22 +27,31 @@ def describe(data: Any, *, plot: AnyPath | None = None, **options: Any) -> pd.Se
 
     `options` are those of `ReadOptions`, such as `target="sales"`. `plot` names a file to draw.
     """
-    return as_series(*examine(data, ReadOptions(**options), plot))
-
-
-def examine(data: Any, options: ReadOptions, plot: AnyPath | None) -> tuple[str, Statistics]:
-    """A title and the statistics, once any plot is drawn."""
     if plot is not None:
-        from forecast_bench.report.charts import CHART_SUFFIXES, save_chart
-        from forecast_bench.report.description_plot import description_chart
-
         sources = data if isinstance(data, list | tuple) else [data]
         check_output(plot, CHART_SUFFIXES, [s for s in sources if isinstance(s, str | os.PathLike)])
-    title, dataset = _load(data, options)
-    figures = statistics(dataset)
+    found = examine(data, ReadOptions(**options))
     if plot is not None:
-        save_chart(description_chart(title, dataset, figures), plot)
-    return title, figures
+        found.plot(plot)
+    return as_series(found.title, found.figures)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    title: str
+    dataset: Dataset
+    figures: Statistics
+
+    def plot(self, path: AnyPath) -> None:
+        from forecast_bench.report.charts import save_chart
+        from forecast_bench.report.charts.description import description_chart
+
+        save_chart(description_chart(self.title, self.dataset, self.figures), path)
+
+
+def examine(data: Any, options: ReadOptions) -> Description:
+    title, dataset = _load(data, options)
+    return Description(title, dataset, statistics(dataset))
 
 
 def _load(data: Any, options: ReadOptions) -> tuple[str, Dataset]:

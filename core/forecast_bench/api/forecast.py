@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,6 +83,7 @@ def look_ahead(
     uncertainty: str | None,
     seed: int,
     execution: Execution,
+    check_size: Callable[[int], None] = lambda rows: None,
 ) -> Outlook:
     if horizon is not None:
         check_horizon(horizon)
@@ -93,6 +95,7 @@ def look_ahead(
     if horizon is None:
         raise InputError("Say how many steps ahead to forecast with --horizon, such as 12.")
     dataset = extended(reading, horizon)
+    check_size(len(dataset.panel) * horizon)
     with RunDisplay() as display:
         prediction = predict(
             dataset,

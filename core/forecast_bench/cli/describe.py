@@ -8,6 +8,9 @@ import typer
 
 from forecast_bench.cli.file_options import FileFlags
 from forecast_bench.cli.options import flag, with_groups
+from forecast_bench.cli.results import Output, check_outputs, deliver
+from forecast_bench.reading.paths import expanded
+from forecast_bench.report.output import CHART_SUFFIXES
 
 WIDEST = 100
 
@@ -24,8 +27,11 @@ def command(
     ] = None,
 ) -> None:
     """Show statistics, seasons, and whether the data can be forecast at all."""
-    from forecast_bench.api.describe import examine
+    from forecast_bench.api.describe import Description, examine
     from forecast_bench.report.description import as_text
 
-    title, figures = examine(data[0] if len(data) == 1 else data, file.options(), plot)
-    print(as_text(title, figures, min(max(shutil.get_terminal_size().columns, 60), WIDEST)))
+    outputs = [Output([plot], CHART_SUFFIXES, Description.plot)]
+    check_outputs(outputs, expanded(data))
+    found = examine(data[0] if len(data) == 1 else data, file.options())
+    width = min(max(shutil.get_terminal_size().columns, 60), WIDEST)
+    deliver(found, outputs, lambda: print(as_text(found.title, found.figures, width)))

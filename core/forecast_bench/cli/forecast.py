@@ -7,8 +7,9 @@ import typer
 
 from forecast_bench.cli.file_options import FileFlags
 from forecast_bench.cli.options import ExecutionFlags, Uncertainty, flag, with_groups
+from forecast_bench.cli.results import Output, check_outputs, deliver
 from forecast_bench.errors import notices, printable
-from forecast_bench.report.output import TABLE_SUFFIXES, check_output, write_table
+from forecast_bench.report.output import CHART_SUFFIXES, TABLE_SUFFIXES, check_rows, write_table
 
 ROWS_SHOWN = 400
 ROWS_SHOWN_WHEN_SAVED = 60
@@ -42,32 +43,38 @@ def command(
     """Forecast what comes next in your own file."""
     from rich.console import Console
 
-    from forecast_bench.api.forecast import look_ahead
+    from forecast_bench.api.forecast import Outlook, look_ahead
     from forecast_bench.evaluation.predict import ModelFailed
     from forecast_bench.execution.executors import Execution
     from forecast_bench.reading.read import source_paths
     from forecast_bench.report.forecast_table import forecast_table
 
-    inputs = source_paths(files)
-    for path in output or ():
-        check_output(path, TABLE_SUFFIXES, inputs)
-    if plot is not None:
-        from forecast_bench.report.charts import CHART_SUFFIXES
+    inputs, tables = source_paths(files), output or ()
+    outputs = [
+        Output(tables, TABLE_SUFFIXES, lambda outlook, path: write_table(outlook.table, path)),
+        Output([plot], CHART_SUFFIXES, Outlook.plot),
+    ]
+    check_outputs(outputs, inputs)
 
-        check_output(plot, CHART_SUFFIXES, inputs)
+    def check_size(rows: int) -> None:
+        for path in tables:
+            check_rows(path, rows)
+
     try:
+        running = Execution(**vars(execution))
         outlook = look_ahead(
-            inputs, file.options(), horizon, model, uncertainty, seed, Execution(**vars(execution))
+            inputs, file.options(), horizon, model, uncertainty, seed, running, check_size
         )
     except ModelFailed as failure:
         for line in failure.log.splitlines()[-20:]:
             print(printable(line), file=sys.stderr)
         notices.error("%s", failure)
         raise typer.Exit(1) from None
-    for path in output or ():
-        write_table(outlook.table, path)
-    if plot is not None:
-        outlook.plot(plot)
-    steps = len(outlook.table) // len(outlook.reading.dataset.panel)
-    table = forecast_table(outlook.table, steps, ROWS_SHOWN_WHEN_SAVED if output else ROWS_SHOWN)
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+    def show() -> None:
+        steps = len(outlook.table) // len(outlook.reading.dataset.panel)
+        most_rows = ROWS_SHOWN_WHEN_SAVED if output else ROWS_SHOWN
+        console = Console(width=None if sys.stdout.isatty() else 200)
+        console.print(forecast_table(outlook.table, steps, most_rows))
+
+    deliver(outlook, outputs, show)

@@ -81,7 +81,7 @@ class ExecutionFlags:
         float | None, _execution("--timeout", "SECONDS", "The limit for one job; an hour.")
     ] = None
     memory: Annotated[
-        float | None, _execution("--memory", "GB", "The limit for one worker; half the machine.")
+        float | None, _execution("--memory", "GB", "The limit for one worker; half of all memory.")
     ] = None
     scheduler: Annotated[
         str | None, _execution("--scheduler", "ADDRESS", "Run on a Dask cluster: tcp://host:8786.")

@@ -1,17 +1,20 @@
-"""What `run` and `leaderboard` do with their result."""
+"""A command's outputs: all are checked before the work, and one that fails costs no other."""
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from forecast_bench.cli.main import BAD_INPUT
 from forecast_bench.cli.options import flag
-from forecast_bench.errors import InputError
-from forecast_bench.report.output import TABLE_SUFFIXES, check_output
+from forecast_bench.errors import InputError, notices
+from forecast_bench.reading.paths import AnyPath
+from forecast_bench.report.output import TABLE_SUFFIXES, check_output, real_path
 
 if TYPE_CHECKING:
     from forecast_bench.report.result import Result
@@ -19,8 +22,54 @@ if TYPE_CHECKING:
 PANEL = "Ranking and output"
 
 
+@dataclass(frozen=True)
+class Output:
+    """What one flag writes."""
+
+    paths: Sequence[AnyPath | None]  # None if the flag was not given
+    suffixes: Collection[str]
+    write: Callable[[Any, Any], object]  # from the command's result and one path
+
+    @property
+    def wanted(self) -> list[AnyPath]:
+        return [path for path in dict.fromkeys(self.paths) if path is not None]
+
+
+def check_outputs(outputs: Iterable[Output], inputs: Sequence[AnyPath] = ()) -> None:
+    taken = set()
+    for output in outputs:
+        for path in output.wanted:
+            check_output(path, output.suffixes, inputs)
+            if real_path(path) in taken:
+                raise InputError(f"Two outputs are both named {path}; rename one.")
+            taken.add(real_path(path))
+
+
+def deliver(result: object, outputs: Iterable[Output], show: Callable[[], object]) -> None:
+    """Write each file and show the result. Then tell of any that failed, and exit."""
+    writers: list[tuple[AnyPath, Callable[[], object]]] = [
+        (path, partial(output.write, result, path)) for output in outputs for path in output.wanted
+    ]
+    failures = []
+    for name, write in [*writers, ("the output", show)]:
+        try:
+            write()
+        except InputError as error:
+            failures.append(str(error))
+        except Exception as error:
+            from forecast_bench.pipeline.failure import Failure
+
+            failures.append(f"Cannot write {name}: {Failure.of(error).cause.rstrip('.')}.")
+    for failure in failures:
+        notices.error("%s", failure)
+    if failures:
+        raise typer.Exit(BAD_INPUT)
+
+
 @dataclass
 class OutputFlags:
+    """Those of `run` and `leaderboard`."""
+
     output: Annotated[
         list[Path] | None,
         flag(PANEL, "--output -o", "FILE", ".csv, .json, .md or .html. Repeatable."),
@@ -32,28 +81,21 @@ class OutputFlags:
         Path | None, flag(PANEL, "--series-scores", "FILE", "The score of each series.")
     ] = None
 
-    def check(self, inputs: Sequence[str] = ()) -> None:
-        """Before the work, so that a mistyped name costs nothing."""
-        from forecast_bench.report.result import RESULT_SUFFIXES
+    @property
+    def outputs(self) -> list[Output]:
+        from forecast_bench.report.result import RESULT_SUFFIXES, Result
 
-        results = list(dict.fromkeys(self.output or ()))
-        tables = [path for path in (self.forecasts, self.series_scores) if path]
-        taken = set()
-        for paths, suffixes in ((results, RESULT_SUFFIXES), (tables, TABLE_SUFFIXES)):
-            for path in paths:
-                check_output(path, suffixes, inputs)
-                if path.resolve() in taken:
-                    raise InputError(f"Two outputs are both named {path}; rename one.")
-                taken.add(path.resolve())
+        return [
+            Output(self.output or (), RESULT_SUFFIXES, Result.save),
+            Output([self.forecasts], TABLE_SUFFIXES, Result.save_forecasts),
+            Output([self.series_scores], TABLE_SUFFIXES, Result.save_series_scores),
+        ]
+
+    def check(self, inputs: Sequence[str] = ()) -> None:
+        check_outputs(self.outputs, inputs)
 
     def deliver(self, result: "Result") -> None:
         result.command = shlex.join(["forecast-bench", *sys.argv[1:]])
-        for path in self.output or ():
-            result.save(path)
-        if self.forecasts:
-            result.save_forecasts(self.forecasts)
-        if self.series_scores:
-            result.save_series_scores(self.series_scores)
-        result.show()
+        deliver(result, self.outputs, result.show)
         if not result.evaluation.succeeded:
             raise typer.Exit(1)

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -35,11 +36,26 @@ ONE_THREAD = {
 @dataclass(frozen=True)
 class Limits:
     timeout: float = DEFAULT_TIMEOUT  # seconds for one job
-    memory: float | None = None  # gigabytes for one worker; half of the machine's by default
+    memory: float | None = None  # gigabytes for one worker; by default, half of `usable_memory`
 
     @property
     def memory_bytes(self) -> float:
-        return self.memory * GIGABYTE if self.memory else psutil.virtual_memory().total / 2
+        return self.memory * GIGABYTE if self.memory else usable_memory() / 2
+
+
+def usable_memory(root: Path = Path("/")) -> int:
+    """Bytes: the machine's, or less if a container or a batch job's control group says so."""
+    limits = [psutil.virtual_memory().total]
+    with contextlib.suppress(OSError):  # not Linux
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"  # versions 1 and 2
+            own = Path(group.lstrip("/"))
+            for folder in (own, *own.parents):
+                with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+                    limit = root / "sys/fs/cgroup" / controllers / folder / name
+                    limits.append(int(limit.read_text()))
+    return min(limits)
 
 
 class Worker:

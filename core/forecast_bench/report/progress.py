@@ -17,7 +17,7 @@ from forecast_bench.evaluation.experiment import Evaluation
 from forecast_bench.evaluation.ranking.grid import Grid
 from forecast_bench.execution.engine import Watcher
 from forecast_bench.execution.jobs import Job
-from forecast_bench.report.phrases import duration, percent
+from forecast_bench.report.board.phrases import duration, percent
 from forecast_bench.store.cell import Cell
 
 if TYPE_CHECKING:

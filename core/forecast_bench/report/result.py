@@ -88,7 +88,7 @@ class Result:
 
     @property
     def verdict(self) -> str:
-        from forecast_bench.report.verdict import verdict
+        from forecast_bench.report.board.verdict import verdict
 
         return "\n".join(verdict(self.board))
 
@@ -113,7 +113,7 @@ class Result:
         """Print the leaderboard, the notes and the verdict."""
         from rich.console import Console
 
-        from forecast_bench.report.terminal import show
+        from forecast_bench.report.board.terminal import show
 
         show(self.board, Console(force_jupyter=False))
 
@@ -122,17 +122,17 @@ class Result:
         check_output(path, RESULT_SUFFIXES)
         match Path(path).suffix.lower():
             case ".html":
-                from forecast_bench.report.page import as_page
+                from forecast_bench.report.html.page import as_page
 
                 text = as_page(self.board, self.command)
             case ".md":
-                from forecast_bench.report.markdown import as_markdown
+                from forecast_bench.report.board.markdown import as_markdown
 
                 text = as_markdown(self.board)
             case _:
                 return write_table(self.scores, path)
-        with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        with replacing(path) as partial:
+            partial.write_text(text, encoding="utf-8", errors="backslashreplace")
         return None
 
     def save_forecasts(self, path: AnyPath) -> None:
@@ -147,15 +147,15 @@ class Result:
         write_table(series_scores(self.evaluation), path)
 
     def __repr__(self) -> str:
-        from forecast_bench.report.terminal import lines
+        from forecast_bench.report.board.terminal import lines
 
         return "\n".join(line.plain for line in lines(self.board, 80))
 
     def _repr_html_(self) -> str:
-        from forecast_bench.report.markup import render
-        from forecast_bench.report.notes import notes
-        from forecast_bench.report.tables import all_tables
-        from forecast_bench.report.verdict import verdict
+        from forecast_bench.report.board.notes import notes
+        from forecast_bench.report.board.tables import all_tables
+        from forecast_bench.report.board.verdict import verdict
+        from forecast_bench.report.html.markup import render
 
         tables, remarks = all_tables(self.board), notes(self.board, with_logs=True)
         return render("notebook.html", tables=tables, notes=remarks, verdict=verdict(self.board))

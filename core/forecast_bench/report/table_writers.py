@@ -2,25 +2,46 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from forecast_bench.errors import InputError
 from forecast_bench.report.stamps import stamps_as_text
 
-SHEET_ROWS = 1_048_576
+SHEET_DIGITS = 15  # Excel rounds a number to so many
 # A leading sign starts a formula too, unless the whole cell is a plain number.
 _FORMULA = r"^(?=[\t\r]|\s*[=@+-])(?![+-]?\d*\.?\d+$)"
 
 
 def write(frames: Iterable[pd.DataFrame], path: Path) -> None:
     others = {".json": _write_json, ".parquet": _write_parquet, ".xlsx": _write_workbook}
-    others.get(path.suffix.lower(), _write_delimited)(frames, path)
+    others.get(path.suffix.lower(), _write_delimited)(map(_with_plain_labels, frames), path)
+
+
+def _with_plain_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns of numbers, times or text. Ids come in any type, and even in a mix of types."""
+    frame = frame.copy(deep=False)
+    for name, column in list(frame.items()):
+        if column.dtype.kind not in "biufM":
+            codes, labels = pd.factorize(column)
+            plain = pd.Series(list(labels))
+            if plain.dtype.kind not in "biufM":
+                plain = pd.Series([_text(label) for label in labels], dtype=object)
+            elif (codes < 0).any():
+                plain = plain.convert_dtypes()
+            frame[name] = plain.reindex(codes).set_axis(frame.index)
+    return frame
+
+
+def _text(label: object) -> str:
+    raw = label if isinstance(label, bytes) else str(label).encode(errors="backslashreplace")
+    return raw.decode(errors="backslashreplace")
 
 
 def _with_text_stamps(frame: pd.DataFrame) -> pd.DataFrame:
@@ -54,8 +75,9 @@ def _records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """Rows of Python values, with None for whatever is missing or infinite."""
     for first in range(0, len(frame), 10_000):
         part = frame.iloc[first : first + 10_000]
-        absent = part.isna() | part.isin([float("inf"), float("-inf")])
-        yield from part.astype(object).mask(absent, None).itertuples(index=False, name=None)
+        cells = part.astype(object)
+        absent = part.isna() | cells.isin([float("inf"), float("-inf")])
+        yield from cells.mask(absent, None).itertuples(index=False, name=None)
 
 
 def _write_json(frames: Iterable[pd.DataFrame], path: Path) -> None:
@@ -67,7 +89,7 @@ def _write_json(frames: Iterable[pd.DataFrame], path: Path) -> None:
             names = list(frame.columns)
             for row in _records(_with_text_stamps(frame)):
                 record = dict(zip(names, row, strict=True))
-                file.write(lead + json.dumps(record, ensure_ascii=False, default=str))
+                file.write(lead + json.dumps(record, ensure_ascii=False))
                 lead = ",\n"
         file.write("\n]\n")
 
@@ -87,19 +109,16 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
     import xlsxwriter
 
-    settings = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(path, settings) as book:
+    # Zipped in memory: after a failed write, xlsxwriter's archive prints a traceback when freed.
+    content = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch})
         sheet = book.add_worksheet()
-        # Even with those settings, the general `write` runs text such as {=A1}.
+        # The general `write` would make formulas and links of some text.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.freeze_panes(1, 0)
         row = 1
         for frame in frames:
-            if row + len(frame) > SHEET_ROWS:
-                raise InputError(
-                    f"Cannot write {path.name}: a sheet holds {SHEET_ROWS:,} rows, "
-                    "so use .csv or .parquet."
-                )
             frame, formats = _for_sheet(frame)
             styles = [book.add_format({"num_format": text}) for text in formats]
             if row == 1:
@@ -109,6 +128,11 @@ def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
                 for column, cell in enumerate(cells):
                     sheet.write(row, column, cell, styles[column])
                 row += 1
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+    path.write_bytes(content.getbuffer())
 
 
 def _for_sheet(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -116,6 +140,8 @@ def _for_sheet(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     frame, formats = frame.copy(deep=False), []
     for name, column in list(frame.items()):
         formats.append("General")
+        if column.dtype.kind in "iu" and (column.abs() >= 10**SHEET_DIGITS).any():
+            frame[name] = column.astype("string")
         if column.dtype.kind != "M":
             continue
         if column.dt.tz is not None or column.dt.year.min() <= 1900:

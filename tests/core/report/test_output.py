@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +5,9 @@ import pandas as pd
 import pytest
 
 from forecast_bench import InputError
-from forecast_bench.report import table_writers
+from forecast_bench.report import output
 from forecast_bench.report.output import TABLE_SUFFIXES, check_output, replacing, write_table
+from tests.core.report.readers import read_back
 
 FRAME = pd.DataFrame(
     {
@@ -16,20 +16,13 @@ FRAME = pd.DataFrame(
         "y": [1.2345678901234e-20, np.nan],
     }
 )
-READERS = {
-    ".csv": lambda path: pd.read_csv(path, dtype={"id": str}),
-    ".tsv": lambda path: pd.read_csv(path, sep="\t", dtype={"id": str}),
-    ".json": lambda path: pd.DataFrame(json.loads(Path(path).read_text(encoding="utf-8"))),
-    ".parquet": pd.read_parquet,
-    ".xlsx": lambda path: pd.read_excel(path, engine="calamine", dtype={"id": str}),
-}
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_parts_are_written_as_one_table_at_full_precision(suffix):
     write_table(iter([FRAME, FRAME]), f"out{suffix}")
-    found = READERS[suffix](f"out{suffix}")
+    found = read_back(f"out{suffix}", "id")
     assert found["id"].tolist() == FRAME["id"].tolist() * 2
     assert pd.to_datetime(found["ds"]).tolist() == FRAME["ds"].tolist() * 2
     np.testing.assert_allclose(found["y"], FRAME["y"].tolist() * 2, rtol=1e-15)
@@ -40,7 +33,7 @@ def test_zoned_stamps_keep_their_offsets(suffix):
     stamps = pd.date_range("2024-10-27 02:00+02:00", periods=2, freq="h").tz_convert("Europe/Paris")
     write_table(FRAME.assign(ds=stamps), f"out{suffix}")
     expected = ["2024-10-27T02:00:00+02:00", "2024-10-27T02:00:00+01:00"]
-    assert READERS[suffix](f"out{suffix}")["ds"].tolist() == expected
+    assert read_back(f"out{suffix}", "id")["ds"].tolist() == expected
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text():
@@ -48,10 +41,10 @@ def test_text_that_a_spreadsheet_would_run_stays_text():
     frame = pd.DataFrame({"id": cells, "=B1": -1.5})
     write_table(frame, "out.csv")
     write_table(frame, "out.xlsx")
-    found = READERS[".csv"]("out.csv")
+    found = read_back("out.csv", "id")
     assert found["id"].tolist() == ["'=1+1", "'+A1", "'-A1", "'@SUM(A1)", "{=A1}", "-5"]
     assert found["'=B1"].tolist() == [-1.5] * 6
-    assert READERS[".xlsx"]("out.xlsx")["id"].tolist() == cells
+    assert read_back("out.xlsx", "id")["id"].tolist() == cells
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
@@ -71,8 +64,8 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links():
     Path("real.csv").write_text("old")
     Path("real.csv").chmod(0o600)
     Path("link.csv").symlink_to("real.csv")
-    with replacing("link.csv") as draft:
-        draft.write_text("new")
+    with replacing("link.csv") as partial:
+        partial.write_text("new")
     assert (Path("real.csv").read_text(), Path("real.csv").stat().st_mode & 0o777) == ("new", 0o600)
 
 
@@ -88,6 +81,6 @@ def test_an_unusable_output_is_refused(path, words):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(table_writers, "SHEET_ROWS", 4)
+    monkeypatch.setattr(output, "SHEET_ROWS", 4)
     with pytest.raises(InputError, match="parquet"):
         write_table([FRAME, FRAME], "out.xlsx")

@@ -14,8 +14,8 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import forecast_bench as fb
-from forecast_bench.report import phrases
-from forecast_bench.report.terminal import show
+from forecast_bench.report.board import phrases
+from forecast_bench.report.board.terminal import show
 from tests.evaluations import BASELINE, Experiment, task_of, walks, words
 
 LONG = "lstm(units=32, lags=24, scaler='minmax')"

@@ -52,7 +52,7 @@ class Board:
         return [at for at in self.order if not np.isnan(self.grid.errors[:, at]).all()]
 
     @property
-    def is_contest(self) -> bool:
+    def is_comparison(self) -> bool:
         """Whether there are two models to compare, and a baseline to measure them by."""
         return len(self.scored) > 1 and bool(self.grid.rated.any())
 
@@ -84,7 +84,7 @@ class Board:
         if len(grid.datasets) == 1:
             return self.findings[grid.datasets[0]]
         names = [grid.models[at] for at in self.scored]
-        if not (self.is_contest and self.spans_datasets):
+        if not (self.is_comparison and self.spans_datasets):
             return Findings(next(iter(names), None))
         evidence = by_family(grid.log_ratios[:, self.scored], self._families)
         basis = f"{evidence.units} unrelated datasets or groups of them"
@@ -115,7 +115,7 @@ class Board:
     @cached_property
     def _intervals(self) -> bootstrap.Intervals | None:
         grid = self.grid
-        if not self.is_contest:
+        if not self.is_comparison:
             return None
         if self.spans_datasets:
             return bootstrap.across_datasets(grid.log_ratios, self._families)

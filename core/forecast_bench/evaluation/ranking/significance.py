@@ -61,7 +61,7 @@ def holm(p_values: Floats) -> Floats:
 
 
 def confidence_set(p_values: Floats, easing: bool = False) -> Bools:
-    """[model], those that cannot be told from the best (Hansen, Lunde and Nason, 2011).
+    """[model], those not significantly worse than the best (Hansen, Lunde and Nason, 2011).
 
     While any pair differs, the loser of the clearest pair leaves. Bonferroni's bound stands in
     for their bootstrap, which drops good models too often when there are few units.

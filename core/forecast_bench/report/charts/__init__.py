@@ -1,6 +1,6 @@
 """Charts, each defined once for the page, for picture files and for notebooks."""
 
 from forecast_bench.report.charts.forecasts import forecast_chart, plot_forecast
-from forecast_bench.report.charts.saving import CHART_SUFFIXES, save_chart
+from forecast_bench.report.charts.saving import save_chart
 
-__all__ = ["CHART_SUFFIXES", "forecast_chart", "plot_forecast", "save_chart"]
+__all__ = ["forecast_chart", "plot_forecast", "save_chart"]

@@ -1,33 +1,57 @@
 """Charts as files that need no network."""
 
+import json
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
 
-import vl_convert
-
 from forecast_bench.reading.paths import AnyPath
-from forecast_bench.report.charts.theme import Chart, themed
-from forecast_bench.report.markup import render
-from forecast_bench.report.output import check_output, replacing
+from forecast_bench.report.charts.theme import Chart, Row, themed
+from forecast_bench.report.html.markup import render
+from forecast_bench.report.output import CHART_SUFFIXES, check_output, replacing
 
-CHART_SUFFIXES = (".png", ".svg", ".html")
+_RENDERER = """
+import json, sys, vl_convert
+function, arguments = json.load(sys.stdin)
+made = getattr(vl_convert, function)(**arguments)
+sys.stdout.buffer.write(made.encode() if isinstance(made, str) else made)
+"""
 
 
 def save_chart(chart: Chart, path: AnyPath) -> None:
     """Write a .png, .svg or interactive .html file, in the shared theme."""
     check_output(path, CHART_SUFFIXES)
     spec = themed(chart).to_dict(validate=False)
-    with replacing(path) as draft:
-        match draft.suffix.lower():
+    with replacing(path) as partial:
+        match partial.suffix.lower():
             case ".png":
-                content = vl_convert.vegalite_to_png(spec, scale=2)
+                content = _convert("vegalite_to_png", {"vl_spec": spec, "scale": 2})
             case ".svg":
-                content = vl_convert.vegalite_to_svg(spec).encode()
+                content = _convert("vegalite_to_svg", {"vl_spec": spec})
             case _:
                 title = Path(path).stem
                 content = render("chart.html", title=title, spec=spec, vega=vega_script()).encode()
-        draft.write_bytes(content)
+        partial.write_bytes(content)
 
 
+@cache
 def vega_script() -> str:
     """Vega, Vega-Lite and `vegaEmbed`, to stand inside a <script> element."""
-    return vl_convert.javascript_bundle(None).replace("</script", r"<\/script")  # type: ignore[arg-type]
+    script = _convert("javascript_bundle", {"snippet": None}).decode()
+    return script.replace("</script", r"<\/script")
+
+
+def _convert(function: str, arguments: Row) -> bytes:
+    """Call vl-convert in a process of its own.
+
+    Its JavaScript engine reserves gigabytes of address space, and aborts if it cannot have them.
+    """
+    request = json.dumps([function, arguments]).encode()
+    command = [sys.executable, "-P", "-c", _RENDERER]
+    done = subprocess.run(command, input=request, capture_output=True, check=False)
+    if done.returncode == 1:  # a Python exception
+        raise OSError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    if done.returncode:
+        raise OSError("drawing the chart crashed, as it does under a low `ulimit -v`")
+    return done.stdout

@@ -102,7 +102,7 @@ def test_the_verdict_names_those_that_cannot_be_told_from_the_best():
     tests = experiment.result.significance.set_index("model")
     assert tests["among_best"].to_dict() == {"one": True, "other": True, BASELINE: False}
     assert tests["p_baseline"].max() < 0.001
-    assert f"but {tests.index[1]} cannot be told from it" in experiment.result.verdict
+    assert f"but {tests.index[1]} is not significantly worse" in experiment.result.verdict
 
 
 def test_with_too_little_evidence_nothing_is_claimed():

@@ -9,7 +9,7 @@ import numpy as np
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.grid import Grid
 from forecast_bench.evaluation.scoring import DEFAULT_METRIC
-from forecast_bench.report.phrases import listing, percent
+from forecast_bench.report.board.phrases import listing, percent
 from forecast_bench.store.cell import Cell
 from forecast_bench.wording import counted
 

@@ -16,7 +16,7 @@ from forecast_bench.evaluation.scoring import Scores
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.shipping.fingerprint import core_fingerprint
 from forecast_bench.model import FitInfo
-from forecast_bench.report import notes, phrases, verdict
+from forecast_bench.report.board import notes, phrases, verdict
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.theme import Row

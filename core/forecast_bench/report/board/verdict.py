@@ -13,7 +13,7 @@ from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.evidence import FEWEST_UNITS
 from forecast_bench.evaluation.ranking.findings import Findings
 from forecast_bench.evaluation.ranking.skill import LEAST_RATIO
-from forecast_bench.report.phrases import listing, percent
+from forecast_bench.report.board.phrases import listing, percent
 
 MOST_DATASETS = 12
 LARGE_LEAD = 0.1
@@ -67,7 +67,8 @@ def _company(findings: Findings) -> str:
     if not findings.tested:
         return "."
     if findings.tied:
-        return f", but {listing(findings.tied)} cannot be told from it."
+        verb = "is" if len(findings.tied) == 1 else "are"
+        return f", but {listing(findings.tied)} {verb} not significantly worse."
     return ", and is clearly ahead of the rest."
 
 

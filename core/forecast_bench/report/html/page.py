@@ -12,17 +12,17 @@ import altair as alt
 from forecast_bench.evaluation.experiment import NAIVE
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.task import Task
-from forecast_bench.report import phrases, tables
+from forecast_bench.report.board import phrases, tables
+from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.verdict import verdict
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
 from forecast_bench.report.charts.forecasts import forecast_layers
 from forecast_bench.report.charts.saving import vega_script
 from forecast_bench.report.charts.theme import DARK, FONT, LIGHT, Row, configuration
-from forecast_bench.report.markup import render
-from forecast_bench.report.notes import notes
-from forecast_bench.report.page_dataset import dataset_text, dataset_view, plotted_series
+from forecast_bench.report.html.markup import render
+from forecast_bench.report.html.page_dataset import dataset_text, dataset_view, plotted_series
 from forecast_bench.report.provenance import versions
-from forecast_bench.report.verdict import verdict
 from forecast_bench.wording import counted
 
 POINTS_IN_ALL = 70_000  # forecasts plotted, at about 50 bytes each

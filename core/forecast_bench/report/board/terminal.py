@@ -12,9 +12,9 @@ from rich.text import Text
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.experiment import DEFAULT_BASELINE
 from forecast_bench.evaluation.ranking.board import Board
-from forecast_bench.report.notes import notes
-from forecast_bench.report.tables import Column, Table, all_tables
-from forecast_bench.report.verdict import verdict
+from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.tables import Column, Table, all_tables
+from forecast_bench.report.board.verdict import verdict
 
 NARROWEST_NAME = 16
 WIDEST_PROSE = 100

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from forecast_bench.evaluation.ranking.board import Board, Standing
 from forecast_bench.evaluation.ranking.findings import Findings
 from forecast_bench.evaluation.ranking.grid import Grid
-from forecast_bench.report import phrases
-from forecast_bench.report.phrases import ABSENT, interval, number, percent
+from forecast_bench.report.board import phrases
+from forecast_bench.report.board.phrases import ABSENT, interval, number, percent
 from forecast_bench.wording import counted
 
 AMONG_BEST, STOOD_IN, SEEN = "*", "!", "^"
 MARKS = {
-    AMONG_BEST: "the best, or cannot be told from it",
+    AMONG_BEST: "the best, or not significantly worse",
     STOOD_IN: "failed or not run, and counted as the baseline",
     SEEN: "may have been trained on the data",
 }
@@ -61,7 +61,7 @@ def marks(board: Board, standing: Standing) -> str:
 def interval_basis(board: Board) -> str:
     """What the intervals were drawn from, or why there are none."""
     if math.isnan(board.standings[0].skill_low):
-        return "There is too little evidence for intervals." if board.is_contest else ""
+        return "There is too little evidence for intervals." if board.is_comparison else ""
     if board.spans_datasets:
         return "The 95% intervals resample datasets, related ones together."
     if len(board.findings) == 1:
@@ -143,7 +143,7 @@ def winners(board: Board) -> Table:
             Column("best", [one.best or ABSENT for one in findings], numeric=False),
             Column(metric_names(grid), [number(grid.errors[place]) for place in places]),
             Column("ratio", [phrases.ratio(grid.ratios[place]) for place in places]),
-            Column("cannot be told from it", [_tied(one) for one in findings], numeric=False),
+            Column("tied with", [_tied(one) for one in findings], numeric=False),
         ],
     )
 

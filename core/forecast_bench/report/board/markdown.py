@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.ranking.board import Board
-from forecast_bench.report.notes import notes
-from forecast_bench.report.tables import Table, all_tables
-from forecast_bench.report.verdict import verdict
+from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.tables import Table, all_tables
+from forecast_bench.report.board.verdict import verdict
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
