@@ -131,7 +131,7 @@ def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError behind it
+            raise OSError(*error.args[0].args) from None  # the error behind it
     path.write_bytes(content.getbuffer())
 
 

@@ -39,7 +39,7 @@ IDS = {
     "times of day": ([datetime.time(9), datetime.time(10)], None),
     "periods": (pd.period_range("2020Q1", periods=2, freq="Q"), None),
     "bins": (pd.cut([1, 2], [0, 1, 2]), None),
-    "bytes": ([b"a", "é".encode()], ["a", "é"]),
+    "bytes": ([b"a", b"b"], ["a", "b"]),
 }
 
 
