@@ -8,9 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from forecast_bench.arrays import Ints
-from forecast_bench.catalogue.downloads import downloaded_path
 from forecast_bench.catalogue.entry import Entry
-from forecast_bench.catalogue.records import Source
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
 from forecast_bench.panel import Covariates, Panel
@@ -20,10 +18,9 @@ from forecast_bench.wording import listed, quoted
 SHOWN = 10
 
 
-def load(source: Source, entry: Entry) -> Dataset:
-    paths = [downloaded_path(download, source.name) for download in source.downloads]
-    paths += [source.catalogue.parent / Path(name).expanduser() for name in entry.file]
-    dataset = _from_loader(source, entry, paths) if entry.loader else _from_files(entry, paths)
+def load(entry: Entry, paths: list[Path], package: str | None) -> Dataset:
+    """`paths` are the entry's files, and `package` holds its loader if it has one."""
+    dataset = _from_loader(package, entry, paths) if entry.loader else _from_files(entry, paths)
     if entry.series:
         dataset = _with_series(dataset, entry.series)
     if entry.start or entry.end:
@@ -31,9 +28,9 @@ def load(source: Source, entry: Entry) -> Dataset:
     return _with_windows(dataset, entry)
 
 
-def _from_loader(source: Source, entry: Entry, paths: list[Path]) -> Dataset:
+def _from_loader(package: str | None, entry: Entry, paths: list[Path]) -> Dataset:
     """A loader gives a panel with all its covariates as past ones, for the entry to choose from."""
-    panel = pkgutil.resolve_name(f"{source.package}.{entry.loader}")(*paths, **entry.arguments)
+    panel = pkgutil.resolve_name(f"{package}.{entry.loader}")(*paths, **entry.arguments)
     known, past = (_columns(panel.past, names) for names in (entry.known, entry.past))
     return Dataset(replace(panel, known=known, past=past), entry.season or (1,))
 

@@ -51,12 +51,12 @@ def read_catalogue(
             entry = Entry.model_validate(fields)
         except ValidationError as error:
             raise InputError(f"{where}{_first_mistake(error)}.") from None
-        records.append(Source(name, entry, path.resolve(), package).record())
+        records.append(DatasetLoader(name, entry, path.resolve(), package).record())
     return records
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetLoader:
     """An entry and its place. Calling it with the user's parameters loads the dataset."""
 
     name: str
@@ -83,9 +83,13 @@ class Source:
         )
 
     def __call__(self, **parameters: Any) -> Dataset:
+        from forecast_bench.catalogue.downloads import downloaded_path
         from forecast_bench.catalogue.loading import load
 
-        return load(self, self._with_parameters(parameters))
+        entry = self._with_parameters(parameters)
+        paths = [downloaded_path(download, self.name) for download in self.downloads]
+        paths += [self.catalogue.parent / Path(name).expanduser() for name in entry.file]
+        return load(entry, paths, self.package)
 
     def _with_parameters(self, parameters: dict[str, Any]) -> Entry:
         if not parameters:

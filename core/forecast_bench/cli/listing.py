@@ -13,7 +13,7 @@ NOTHING_OFFERED = "it offers nothing; mark its hooks with @hookimpl and let them
 WIDEST_NAME = 32
 
 
-class Kind(StrEnum):
+class RecordKind(StrEnum):
     models = "models"
     datasets = "datasets"
     metrics = "metrics"
@@ -21,10 +21,10 @@ class Kind(StrEnum):
     plugins = "plugins"
 
 
-def command(kind: Annotated[Kind, typer.Argument(metavar="|".join(Kind))]) -> None:
+def command(kind: Annotated[RecordKind, typer.Argument(metavar="|".join(RecordKind))]) -> None:
     """Show what is on offer."""
     registry = Registry()
-    if kind is Kind.plugins:
+    if kind is RecordKind.plugins:
         print_table(("Plugin", "Package", "Offers", "Status"), _plugin_rows(registry))
     else:
         shelf: Shelf[Any] = getattr(registry, kind)

@@ -1,8 +1,10 @@
 """What a user may say about a file. Whatever is left out is inferred."""
 
-from collections.abc import Sequence
+import difflib
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from forecast_bench.errors import InputError
 
@@ -51,6 +53,18 @@ class ReadOptions:
                 raise InputError(f"--{name.replace('_', '-')} is {value!r}; use one of {choices}.")
         if not all(hasattr(season, "__index__") and season >= 1 for season in self.seasons):
             raise InputError(f"--season is {self.season!r}; give whole numbers of steps, from 1.")
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any], caller: Callable[..., object]) -> Self:
+        """From the keywords that `caller` did not take itself."""
+        for name in keywords:
+            if name not in cls.__annotations__:
+                own = inspect.signature(caller).parameters.values()
+                known = [*(p.name for p in own if p.kind != p.VAR_KEYWORD), *cls.__annotations__]
+                close = difflib.get_close_matches(name.lower().removesuffix("_col"), known, n=1)
+                hint = f"did you mean '{close[0]}'?" if close else f"there are {', '.join(known)}."
+                raise InputError(f"fb.{caller.__name__} has no keyword {name!r}; {hint}")
+        return cls(**keywords)
 
     @property
     def pooled(self) -> bool:

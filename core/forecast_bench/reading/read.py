@@ -6,33 +6,34 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons
 from forecast_bench.arrays import Ints
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.panel import Panel
-from forecast_bench.reading.clock import Clock, place
 from forecast_bench.reading.formats.delimited import read_delimited
-from forecast_bench.reading.formats.frames import frame_table, read_parquet
+from forecast_bench.reading.formats.frames import foreign_table, frame_table, read_parquet
 from forecast_bench.reading.formats.sources import File, decode, load_file
 from forecast_bench.reading.formats.tsf import read_tsf
 from forecast_bench.reading.formats.workbooks import WORKBOOK_MARKS, read_workbook
 from forecast_bench.reading.layout import covariates
 from forecast_bench.reading.layout.grid import lay_out
 from forecast_bench.reading.layout.layouts import observe
-from forecast_bench.reading.observations import Observations, merge
+from forecast_bench.reading.layout.observations import Observations, merge
+from forecast_bench.reading.layout.ticks import in_zone, place
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.paths import AnyPath, expanded
-from forecast_bench.reading.table import Column, Table
-from forecast_bench.reading.zones import in_zone
+from forecast_bench.reading.table import DATES, Column, RawTable
+from forecast_bench.timeindex.clock import Clock
 from forecast_bench.wording import counted, listed, quoted
 
-Source: TypeAlias = AnyPath | Sequence[AnyPath] | pd.DataFrame | Column
+Source: TypeAlias = Any  # a path, several paths, or a frame or series of pandas, Polars or Arrow
 # HTML is often named .xls, and piped JSON has no name at all.
 _MARKUP = rb'(?i)\W{0,9}<(\?xml|!doctype|html|table)|[\s\[]*\{\s*"|\s*\[\s*\['
 
@@ -47,14 +48,34 @@ class Reading:
     clock: Clock
     shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
     ahead: covariates.Ahead | None
+    library: str | None  # of the frame that was read, unless it was pandas
+    days: bool  # that frame's times were dates with no time of day
+
+    def like_source(self, result: pd.DataFrame) -> Any:
+        """A result in the kind of frame that was read; pandas for a file."""
+        if self.library is None:
+            return result
+        import narwhals as nw
+
+        if self.days and "ds" in result and not result["ds"].dt.hour.any():
+            result = result.astype({"ds": DATES})
+        table = pa.Table.from_pandas(result, preserve_index=False).replace_schema_metadata()
+        return nw.from_arrow(table, backend=nw.Implementation(self.library)).to_native()
 
 
 def read_data(
     source: Source, options: ReadOptions | None = None, season_significance: float = SIGNIFICANCE
 ) -> Reading:
-    """Read a path, several paths, "-" for standard input, or a pandas frame or Series."""
+    """Read a path, several paths, "-" for standard input, or a data frame or series."""
     options = options or ReadOptions()
-    name, rows = _gather(source, options)
+    library, days = None, False
+    if paths := source_paths(source):
+        name, rows = _read_files(paths, options)
+    else:
+        is_pandas = isinstance(source, pd.DataFrame | pd.Series)
+        table, library = (frame_table(source), None) if is_pandas else foreign_table(source)
+        name, rows = "data", observe(table, options)
+        days = any(column.dtype == DATES for column in table.columns.values())
     if options.timezone is not None:
         rows = in_zone(rows, options.timezone)
     observed = ~np.isnan(rows.values)
@@ -101,30 +122,18 @@ def read_data(
         clock,
         None if placement.shifts is None else placement.shifts[kept],
         covariates.rows_ahead(rows, placement.ticks, grid, known, merging),
+        library,
+        days and clock.has_dates and not clock.zone,
     )
 
 
 def source_paths(source: Source) -> list[str]:
-    """The files to read."""
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return []
-    given = [source] if isinstance(source, str | os.PathLike) else source
-    if not (
-        isinstance(given, Sequence)
-        and given
-        and all(isinstance(one, str | os.PathLike) for one in given)
-    ):
-        mend = "; call its to_pandas() first" if hasattr(source, "to_pandas") else ""
-        raise InputError(
-            f"The data must be a path, a list of paths, or a pandas frame or Series{mend}."
-        )
-    return expanded(given)
+    """The files to read; none for a frame."""
+    given = source if isinstance(source, list | tuple) else [source]
+    return expanded(given) if all(isinstance(one, str | os.PathLike) for one in given) else []
 
 
-def _gather(source: Source, options: ReadOptions) -> tuple[str, Observations]:
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return "data", observe(frame_table(source), options)
-    paths = source_paths(source)
+def _read_files(paths: Sequence[str], options: ReadOptions) -> tuple[str, Observations]:
     stems, parts = zip(*(_read_file(path, options) for path in paths), strict=True)
     if len(parts) == 1:
         return stems[0], parts[0]
@@ -141,7 +150,7 @@ def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
     return stem, observe(table, options)
 
 
-def _file_table(file: File, options: ReadOptions) -> Table:
+def _file_table(file: File, options: ReadOptions) -> RawTable:
     if file.content.startswith(b"PAR1"):
         return read_parquet(file)
     if file.content.startswith(WORKBOOK_MARKS):

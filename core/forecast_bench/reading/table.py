@@ -28,12 +28,12 @@ else:
     Column = pd.Series
 Codes: TypeAlias = NDArray[np.int32]  # places in a list of distinct values; -1 where empty
 
-TEXT = pd.ArrowDtype(pa.string())
+TEXT, DATES = pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.date32())
 _SAMPLE = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     source: str  # how messages name it
     columns: Mapping[str, Column]
     rows: range | Ints  # as a spreadsheet numbers them; positions, for a frame
@@ -70,7 +70,7 @@ class Table:
             found += matches
         return tuple(dict.fromkeys(found))
 
-    def take(self, kept: Bools | slice, *notes: str) -> Table:
+    def take(self, kept: Bools | slice, *notes: str) -> RawTable:
         columns = {name: column.iloc[kept] for name, column in self.columns.items()}
         rows = self.rows[kept] if isinstance(kept, slice) else np.asarray(self.rows)[kept]
         return replace(self, columns=columns, rows=rows, notes=(*self.notes, *notes))
@@ -105,7 +105,7 @@ def is_empty(column: Column) -> Bools:
     return np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True))
 
 
-def filled_down(table: Table, names: Iterable[str]) -> Table:
+def filled_down(table: RawTable, names: Iterable[str]) -> RawTable:
     """Repeat labels that a report writes only on the first row of their group, or merges."""
     for name in names:
         column = table.columns[name]

@@ -93,30 +93,30 @@ class Steps:
 
 
 @dataclass(frozen=True)
-class Anchor:
+class MonthDay:
     """A rule that picks one day in every month."""
 
     name: str
     days: Callable[[Ints], Ints]  # from months to moments
 
 
-def day_anchor(day: int) -> Anchor:
+def day_anchor(day: int) -> MonthDay:
     """That day, or the last of a shorter month."""
 
     def days(months: Ints) -> Ints:
         return np.minimum(month_start(months) + (day - 1) * DAY, month_start(months + 1) - DAY)
 
-    return Anchor({1: "the first day", 31: "the last day"}.get(day, f"day {day}"), days)
+    return MonthDay({1: "the first day", 31: "the last day"}.get(day, f"day {day}"), days)
 
 
-def weekday_anchor(name: str, place: int, mask: str) -> Anchor:
+def weekday_anchor(name: str, place: int, mask: str) -> MonthDay:
     """Among the weekdays in `mask`, the one at `place` in the month; -1 is the last."""
 
     def days(months: Ints) -> Ints:
         first: Stamps = (months + (place < 0)).view("datetime64[M]").astype("datetime64[D]")
         return np.busday_offset(first, place, "forward", mask).view(np.int64) * DAY
 
-    return Anchor(name, days)
+    return MonthDay(name, days)
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Months:
     """Months, quarters or years; or half months, if there are two anchors."""
 
     every: int
-    anchors: tuple[Anchor, ...]
+    anchors: tuple[MonthDay, ...]
     phase: int = 0  # a month that has a stamp
     lead: int = 0  # how many months before that one a period begins
     time_of_day: int = 0

@@ -13,8 +13,8 @@ from forecast_bench.timeindex.calendars import (
     SECOND,
     WEEK,
     WEEKDAYS,
-    Anchor,
     Calendar,
+    MonthDay,
     Months,
     Steps,
     day_anchor,
@@ -130,7 +130,7 @@ def _anchored_months(moments: Ints, every: int) -> Months:
     months, days = month_of(moments), moments // DAY * DAY
     day = WEEKDAYS[commonest(weekday(moments))]
     usual = commonest(_day_numbers(moments))
-    anchors: list[Anchor] = [
+    anchors: list[MonthDay] = [
         *map(day_anchor, (usual, 30, 29, 28)),
         weekday_anchor("the first weekday", 0, "1111100"),
         weekday_anchor("the last weekday", -1, "1111100"),

@@ -152,7 +152,7 @@ def test_a_broken_file_is_refused_by_name(name, content):
 def test_a_missing_file_or_a_folder_is_refused():
     assert "absent.csv" in refusal("absent.csv")
     assert "Cannot read ." in refusal(".")
-    assert "pandas frame" in refusal([1, 2, 3])
+    assert "pandas, Polars or Arrow" in refusal([1, 2, 3])
 
 
 @given(
@@ -372,5 +372,3 @@ def test_json_is_refused_under_any_name(orient):
     assert "is not CSV" in refusal(text)
 
 
-def test_a_frame_of_another_library_is_told_how_to_become_one_of_pandas():
-    assert "to_pandas()" in refusal(pa.table({"y": [1, 2, 3]}))

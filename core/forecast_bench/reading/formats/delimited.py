@@ -15,7 +15,7 @@ import pyarrow.csv
 from forecast_bench.errors import InputError
 from forecast_bench.reading.formats.header import HEAD_ROWS, Header, Row, find_header
 from forecast_bench.reading.parse.cells import kind_of
-from forecast_bench.reading.table import TEXT, Table, is_empty
+from forecast_bench.reading.table import TEXT, RawTable, is_empty
 from forecast_bench.reading.vocabulary import is_total
 from forecast_bench.wording import quoted
 
@@ -23,7 +23,7 @@ _SEPARATORS = "\t;|,"  # the comma last, since decimal commas are as regular as 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def read_delimited(text: bytes, source: str, separator: str | None) -> Table:
+def read_delimited(text: bytes, source: str, separator: str | None) -> RawTable:
     """`text` is in UTF-8."""
     first = enumerate(islice(_LINE.finditer(text), HEAD_ROWS))
     lines = [
@@ -141,14 +141,14 @@ def cells_of(rows: Sequence[Row], header: Header, source: str) -> pa.Table:
     return pa.table([pa.array(column, pa.string()) for column in columns], names=header.names)
 
 
-def table_of(cells: pa.Table, header: Header, source: str) -> Table:
+def table_of(cells: pa.Table, header: Header, source: str) -> RawTable:
     """Drop the rows with nothing in them."""
     columns = {
         name: pd.Series(TEXT.__from_arrow__(column), copy=False)  # type: ignore[attr-defined]
         for name, column in zip(header.names, cells.columns, strict=True)
     }
     rows = range(header.body + 1, header.body + 1 + len(cells))
-    table = Table(source, columns, rows, notes=header.notes)
+    table = RawTable(source, columns, rows, notes=header.notes)
     for name in header.names[header.named :]:
         if not (empty := is_empty(columns[name])).all():
             raise _too_long(source, rows[int(empty.argmin())], header)

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from forecast_bench.arrays import Ints
 from forecast_bench.errors import InputError
-from forecast_bench.reading.observations import Observations
+from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.parse.numbers import read_numbers
 from forecast_bench.reading.parse.times import Times, counted_times, read_times
-from forecast_bench.reading.table import TEXT, Table, as_text, combine, encode, first_places
+from forecast_bench.reading.table import TEXT, RawTable, as_text, combine, encode, first_places
 from forecast_bench.timeindex.calendars import DAY, month_of, month_start
 from forecast_bench.timeindex.frequency import parse_frequency
 
@@ -25,7 +25,7 @@ def read_tsf(text: str, source: str, options: ReadOptions) -> Observations:
     *attributes, values = zip(*rows.values(), strict=True)
     lines = np.array(list(rows))
     columns = zip(types, attributes, strict=True)
-    heads = Table(source, {name: as_text(pd.Series(cells)) for name, cells in columns}, lines)
+    heads = RawTable(source, {name: as_text(pd.Series(cells)) for name, cells in columns}, lines)
     cells = pc.split_pattern(pa.array(values, pa.large_string()), ",")
     owners = pc.list_parent_indices(cells).to_numpy()
     flat = pd.Series(cells.flatten().cast(pa.string()), dtype=TEXT)
@@ -45,7 +45,7 @@ def read_tsf(text: str, source: str, options: ReadOptions) -> Observations:
         {name: key.iloc[first_places(series)] for name, key in keys.items()},
         series[owners],
         _times(heads, dates[0], freq, owners, steps) if freq else counted_times(steps),
-        read_numbers(Table(source, {"values": flat}, lines[owners]), ["values"], "."),
+        read_numbers(RawTable(source, {"values": flat}, lines[owners]), ["values"], "."),
         place=lambda row: f"{source}, row {lines[owners[row]]}",
         freq=freq,
         horizon=int(horizon) if horizon else None,
@@ -79,7 +79,7 @@ def _split(text: str, source: str) -> tuple[dict[str, str], dict[str, str], dict
     return types, settings, rows
 
 
-def _times(heads: Table, name: str, freq: str, owners: Ints, steps: Ints) -> Times:
+def _times(heads: RawTable, name: str, freq: str, owners: Ints, steps: Ints) -> Times:
     try:
         frequency = parse_frequency(freq)
     except InputError:

@@ -13,13 +13,13 @@ from forecast_bench.reading.formats.delimited import cells_of, table_of
 from forecast_bench.reading.formats.header import HEAD_ROWS, find_header
 from forecast_bench.reading.formats.sources import File, check_size
 from forecast_bench.reading.parse.cells import kind_of
-from forecast_bench.reading.table import Table
+from forecast_bench.reading.table import RawTable
 from forecast_bench.wording import listed, quoted
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or the older .xls
 
 
-def read_workbook(file: File, sheet: str | None) -> Table:
+def read_workbook(file: File, sheet: str | None) -> RawTable:
     """The named sheet, or the only visible one that holds figures."""
     import python_calamine
 

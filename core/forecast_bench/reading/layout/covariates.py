@@ -8,8 +8,8 @@ import pandas as pd
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import notices
 from forecast_bench.panel import Covariates
-from forecast_bench.reading.layout.grid import Grid
-from forecast_bench.reading.observations import Observations
+from forecast_bench.reading.layout.grid import PanelGrid
+from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.table import Codes, Column
 from forecast_bench.wording import quoted
 
@@ -57,7 +57,7 @@ def _as_numbers(name: str, cells: Column) -> dict[str, Floats]:
     return {f"{name}={labels[code]}": (codes == code).astype(np.float64) for code in order}
 
 
-def on_grid(columns: dict[str, Floats], grid: Grid, merge: str) -> Covariates:
+def on_grid(columns: dict[str, Floats], grid: PanelGrid, merge: str) -> Covariates:
     values = np.empty((grid.size, len(columns)))
     for place, column in enumerate(columns.values()):
         values[:, place] = grid.spread(column, merge)
@@ -86,7 +86,7 @@ def by_series(rows: Observations, kept: Ints) -> Covariates:
 
 
 def rows_ahead(
-    rows: Observations, ticks: Codes, grid: Grid, known: dict[str, Floats], merge: str
+    rows: Observations, ticks: Codes, grid: PanelGrid, known: dict[str, Floats], merge: str
 ) -> Ahead | None:
     if not known:
         return None

@@ -9,8 +9,8 @@ import pandas as pd
 from forecast_bench.arrays import Bools, Floats, Ints
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading import limits
-from forecast_bench.reading.clock import OFF_CLOCK, Placement
-from forecast_bench.reading.observations import Observations
+from forecast_bench.reading.layout.observations import Observations
+from forecast_bench.reading.layout.ticks import OFF_CLOCK, RowTicks
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.table import Codes
 from forecast_bench.timeindex.calendars import DAY, HOUR, Steps, month_of, weekday
@@ -18,7 +18,7 @@ from forecast_bench.wording import quoted, stamp_text
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class PanelGrid:
     starts: Ints  # [series], the tick of the first value
     lengths: Ints  # [series], 0 where there is no value at all
     cells: Ints | None = None  # [row], -1 outside its series; None if the rows are the cells
@@ -56,8 +56,8 @@ class Grid:
 
 
 def lay_out(
-    rows: Observations, observed: Bools, placement: Placement, options: ReadOptions
-) -> tuple[Grid, Floats]:
+    rows: Observations, observed: Bools, placement: RowTicks, options: ReadOptions
+) -> tuple[PanelGrid, Floats]:
     """The grid, and the target on it."""
     series, ticks = rows.series, placement.ticks
     count = len(placement.clock.numbers)
@@ -81,7 +81,7 @@ def lay_out(
     cells = (lengths.cumsum() - lengths - starts)[series]
     cells += ticks
     cells[(ticks < starts[series]) | (ticks >= ends[series])] = -1
-    grid = Grid(starts.astype(np.int64), lengths, cells)
+    grid = PanelGrid(starts.astype(np.int64), lengths, cells)
     filled = grid.marks(observed)
     if np.count_nonzero(filled) < np.count_nonzero(observed):
         if options.aggregate is None:
@@ -98,18 +98,18 @@ def lay_out(
     return grid, values
 
 
-def _ready_made(rows: Observations, placement: Placement) -> Grid | None:
+def _ready_made(rows: Observations, placement: RowTicks) -> PanelGrid | None:
     """The grid of rows that are in order and complete already."""
     series, ticks = rows.series, placement.ticks
     changes = series[1:] != series[:-1]
     if np.count_nonzero(changes) != rows.count - 1 or not (changes | (np.diff(ticks) == 1)).all():
         return None
     heads = np.append(0, np.flatnonzero(changes) + 1)
-    return Grid(ticks[heads].astype(np.int64), np.diff(heads, append=len(ticks)))
+    return PanelGrid(ticks[heads].astype(np.int64), np.diff(heads, append=len(ticks)))
 
 
 def _check_size(
-    rows: Observations, placement: Placement, starts: Codes, lengths: Ints, observed: Bools
+    rows: Observations, placement: RowTicks, starts: Codes, lengths: Ints, observed: Bools
 ) -> None:
     gaps = lengths - np.bincount(rows.series[observed], minlength=rows.count)
     if gaps.max() <= limits.GAPS_IN_SERIES and gaps.sum() <= limits.GAPS_IN_PANEL:
@@ -126,7 +126,7 @@ def _check_size(
     )
 
 
-def _check_repeats(rows: Observations, placement: Placement, cells: Ints, observed: Bools) -> None:
+def _check_repeats(rows: Observations, placement: RowTicks, cells: Ints, observed: Bools) -> None:
     """Refuse rows that share a period, unless the clocks went back."""
     places = np.flatnonzero(observed)
     counts = np.bincount(cells[places])
@@ -154,7 +154,7 @@ def _check_repeats(rows: Observations, placement: Placement, cells: Ints, observ
     )
 
 
-def _clocks_went_back(rows: Observations, placement: Placement, moments: Ints) -> bool:
+def _clocks_went_back(rows: Observations, placement: RowTicks, moments: Ints) -> bool:
     """Whether local stamps repeat only in the small hours of one autumn Sunday a year."""
     calendar = placement.clock.calendar
     if not (isinstance(calendar, Steps) and calendar.unit == "time" and calendar.step <= HOUR):
@@ -170,7 +170,7 @@ def _clocks_went_back(rows: Observations, placement: Placement, moments: Ints) -
 
 
 def _check_absences(
-    rows: Observations, grid: Grid, absent: Bools, values: Floats, options: ReadOptions
+    rows: Observations, grid: PanelGrid, absent: Bools, values: Floats, options: ReadOptions
 ) -> None:
     """Ask what absent rows mean where there are many, and a guess could be far out."""
     scattered = np.count_nonzero(absent[1:] & ~absent[:-1]) >= 4

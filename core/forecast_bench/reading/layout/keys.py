@@ -10,7 +10,7 @@ from forecast_bench.reading import vocabulary
 from forecast_bench.reading.layout.roles import Kinds, holding, named_column
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.parse.cells import TIME_OF_DAY, Kind, part_of_year
-from forecast_bench.reading.table import Codes, Column, Table, combine, encode_labels
+from forecast_bench.reading.table import Codes, Column, RawTable, combine, encode_labels
 from forecast_bench.reading.vocabulary import is_key, plain, suggests
 from forecast_bench.wording import listed, quoted
 
@@ -23,11 +23,11 @@ class Key:
     labels: Column
 
 
-def read_key(table: Table, name: str) -> Key:
+def read_key(table: RawTable, name: str) -> Key:
     return Key(*encode_labels(table.columns[name]))
 
 
-def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) -> dict[str, Key]:
+def find_keys(table: RawTable, kinds: Kinds, times: Codes, options: ReadOptions) -> dict[str, Key]:
     """The columns named like ids, and as few others as tell the rows of one time apart."""
     if explicit := named_column(kinds, frozenset({"unique id"})):
         return {explicit[0]: read_key(table, explicit[0])}
@@ -57,7 +57,7 @@ def find_keys(table: Table, kinds: Kinds, times: Codes, options: ReadOptions) ->
     return _essential(_unless_buyers(table, named, options))
 
 
-def check_not_time(table: Table, keys: Mapping[str, Key], yearly: bool) -> None:
+def check_not_time(table: RawTable, keys: Mapping[str, Key], yearly: bool) -> None:
     """Refuse an inferred id that looks like the month, the hour or the like."""
     for name, key in keys.items():
         timed = (
@@ -74,7 +74,7 @@ def check_not_time(table: Table, keys: Mapping[str, Key], yearly: bool) -> None:
             )
 
 
-def _numbered_key(table: Table, kinds: Kinds, times: Codes, moments: int) -> dict[str, Key]:
+def _numbered_key(table: RawTable, kinds: Kinds, times: Codes, moments: int) -> dict[str, Key]:
     """The one column of whole numbers, whatever its name, that makes a nearly full panel."""
     found = {}
     for name in kinds:
@@ -86,14 +86,14 @@ def _numbered_key(table: Table, kinds: Kinds, times: Codes, moments: int) -> dic
     return found if len(found) == 1 < len(kinds) else {}
 
 
-def _unclear_merge(table: Table, keys: Mapping[str, Key]) -> Exception:
+def _unclear_merge(table: RawTable, keys: Mapping[str, Key]) -> Exception:
     return table.fault(
         f"rows could be merged all together or by {listed(list(keys))}; "
         "name each column that tells series apart with --id, or give --id none."
     )
 
 
-def _unless_buyers(table: Table, keys: dict[str, Key], options: ReadOptions) -> dict[str, Key]:
+def _unless_buyers(table: RawTable, keys: dict[str, Key], options: ReadOptions) -> dict[str, Key]:
     """Transactions name who bought, but are seldom forecast buyer by buyer."""
     if not options.aggregate:
         return keys
@@ -103,7 +103,7 @@ def _unless_buyers(table: Table, keys: dict[str, Key], options: ReadOptions) -> 
     return rest
 
 
-def _candidates(table: Table, kinds: Kinds, moments: int) -> dict[str, Key]:
+def _candidates(table: RawTable, kinds: Kinds, moments: int) -> dict[str, Key]:
     """Labels that repeat: text, or numbers with a name like 'store'."""
     found, repeated = {}, moments <= len(table) / 2
     for name, kind in kinds.items():
@@ -120,7 +120,7 @@ def _candidates(table: Table, kinds: Kinds, moments: int) -> dict[str, Key]:
     return found
 
 
-def _is_padded(table: Table, name: str) -> bool:
+def _is_padded(table: RawTable, name: str) -> bool:
     """Only codes and parts of dates are written with leading zeros."""
     padded = any(re.fullmatch(r"0\d{2,}", cell) for cell in table.sample(name))
     return padded and not suggests(name, vocabulary.TIME | vocabulary.QUANTITY)
@@ -154,7 +154,7 @@ def _essential(keys: dict[str, Key]) -> dict[str, Key]:
 
 
 def _check_no_rival(
-    table: Table, keys: Mapping[str, Key], candidates: Mapping[str, Key], times: Codes
+    table: RawTable, keys: Mapping[str, Key], candidates: Mapping[str, Key], times: Codes
 ) -> None:
     if len(keys) != 1 or suggests(next(iter(keys)), vocabulary.KEY):
         return

@@ -14,22 +14,22 @@ from forecast_bench.reading.layout.margins import (
     without_footer,
     without_totals,
 )
+from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.layout.pivots import observe_pivot
 from forecast_bench.reading.layout.roles import Kinds, find_measured, find_targets, find_time
 from forecast_bench.reading.layout.stacking import Given, key_notes, series_of, stacked, without
-from forecast_bench.reading.observations import Observations
 from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.parse.cells import Kind
 from forecast_bench.reading.parse.numbers import check_units, column_kind
 from forecast_bench.reading.parse.times import Times, counted_times, read_times
-from forecast_bench.reading.table import Codes, Table, filled_down
+from forecast_bench.reading.table import Codes, RawTable, filled_down
 from forecast_bench.reading.vocabulary import STEP, TIME, is_key, is_named, suggests
 from forecast_bench.wording import listed, quoted
 
 _ROLES = ("time", "target", "id", "known", "past", "static")
 
 
-def observe(table: Table, options: ReadOptions) -> Observations:
+def observe(table: RawTable, options: ReadOptions) -> Observations:
     if not len(table) or not table.columns:
         raise table.fault("there are no rows of data; check the export.")
     name, *others = table.columns
@@ -47,7 +47,7 @@ def observe(table: Table, options: ReadOptions) -> Observations:
     return _observe_columns(table, kinds, given, options)
 
 
-def _kind(table: Table, name: str) -> Kind:
+def _kind(table: RawTable, name: str) -> Kind:
     """Ids are labels even if they look like dates, or like marks for a missing number."""
     kind = column_kind(table, name)
     if kind is Kind.NUMBER or not (is_key(name) or (kind is Kind.DATE and _is_code(table, name))):
@@ -56,14 +56,14 @@ def _kind(table: Table, name: str) -> Kind:
     return Kind.TEXT if len(set(cells)) < len(cells) else kind
 
 
-def _is_code(table: Table, name: str) -> bool:
+def _is_code(table: RawTable, name: str) -> bool:
     """Beside a column of steps, 'Gen 10' and 'Gen 11' are no Januaries."""
     words = {re.sub(r"\W*\d\d?$", "", cell) for cell in table.sample(name)}
     stepped = any(is_named(other, STEP) for other in table.columns)
     return stepped and len(words) == 1 and words.pop().isalpha() and not suggests(name, TIME)
 
 
-def _given_columns(table: Table, options: ReadOptions) -> Given:
+def _given_columns(table: RawTable, options: ReadOptions) -> Given:
     """A glob in --target takes only the columns that no other flag names."""
     flags = replace(options, id=None) if options.pooled else options
     given = {role: table.find(getattr(flags, role), f"--{role}") for role in _ROLES}
@@ -85,7 +85,7 @@ def _given_columns(table: Table, options: ReadOptions) -> Given:
 
 
 def _observe_columns(
-    table: Table, kinds: Kinds, given: Given, options: ReadOptions
+    table: RawTable, kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations:
     time = given["time"] or find_time(table, kinds)
     kinds = without(kinds, time)
@@ -132,7 +132,7 @@ def _observe_columns(
     return stacked(table, targets, labels, series, times, given, options, notes)
 
 
-def _row_times(table: Table, series: Codes) -> Times:
+def _row_times(table: RawTable, series: Codes) -> Times:
     """With no time column, an empty row between values is a gap."""
     if series.max():
         return counted_times(np.asarray(pd.Series(series).groupby(series).cumcount()))

@@ -10,14 +10,14 @@ from forecast_bench.arrays import Bools
 from forecast_bench.errors import notices
 from forecast_bench.reading.parse.cells import Kind, kind_of
 from forecast_bench.reading.parse.numbers import read_numbers
-from forecast_bench.reading.table import Table, as_text
+from forecast_bench.reading.table import RawTable, as_text
 from forecast_bench.reading.vocabulary import TOTAL, is_total, plain
 from forecast_bench.wording import counted, quoted
 
 _FOOTER_ROWS = 200
 
 
-def without_footer(table: Table, anchors: Sequence[str]) -> Table:
+def without_footer(table: RawTable, anchors: Sequence[str]) -> RawTable:
     """Drop the notes below the last row with digits in the `anchors` and a figure beside them."""
     if not anchors or all(table.columns[name].dtype.kind not in "OU" for name in anchors):
         return table
@@ -53,7 +53,7 @@ def without_footer(table: Table, anchors: Sequence[str]) -> Table:
     return table.take(slice(count), note)
 
 
-def without_totals(table: Table, time: str) -> Table:
+def without_totals(table: RawTable, time: str) -> RawTable:
     """Drop the rows that have no time but are labelled as totals, or repeat the header."""
     cells = as_text(table.columns[time]).fillna("").str.strip()
     dropped: Bools = (cells == time).to_numpy(np.bool_, copy=True)
@@ -70,8 +70,8 @@ def without_totals(table: Table, time: str) -> Table:
 
 
 def without_last_total(
-    table: Table, labels: Sequence[str], periods: Sequence[str], decimal: str | None
-) -> Table:
+    table: RawTable, labels: Sequence[str], periods: Sequence[str], decimal: str | None
+) -> RawTable:
     """Drop a last row that sums or averages the series above it."""
     if len(table) <= 2 or not any(_is_bare_total(table.columns[n].iloc[-1]) for n in labels):
         return table
@@ -83,7 +83,7 @@ def without_last_total(
     return table.take(slice(-1), _skipped(table, len(table) - 1, "the totals"))
 
 
-def tell_of_summed_totals(table: Table, labels: Sequence[str]) -> None:
+def tell_of_summed_totals(table: RawTable, labels: Sequence[str]) -> None:
     for name in labels:
         if len(cells := set(table.sample(name))) > 1 and any(map(_is_bare_total, cells)):
             notices.warning(
@@ -96,7 +96,7 @@ def _is_bare_total(label: object) -> bool:
     return plain(str(label)).removeprefix("grand ") in TOTAL
 
 
-def _skipped(table: Table, row: int | np.integer, what: str) -> str:
+def _skipped(table: RawTable, row: int | np.integer, what: str) -> str:
     cells = (column.iloc[row] for column in table.columns.values())
     text = " ".join(str(cell) for cell in cells if not pd.isna(cell)).strip()
     return f"skipped {what}, from row {table.rows[int(row)]} ({quoted(text, 30)})"

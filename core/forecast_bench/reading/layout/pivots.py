@@ -13,9 +13,9 @@ from forecast_bench.errors import InputError
 from forecast_bench.reading import vocabulary
 from forecast_bench.reading.layout.keys import Key, read_key
 from forecast_bench.reading.layout.margins import without_footer, without_last_total, without_totals
+from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.layout.roles import Kinds, holding, named_column
 from forecast_bench.reading.layout.stacking import Given, key_notes, series_of, stacked, without
-from forecast_bench.reading.observations import Observations
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.parse.cells import (
     PACKED_DATE,
@@ -29,7 +29,7 @@ from forecast_bench.reading.parse.cells import (
 )
 from forecast_bench.reading.parse.periods import short_months, unwrapped
 from forecast_bench.reading.parse.times import counted_times, read_times
-from forecast_bench.reading.table import Codes, Table, as_text, combine, encode, filled_down
+from forecast_bench.reading.table import Codes, RawTable, as_text, combine, encode, filled_down
 from forecast_bench.reading.vocabulary import plain
 from forecast_bench.wording import quoted
 
@@ -39,7 +39,7 @@ _HOUR = re.compile(rf"(?:h|he|{'|'.join(vocabulary.HOUR)}) ?(\d\d?)|(\d\d? ?[ap]
 
 
 def observe_pivot(
-    table: Table, kinds: Kinds, given: Given, options: ReadOptions
+    table: RawTable, kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations | None:
     """None if the table is no such thing."""
     if grid := _grid_columns(table, kinds, given):
@@ -48,7 +48,7 @@ def observe_pivot(
     return _observe_rows(table, periods, kinds, given, options) if periods else None
 
 
-def _grid_columns(table: Table, kinds: Kinds, given: Given) -> tuple[str, list[str]] | None:
+def _grid_columns(table: RawTable, kinds: Kinds, given: Given) -> tuple[str, list[str]] | None:
     """The column with one part of the time, and the columns named by the other part."""
     years = [n for n in table.columns if (year_of(_time_in(n) or "") or 0) >= 1700]  # not shop 1001
     slots = [name for name in table.columns if TIME_OF_DAY.fullmatch(name)]
@@ -100,7 +100,7 @@ def _hour_in(name: str) -> str:
     return (hour[1] or re.sub(r"(\d+)", r"\1:00", hour[2])) if hour else name
 
 
-def _period_columns(table: Table, kinds: Kinds, given: Given, declared: bool) -> list[str]:
+def _period_columns(table: RawTable, kinds: Kinds, given: Given, declared: bool) -> list[str]:
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     taken = {name for names in given.values() for name in names}
     free = [n for n in table.columns if kinds.get(n, Kind.NUMBER) is Kind.NUMBER and n not in taken]
@@ -145,7 +145,7 @@ def _is_quarter(label: str) -> bool:
     return (period := period_of(label)) is not None and period.a_year in (2, 4)
 
 
-def _rows_are_named(table: Table, kinds: Kinds, given: Given) -> bool:
+def _rows_are_named(table: RawTable, kinds: Kinds, given: Given) -> bool:
     names = given["id"] or [
         name
         for name, kind in kinds.items()
@@ -156,7 +156,7 @@ def _rows_are_named(table: Table, kinds: Kinds, given: Given) -> bool:
 
 
 def _row_keys(
-    table: Table, kinds: Kinds, given: Given, options: ReadOptions, times: Codes
+    table: RawTable, kinds: Kinds, given: Given, options: ReadOptions, times: Codes
 ) -> dict[str, Key]:
     """The first label that tells the rows apart, else all that vary."""
     if options.id is not None:
@@ -180,7 +180,7 @@ def _with_blank(key: Key) -> Key:
 
 
 def _observe_rows(
-    table: Table, periods: Sequence[str], kinds: Kinds, given: Given, options: ReadOptions
+    table: RawTable, periods: Sequence[str], kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations:
     if given["known"] or given["past"] or given["time"] or given["target"]:
         raise table.fault(
@@ -201,7 +201,9 @@ def _observe_rows(
     if short_months(header, "") or all(kind_of(n).is_figure or period_of(n) for n in header):
         cells = {"header": as_text(pd.Series(header))}
         try:
-            times = read_times(Table(table.source, cells, range(len(periods))), ["header"], options)
+            times = read_times(
+                RawTable(table.source, cells, range(len(periods))), ["header"], options
+            )
         except InputError as error:
             raise InputError(re.sub(r"row \d+, column 'header'", "header", str(error))) from None
     else:
@@ -212,7 +214,12 @@ def _observe_rows(
 
 
 def _observe_grid(
-    table: Table, down: str, across: Sequence[str], kinds: Kinds, given: Given, options: ReadOptions
+    table: RawTable,
+    down: str,
+    across: Sequence[str],
+    kinds: Kinds,
+    given: Given,
+    options: ReadOptions,
 ) -> Observations:
     hourly = _hours(across)
     header = [_hour_in(name) if hourly else _time_in(name) or name for name in across]
@@ -228,7 +235,7 @@ def _observe_grid(
     columns, rows = np.divmod(order, len(table))
     parts = {down: table.columns[down].iloc[rows], "header": pd.Series(header).iloc[columns]}
     names = ["header", down] if years_across else [down, "header"]
-    times = read_times(Table(table.source, parts, np.asarray(table.rows)[rows]), names, options)
+    times = read_times(RawTable(table.source, parts, np.asarray(table.rows)[rows]), names, options)
     times = replace(times, codes=times.codes[np.argsort(order)])
     notes = (f"time {quoted(down)} and the header", *key_notes(keys, texts))
     series = np.tile(series, len(across))

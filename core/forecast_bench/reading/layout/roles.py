@@ -11,7 +11,7 @@ from forecast_bench.arrays import Floats, Stamps
 from forecast_bench.reading import vocabulary
 from forecast_bench.reading.parse.cells import PACKED_DATE, TIME_OF_DAY, Kind, part_of_year
 from forecast_bench.reading.parse.times import Times, are_years
-from forecast_bench.reading.table import Table, is_empty
+from forecast_bench.reading.table import RawTable, is_empty
 from forecast_bench.reading.vocabulary import is_named, plain, suggests
 from forecast_bench.wording import listed, quoted
 
@@ -19,7 +19,7 @@ Kinds = Mapping[str, Kind]  # the columns that are still free
 _PLAIN_WORDS = (vocabulary.KEY | vocabulary.TIME) - {"id", "code", "key", "sku", "ean", "upc"}
 
 
-def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
+def find_time(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
     """No column at all means that the rows are the steps."""
     dates = [n for n, kind in kinds.items() if kind is Kind.DATE and not are_years(table.sample(n))]
     others = {name: kind for name, kind in kinds.items() if name not in dates}
@@ -37,7 +37,7 @@ def find_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
     return time + _clock_parts(table, kinds, time[0]) if dated else time
 
 
-def _main_date(table: Table, dates: Sequence[str]) -> str:
+def _main_date(table: RawTable, dates: Sequence[str]) -> str:
     named = [name for name in dates if plain(name) == "ds"]
     named = named or [
         name for name in dates if plain(name.split(" (column ")[0]) in vocabulary.DATE
@@ -48,7 +48,7 @@ def _main_date(table: Table, dates: Sequence[str]) -> str:
     return first
 
 
-def _clock_parts(table: Table, kinds: Kinds, date: str) -> tuple[str, ...]:
+def _clock_parts(table: RawTable, kinds: Kinds, date: str) -> tuple[str, ...]:
     timed = any(re.search(r"[1-9]\d?:\d\d", cell) for cell in table.sample(date))
     if timed or table.columns[date].iloc[:100_000].is_unique:
         return ()
@@ -67,7 +67,9 @@ def named_column(kinds: Kinds, words: frozenset[str]) -> tuple[str, ...]:
     return tuple(name for name in kinds if is_named(name, words))[:1]
 
 
-def holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -> tuple[str, ...]:
+def holding(
+    table: RawTable, names: Sequence[str], fits: Callable[[str], object]
+) -> tuple[str, ...]:
     """The first column that is nearly all cells that fit, if any is."""
     for name in names[:20]:
         cells = table.sample(name)
@@ -76,7 +78,7 @@ def holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -
     return ()
 
 
-def _calendar_parts(table: Table, kinds: Kinds) -> tuple[str, ...]:
+def _calendar_parts(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
     named = partial(named_column, kinds)
     texts = [name for name, kind in kinds.items() if kind is Kind.TEXT]
     spelled = holding(table, texts, part_of_year)
@@ -95,7 +97,7 @@ def _calendar_parts(table: Table, kinds: Kinds) -> tuple[str, ...]:
     return part if part == year or holding(table, part, PACKED_DATE.fullmatch) else year + part
 
 
-def _numeric_time(table: Table, kinds: Kinds) -> tuple[str, ...]:
+def _numeric_time(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
     if named := named_column(kinds, vocabulary.DATE) or named_column(kinds, vocabulary.TIME):
         return named
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
@@ -127,7 +129,7 @@ def _is_timely(cell: str) -> bool:
     return bool(part_of_year(cell) or re.search(r"\b(19|20)\d\d\b", cell))
 
 
-def _holds_stamps(table: Table, name: str) -> bool:
+def _holds_stamps(table: RawTable, name: str) -> bool:
     """Whether numbers step, either way, as years do, or seconds from 1970, or months' days."""
     cells, steps = table.sample(name), np.abs(_rises(table, name))
     if len(steps) < 5 or not all(map(str.isdecimal, cells)):
@@ -139,12 +141,12 @@ def _holds_stamps(table: Table, name: str) -> bool:
     return all(len(cell) == 5 for cell in cells) and bool(np.isin(steps, range(28, 32)).all())
 
 
-def _rises(table: Table, name: str) -> Floats:
+def _rises(table: RawTable, name: str) -> Floats:
     numbers = pd.to_numeric(table.columns[name].iloc[:1000].astype(object), errors="coerce")
     return np.diff(np.asarray(numbers[np.isfinite(numbers)], np.float64))
 
 
-def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
+def _is_ordered(table: RawTable, name: str, evenly: bool = False) -> bool:
     """Whether a column's numbers rise. Years and stamps may also repeat, or fall."""
     rises = _rises(table, name)
     if not evenly or are_years(table.sample(name)):
@@ -158,7 +160,7 @@ def _is_ordered(table: Table, name: str, evenly: bool = False) -> bool:
     )
 
 
-def find_measured(table: Table, kinds: Kinds, times: Times) -> list[str]:
+def find_measured(table: RawTable, kinds: Kinds, times: Times) -> list[str]:
     """Columns such as 'Store' or 'Day' that jump about as time steps on, which no label does."""
     if len(times.stamps) < len(table) or _jumps(np.diff(times.stamps[:1000]), 0.9):
         return []
@@ -172,7 +174,7 @@ def _jumps(rises: Floats | Stamps, share: float) -> bool:
 
 
 def find_targets(
-    table: Table, kinds: Kinds, measured: Sequence[str], keyed: bool, layout: str | None
+    table: RawTable, kinds: Kinds, measured: Sequence[str], keyed: bool, layout: str | None
 ) -> tuple[str, ...]:
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     if len(numbers) > 1:
@@ -208,12 +210,12 @@ def find_targets(
     return tuple(numbers)
 
 
-def _is_flag(table: Table, name: str) -> bool:
+def _is_flag(table: RawTable, name: str) -> bool:
     cells = {cell.removesuffix(".0") for cell in table.sample(name)}
     return cells != {"0"} and cells <= {"0", "1", "True", "False"}
 
 
-def _is_label(table: Table, name: str) -> bool:
+def _is_label(table: RawTable, name: str) -> bool:
     """Whether a column of numbers numbers the rows, repeats part of the date, or is a side note."""
     if is_named(name, vocabulary.TIME | {"weekday", "day of week"}) or vocabulary.is_key(name):
         return True

@@ -9,13 +9,13 @@ import pandas as pd
 
 from forecast_bench.errors import notices
 from forecast_bench.reading.layout.keys import Key, read_key
+from forecast_bench.reading.layout.observations import Covariate, Observations
 from forecast_bench.reading.layout.roles import Kinds
-from forecast_bench.reading.observations import Covariate, Observations
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.parse.cells import Kind
 from forecast_bench.reading.parse.numbers import column_kind, read_numbers
 from forecast_bench.reading.parse.times import Times
-from forecast_bench.reading.table import Codes, Column, Table, combine, first_places
+from forecast_bench.reading.table import Codes, Column, RawTable, combine, first_places
 from forecast_bench.reading.vocabulary import TAKINGS, plain, suggests
 from forecast_bench.wording import listed, quoted
 
@@ -28,7 +28,7 @@ def without(kinds: Kinds, names: Sequence[str]) -> Kinds:
 
 
 def stacked(
-    table: Table,
+    table: RawTable,
     columns: Sequence[str],
     keys: Mapping[str, Column],
     series: Codes,
@@ -58,7 +58,7 @@ def stacked(
     )
 
 
-def _covariate_cells(table: Table, name: str, is_key: bool, options: ReadOptions) -> Column:
+def _covariate_cells(table: RawTable, name: str, is_key: bool, options: ReadOptions) -> Column:
     categorical = is_key or isinstance(table.columns[name].dtype, pd.CategoricalDtype)
     kind = column_kind(table, name)
     if kind is Kind.EMPTY:
@@ -69,7 +69,7 @@ def _covariate_cells(table: Table, name: str, is_key: bool, options: ReadOptions
     return pd.Series(pd.Categorical.from_codes(key.codes, pd.Index(list(map(str, key.labels)))))
 
 
-def series_of(table: Table, keys: Mapping[str, Key]) -> tuple[dict[str, Column], Codes]:
+def series_of(table: RawTable, keys: Mapping[str, Key]) -> tuple[dict[str, Column], Codes]:
     """Each series' keys, and each row's series."""
     if not keys:
         return {}, np.zeros(len(table), dtype=np.int32)
@@ -85,7 +85,7 @@ def series_of(table: Table, keys: Mapping[str, Key]) -> tuple[dict[str, Column],
     return {name: key.labels.iloc[key.codes[firsts]] for name, key in keys.items()}, series
 
 
-def _warn_of_twins(table: Table, name: str, key: Key) -> None:
+def _warn_of_twins(table: RawTable, name: str, key: Key) -> None:
     if len(key.labels) > 10_000:
         return
     seen: dict[str, object] = {}

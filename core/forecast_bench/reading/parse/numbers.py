@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from forecast_bench.arrays import Floats
 from forecast_bench.errors import notices
 from forecast_bench.reading.parse.cells import MISSING, NUMBER_MARK, UNIT, Kind, kind_of, main_kind
-from forecast_bench.reading.table import Table, arrow_text
+from forecast_bench.reading.table import RawTable, arrow_text
 from forecast_bench.wording import listed, quoted
 
 _TYPED = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
 
 
-def column_kind(table: Table, name: str) -> Kind:
+def column_kind(table: RawTable, name: str) -> Kind:
     dtype = table.columns[name].dtype
     if dtype.kind in "iufb":
         return Kind.NUMBER
@@ -27,7 +27,7 @@ def column_kind(table: Table, name: str) -> Kind:
     return main_kind(table.sample(name))
 
 
-def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
+def read_numbers(table: RawTable, names: Sequence[str], decimal: str | None) -> Floats:
     """The columns laid end to end, with NaN where a cell is empty or marked as missing."""
     if all(pd.api.types.infer_dtype(table.columns[name]) in _TYPED for name in names):
         parts = [table.columns[name].to_numpy(np.float64, na_value=np.nan) for name in names]
@@ -43,7 +43,7 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None) -> Flo
     return values
 
 
-def check_units(table: Table, name: str, one_series: bool) -> None:
+def check_units(table: RawTable, name: str, one_series: bool) -> None:
     """Several series may each have their own unit, but one cannot have two."""
     if not re.search(UNIT, " ".join(table.sample(name))):
         return
@@ -56,7 +56,7 @@ def check_units(table: Table, name: str, one_series: bool) -> None:
         notices.warning(f"{table.source}: column {quoted(name)} {mixed}; none is converted.")
 
 
-def _parse(table: Table, names: Sequence[str], decimal: str | None) -> Floats:
+def _parse(table: RawTable, names: Sequence[str], decimal: str | None) -> Floats:
     cells = pa.chunked_array([c for name in names for c in arrow_text(table.columns[name]).chunks])
     if len(table) < 10_000:  # many short columns are quicker in one piece
         cells = pa.chunked_array([cells.combine_chunks()])
@@ -109,7 +109,7 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
     return text.cast(pa.float64()).take(encoded.indices), None
 
 
-def _decimal_mark(table: Table, names: Sequence[str], cells: pa.ChunkedArray) -> str:
+def _decimal_mark(table: RawTable, names: Sequence[str], cells: pa.ChunkedArray) -> str:
     """The mark that these cells show, else the one that the table's other numbers show."""
     own = [cell for name in names[:20] for cell in table.sample(name)]
     if mark := _shown_mark(own):

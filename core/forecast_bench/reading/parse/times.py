@@ -32,7 +32,7 @@ from forecast_bench.reading.parse.periods import (
 from forecast_bench.reading.table import (
     Codes,
     Column,
-    Table,
+    RawTable,
     arrow_text,
     as_text,
     combine,
@@ -61,7 +61,7 @@ def counted_times(steps: Ints) -> Times:
     return Times(steps.astype(np.int32), np.arange(1, steps.max() + 2), dated=False)
 
 
-def read_times(table: Table, names: Sequence[str], options: ReadOptions) -> Times:
+def read_times(table: RawTable, names: Sequence[str], options: ReadOptions) -> Times:
     if len(names) == 1:
         return _read_column(table, names[0], options)
     by_year = are_years(table.sample(names[0]))
@@ -99,7 +99,7 @@ def are_years(cells: Iterable[str]) -> bool:
     return 2 * sum(years) > len(years)
 
 
-def _encoded(table: Table, name: str) -> tuple[Codes, Column]:
+def _encoded(table: RawTable, name: str) -> tuple[Codes, Column]:
     column = table.columns[name]
     typed = isinstance(column.dtype, np.dtype) and column.dtype.kind in "Mi"
     if typed and _strictly_ordered(column.to_numpy()):
@@ -123,7 +123,7 @@ def _strictly_ordered(cells: Stamps) -> bool:
     )
 
 
-def _read_column(table: Table, name: str, options: ReadOptions) -> Times:
+def _read_column(table: RawTable, name: str, options: ReadOptions) -> Times:
     column = table.columns[name]
     varied = column.dtype.kind in "OU" and column.iloc[:1000].is_unique
     if varied and (stamps := _iso_stamps(column)) is not None:
@@ -252,7 +252,7 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
     raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
 
 
-def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stamps:
+def _from_calendar_parts(table: RawTable, names: Sequence[str], rows: Ints) -> Stamps:
     """Dates from a year and its quarter, week or month, and perhaps a day."""
     parts = [
         as_text(table.columns[name].iloc[rows]).str.strip().str.removesuffix(".0").tolist()
@@ -268,7 +268,7 @@ def _from_calendar_parts(table: Table, names: Sequence[str], rows: Ints) -> Stam
         raise table.fault(text, int(rows[error.place])) from None
 
 
-def _clock_part(table: Table, name: str, rows: Ints) -> Stamps:
+def _clock_part(table: RawTable, name: str, rows: Ints) -> Stamps:
     cells = as_text(table.columns[name].iloc[rows]).str.strip()
     if cells.str.fullmatch(r"\d\d?(\.0)?").all():
         numbers = np.array(cells.tolist(), dtype=np.float64)

@@ -1,18 +1,19 @@
-"""The one clock of a panel: its calendar, and each row's tick on it."""
+"""The calendar that the rows follow, and each row's tick on it."""
 
+import zoneinfo
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Bools, Ints, Stamps
+from forecast_bench.arrays import Bools, Ints
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading import limits
-from forecast_bench.reading.observations import Observations
+from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.table import Codes
-from forecast_bench.reading.zones import Zone, timeline
-from forecast_bench.timeindex.calendars import DAY, SECOND, Calendar, Months, Steps
+from forecast_bench.timeindex.calendars import DAY, Calendar, Steps
+from forecast_bench.timeindex.clock import Clock
 from forecast_bench.timeindex.frequency import Frequency, parse_frequency
 from forecast_bench.timeindex.spacing import (
     MONTH,
@@ -21,68 +22,62 @@ from forecast_bench.timeindex.spacing import (
     declared_calendar,
     infer_calendar,
 )
-from forecast_bench.wording import counted, stamp_text
+from forecast_bench.timeindex.zones import instants, timeline, wall_times
+from forecast_bench.wording import counted, quoted, stamp_text
 
 OFF_CLOCK = -1
 _SAMPLE_ROWS = 200_000
-_LAST_MOMENT = 253_402_300_799 * SECOND  # the end of the year 9999
 
 
 @dataclass(frozen=True, eq=False)
-class Clock:
-    calendar: Calendar
-    numbers: Ints  # [tick], the calendar's periods up to the last with a value
-    zone: Zone | None
-
-    @property
-    def has_dates(self) -> bool:
-        return isinstance(self.calendar, Months) or self.calendar.unit == "time"
-
-    def moments(self, ticks: Ints) -> Ints:
-        beyond = np.maximum(ticks - (len(self.numbers) - 1), 0)
-        return self.calendar.moments(self.numbers[ticks - beyond] + beyond)
-
-    def stamps(self, ahead: int = 0) -> Stamps:
-        """The panel's clock, continued by `ahead` steps."""
-        coming = self.numbers[-1] + np.arange(1, ahead + 1)
-        moments = self.calendar.moments(np.append(self.numbers, coming) if ahead else self.numbers)
-        if not self.has_dates:
-            return moments
-        if moments.max() > _LAST_MOMENT or moments[-1] < moments[0]:
-            raise InputError(f"{ahead:,} steps ahead is past the year 9999; shorten --horizon.")
-        stamps = moments.view("datetime64[us]")
-        return self.zone.to_utc(stamps) if self.zone else stamps
-
-    def text(self, tick: int | np.integer) -> str:
-        moment = self.moments(np.array([tick]))
-        if not self.has_dates:
-            return str(moment[0])
-        stamp = moment.view("datetime64[us]")
-        return self.written((self.zone.to_wall(stamp) if self.zone else stamp)[0])
-
-    def written(self, stamp: np.datetime64) -> str:
-        """With the time of day, even at midnight, if the steps are shorter than a day."""
-        timed = isinstance(self.calendar, Steps) and self.has_dates and self.calendar.step < DAY
-        text = stamp_text(stamp)
-        return f"{text} 00:00" if timed and " " not in text else text
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
+class RowTicks:
     clock: Clock
     ticks: Codes  # [row]; past the clock for rows with no value yet, or OFF_CLOCK
     moments: Ints  # [stamp]
     shifts: Ints | None = None  # [series], if some keep their own distance from the clock
 
 
-def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placement:
+def in_zone(rows: Observations, name: str) -> Observations:
+    """Show instants in the named zone, or take local stamps as that zone's."""
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InputError(f"--timezone is {quoted(name)}; give a name like Europe/Berlin.") from None
+    times = rows.times
+    if times.stamps.dtype.kind != "M":
+        raise InputError(f"{rows.source} has no dates; drop --timezone.")
+    codes = times.codes
+    if times.offsets is not None:
+        utc = times.stamps - times.offsets.astype("timedelta64[m]")
+    else:
+        early, late = (instants(times.stamps, name, summer) for summer in (True, False))
+        early, late = np.minimum(early, late), np.maximum(early, late)
+        skipped = (wall_times(early, name) != times.stamps) & (
+            times.stamps.view(np.int64) % DAY > 0
+        )
+        if (skipped := skipped[codes] & ~np.isnan(rows.values)).any():
+            row = skipped.argmax()
+            stamp = stamp_text(times.stamps[codes[row]])
+            raise rows.fault(row, f"clocks in {name} skipped {stamp}; correct it or --timezone.")
+        # An hour that happens twice is first in summer time, then in winter time.
+        twice = np.flatnonzero((early != late)[codes])[:: -1 if rows.newest_first else 1]
+        again = twice[pd.DataFrame({0: rows.series[twice], 1: early[codes[twice]]}).duplicated()]
+        utc = np.concatenate([early, late[codes[again]]])
+        codes = codes.copy()
+        codes[again] = len(early) + np.arange(len(again))
+    wall = wall_times(utc, name)
+    offsets = (wall - utc) // np.timedelta64(1, "m")
+    return replace(rows, times=replace(times, codes=codes, stamps=wall, offsets=offsets, zone=name))
+
+
+def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks:
     """Find the calendar from the rows that have a value."""
     freq = options.freq or rows.freq
     squeeze = freq is not None and freq.lower() == "observed"
     dates = rows.times.stamps.dtype.kind == "M"
     frequency = parse_frequency(freq) if freq and not squeeze and not freq.isdecimal() else None
     whole_days = frequency is not None and (frequency.unit != "time" or frequency.size >= DAY)
-    moments, zone = timeline(rows, whole_days)
+    moments, zone = timeline(rows.times.stamps, rows.times.offsets, rows.times.zone, whole_days)
     codes = rows.times.codes
     used = np.ones(len(moments), dtype=np.bool_)
     if not observed.all() or rows.times.zone:
@@ -111,7 +106,7 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> Placemen
         taken = np.arange(taken[0], taken[-1] + 1)
     clock = Clock(calendar, taken, zone)
     ticks = _ticks(clock, numbers, is_open)
-    placement = Placement(clock, ticks[codes], moments)
+    placement = RowTicks(clock, ticks[codes], moments)
     if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
         return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
     return placement
@@ -231,7 +226,7 @@ def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
     return np.asarray(ticks, np.int32)
 
 
-def _with_shifts(rows: Observations, placement: Placement, moved: Ints, used: Bools) -> Placement:
+def _with_shifts(rows: Observations, placement: RowTicks, moved: Ints, used: Bools) -> RowTicks:
     """Keep each series' own distance from the clock, or tell of stamps that had to move."""
     codes, calendar = rows.times.codes, placement.clock.calendar
     by_series = pd.Series(moved[codes]).groupby(rows.series)
