@@ -30,7 +30,7 @@ def describe(data: Any, *, plot: AnyPath | None = None, **options: Any) -> pd.Se
     if plot is not None:
         sources = data if isinstance(data, list | tuple) else [data]
         check_output(plot, CHART_SUFFIXES, [s for s in sources if isinstance(s, str | os.PathLike)])
-    found = examine(data, ReadOptions(**options))
+    found = examine(data, ReadOptions.from_keywords(options, describe))
     if plot is not None:
         found.plot(plot)
     return as_series(found.title, found.figures)

@@ -41,15 +41,16 @@ def forecast(
     scheduler: Any = None,
     device: str = "auto",
     **reading: Any,
-) -> pd.DataFrame:
+) -> Any:
     """Forecast each series for `horizon` steps after its last value.
 
     `data` is a frame, a Series, a path or several paths, read with the options of `ReadOptions`.
     The result has unique_id (or your key columns), ds, forecast, q0.025 to q0.975, and model.
     """
     execution = Execution(jobs, timeout, memory, scheduler, device)
-    options = ReadOptions(**reading)
-    return look_ahead(data, options, horizon, model, uncertainty, seed, execution).table
+    options = ReadOptions.from_keywords(reading, forecast)
+    outlook = look_ahead(data, options, horizon, model, uncertainty, seed, execution)
+    return outlook.reading.like_source(outlook.table)
 
 
 @dataclass(frozen=True, eq=False)

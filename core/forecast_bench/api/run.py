@@ -58,7 +58,7 @@ def run(
     execution = Execution(jobs, timeout, memory, scheduler, device)
     pinned = [None if date is None else str(date) for date in (test_start, end)]
     asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit)
-    options = ReadOptions(**reading)
+    options = ReadOptions.from_keywords(reading, run)
     selection = Selection()
     try:
         configs, reference = selection.models(_several(models)), selection.model(baseline)

@@ -28,7 +28,7 @@ from forecast_bench.reading.layout.layouts import observe
 from forecast_bench.reading.layout.observations import Observations, merge
 from forecast_bench.reading.layout.ticks import in_zone, place
 from forecast_bench.reading.options import ReadOptions
-from forecast_bench.reading.paths import AnyPath, expanded
+from forecast_bench.reading.paths import expanded
 from forecast_bench.reading.table import DATES, Column, RawTable
 from forecast_bench.timeindex.clock import Clock
 from forecast_bench.wording import counted, listed, quoted

@@ -30,6 +30,8 @@ Codes: TypeAlias = NDArray[np.int32]  # places in a list of distinct values; -1 
 
 TEXT, DATES = pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.date32())
 _SAMPLE = 200
+_INVISIBLE = "[\0\u00ad\u200b\u200e\u200f\u2060\ufeff]"
+_SPACES = "[\u00a0\u2000-\u200a\u202f\u3000]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,9 @@ def filled_down(table: RawTable, names: Iterable[str]) -> RawTable:
 
 
 def as_text(column: Column) -> Column:
-    return column if column.dtype == TEXT else column.astype("string").astype(TEXT)
+    if isinstance(column.dtype, pd.StringDtype) or column.dtype == TEXT:
+        return column if column.dtype == TEXT else column.astype(TEXT)
+    return column.astype("string").astype(TEXT)
 
 
 def arrow_text(column: Column) -> pa.ChunkedArray:
@@ -169,15 +173,20 @@ def _changes(cells: Any) -> Bools:
 
 
 def encode_labels(column: Column) -> tuple[Codes, Column]:
-    """Like `encode`, but outer spaces and the way an accent is stored make no difference."""
+    """Like `encode`, but differences that the eye cannot see make none."""
     codes, labels = encode(column)
-    if not pd.api.types.is_string_dtype(labels):
+    kind = pd.api.types.infer_dtype(getattr(labels.dtype, "categories", labels))
+    if kind not in ("string", "bytes"):
         return codes, labels
-    typed = as_text(labels)
-    tidy = typed.str.strip().str.strip("\0")
-    if tidy.str.contains(r"[^\x00-\x7f]").any():
+    texts = (
+        labels.astype(object).str.decode("utf-8", "backslashreplace") if kind == "bytes" else labels
+    )
+    tidy = typed = as_text(texts)
+    if typed.str.contains(r"[^ -~]").any():
+        tidy = tidy.str.replace(_INVISIBLE, "", regex=True).str.replace(_SPACES, " ", regex=True)
         tidy = as_text(tidy.astype(object).str.normalize("NFC"))
-    if (tidy == typed).all() and (tidy != "").all():
+    tidy = tidy.str.strip()
+    if kind == "string" and (tidy == typed).all() and (tidy != "").all():
         return codes, labels
     merged, distinct = pd.factorize(tidy.mask(tidy == ""))
     return np.append(merged, -1).astype(np.int32)[codes], pd.Series(distinct)

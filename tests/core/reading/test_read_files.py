@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -370,5 +369,3 @@ def test_a_first_row_that_only_numbers_the_columns_is_a_header_and_is_told(width
 def test_json_is_refused_under_any_name(orient):
     text = pd.DataFrame(ROWS).to_json(orient=orient, indent=1)
     assert "is not CSV" in refusal(text)
-
-

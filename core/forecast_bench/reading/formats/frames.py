@@ -36,7 +36,9 @@ def foreign_table(data: Any) -> tuple[RawTable, str]:
     if isinstance(frame, nw.Series):
         frame = frame.alias(frame.name or "y").to_frame()
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-        raise InputError("The data must be a path, a list of paths, or a pandas, Polars or Arrow table.")
+        raise InputError(
+            "The data must be a path, a list of paths, or a pandas, Polars or Arrow table."
+        )
     frame = frame.lazy().collect()
     return frame_table(_to_pandas(frame.to_arrow())), frame.implementation.value
 
