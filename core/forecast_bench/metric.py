@@ -70,12 +70,14 @@ class Outcome:
 class Metric:
     """score = finish(sum of loss / sum of weight), over the points where the loss is a number.
 
-    `loss` and `weight` give [series, window, horizon]. The default weight is 1.
+    `loss` and `weight` give [series, window, horizon]. The default weight is 1. `scaled` says that
+    the loss is divided by a figure of each series' own, so that the board must bound one's say.
     """
 
     loss: Callable[[Outcome], Floats]
     weight: Callable[[Outcome], Floats] | None = None
     finish: Callable[[Floats], Floats] = np.asarray
+    scaled: bool = False
 
 
 @dataclass(frozen=True)

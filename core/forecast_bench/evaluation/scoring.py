@@ -11,6 +11,7 @@ import numpy as np
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.errors import InputError, notices
+from forecast_bench.evaluation.consistency import mean_figures, mean_sums
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.jobs import key_of_record
 from forecast_bench.execution.shipping.fingerprint import core_fingerprint
@@ -40,6 +41,9 @@ class Scores:
     by_step: Floats  # [2, horizon]
     below: Floats  # [level], the share of actual values under each quantile
     left_out: int  # series with actual values on which `metric` is undefined
+    checked: int  # how many forecasts are behind the next two
+    mean_over_median: float  # the ratio of their RMSSEs
+    mean_outside: float  # the share of means outside their own 80% band, which skew cannot explain
 
 
 class Scorer:
@@ -71,29 +75,38 @@ class Scorer:
         with np.errstate(all="ignore"):
             return definition.finish(np.where(sums[1] > 0, sums[0] / sums[1], np.nan))
 
+    def is_scaled(self, metric: str) -> bool:
+        definition = self.metrics.get(metric)
+        return isinstance(definition, Metric) and definition.scaled
+
     @cached_property
     def _code(self) -> str:
         definitions = [(name, key_of_record(self._shelf[name])) for name in self.metrics]
-        return key_of(
-            core_fingerprint("metric.py", "panel.py", "evaluation/scoring.py"), definitions
-        )
+        own = (f"evaluation/{name}.py" for name in ("scoring", "consistency", "influence"))
+        return key_of(core_fingerprint("metric.py", "panel.py", *own), definitions)
 
-    def score(self, task: Task, cell: Cell, metric: str | None = None) -> Scores:
+    def score(
+        self, task: Task, cell: Cell, metric: str | None = None, weights: Floats | None = None
+    ) -> Scores:
+        """With `weights` [series], each series' loss of `metric` is multiplied by its own."""
         metric = metric or self.ranking_metric(task)
-        key = f"{cell.fit}-{key_of(self._code, metric)}"
+        key = f"{cell.fit}-{key_of(self._code, metric, weights)}"
         with suppress(Damaged):
             return Scores(**self._store.read("scores", key))
-        scores = self.compute(task, cell, metric)
+        scores = self.compute(task, cell, metric, weights)
         if not self._faulty:
             with suppress(Unwritable):  # a read-only store can still be ranked
                 self._store.write("scores", key, scores)
         return scores
 
-    def compute(self, task: Task, cell: Cell, detailed: str) -> Scores:
+    def compute(
+        self, task: Task, cell: Cell, detailed: str, weights: Floats | None = None
+    ) -> Scores:
         reader = ForecastReader(self._store, task, cell.parts)
         pooled = {name: one for name, one in self.metrics.items() if isinstance(one, Metric)}
         totals = {name: np.zeros(2) for name in pooled}
         by_series = np.zeros((2, len(task.panel)))
+        of_means = np.zeros((4, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
         below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
         for rows in task.chunks():
@@ -105,7 +118,10 @@ class Scorer:
                 task.truth(rows), found.mean, found.median, np.moveaxis(by_level, 0, -1)
             )
             present = ~np.isnan(outcome.actual)
+            of_means[:, rows.start : rows.stop] = mean_sums(outcome)
             for name, terms in self._terms(pooled, outcome, present):
+                if name == detailed and weights is not None:
+                    terms[0] *= weights[rows.start : rows.stop, None, None]
                 totals[name] += terms.sum(axis=(1, 2, 3))
                 if name == detailed:
                     by_series[:, rows.start : rows.stop] = sums = terms.sum(axis=(2, 3))
@@ -118,7 +134,9 @@ class Scorer:
         windows, steps = by_time.sum(axis=2), by_time.sum(axis=1)
         # A value that equals its quantile, as zeros often do, may count on either side.
         shares = np.clip(LEVELS, *(below / max(observed, 1)))
-        return Scores(values, detailed, by_series, windows, steps, shares, left_out)
+        return Scores(
+            values, detailed, by_series, windows, steps, shares, left_out, *mean_figures(of_means)
+        )
 
     def _terms(
         self, metrics: Mapping[str, Metric], outcome: Outcome, present: Bools

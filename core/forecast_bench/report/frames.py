@@ -57,7 +57,7 @@ def significance(board: Board) -> pd.DataFrame:
             "evidence": found.basis,
         }
         for row, (dataset, found) in enumerate(board.findings.items())
-        for at in np.argsort(grid.errors[row], kind="stable")
+        for at in np.argsort(grid.bounded_errors[row], kind="stable")
     ]
     return pd.DataFrame(rows).astype({"among_best": "boolean"})
 

@@ -59,7 +59,7 @@ class Result:
 
     @property
     def ratios(self) -> pd.DataFrame:
-        """`errors` over the baseline's; 1 where a model has no score."""
+        """`errors` over the baseline's, each series' say bounded; 1 where a model has no score."""
         from forecast_bench.report.frames import by_dataset
 
         return by_dataset(self.board, self.board.grid.ratios)

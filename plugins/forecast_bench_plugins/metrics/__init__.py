@@ -1,4 +1,4 @@
-"""Accuracy metrics, defined as fev defines them."""
+"""Accuracy metrics."""
 
 from collections.abc import Iterator
 

@@ -56,15 +56,19 @@ def schwarz(fit: FitInfo) -> Floats | None:
     return np.log(fit.observations) * fit.parameters - 2 * fit.log_likelihood
 
 
-mase = Metric(lambda outcome: absolute_error(outcome) / outcome.truth.scale)
-rmsse = Metric(lambda outcome: squared_error(outcome) / outcome.truth.squared_scale, finish=np.sqrt)
-sql = Metric(lambda outcome: quantile_loss(outcome) / outcome.truth.scale)
+mase = Metric(lambda outcome: absolute_error(outcome) / outcome.truth.scale, scaled=True)
+rmsse = Metric(
+    lambda outcome: squared_error(outcome) / outcome.truth.squared_scale,
+    finish=np.sqrt,
+    scaled=True,
+)
+sql = Metric(lambda outcome: quantile_loss(outcome) / outcome.truth.scale, scaled=True)
 wql = Metric(quantile_loss, weight=magnitude)
 mae = Metric(absolute_error)
 mse = Metric(squared_error)
 rmse = Metric(squared_error, finish=np.sqrt)
 wape = Metric(absolute_error, weight=magnitude)
-mape = Metric(percentage_error)
+mape = Metric(percentage_error, scaled=True)
 smape = Metric(symmetric_percentage_error)
 bias = Metric(lambda outcome: outcome.mean - outcome.actual)
 coverage_80 = Metric(partial(inside, 0.1, 0.9))

@@ -88,7 +88,7 @@ class Board:
             return Findings(next(iter(names), None))
         evidence = by_family(grid.log_ratios[:, self.scored], self._families)
         basis = f"{evidence.units} unrelated datasets or groups of them"
-        # A dozen units cannot bear a bound over hundreds of pairs.
+        # With so few units, a correction for every pair would be too strict to drop any model.
         return Findings.of(names[0], basis, evidence, names, self.evaluation, easing=True)
 
     @property

@@ -86,7 +86,7 @@ class Findings:
 
 
 def on_dataset(grid: Grid, row: int) -> Findings:
-    dataset, errors = grid.datasets[row], grid.errors[row]
+    dataset, errors = grid.datasets[row], grid.bounded_errors[row]
     if np.isnan(errors).all():
         return Findings(None)
     best = grid.models[int(np.nanargmin(errors))]
@@ -108,9 +108,12 @@ def on_dataset(grid: Grid, row: int) -> Findings:
 
 def _counted(grid: Grid, dataset: str, model: str) -> list[Scores]:
     """A model's scores for each seed, and the baseline's for those of them that failed."""
-    own = grid.scored(dataset, model)
+    own, baseline = (
+        [found for cell in grid.cells(dataset, name) if (found := grid.bounded(cell))]
+        for name in (model, grid.evaluation.baseline)
+    )
     failed = len(grid.cells(dataset, model)) - len(own)
-    return own and own + grid.scored(dataset, grid.evaluation.baseline)[:1] * failed
+    return own and own + baseline[:1] * failed
 
 
 def _mean(arrays: list[Floats]) -> Floats:

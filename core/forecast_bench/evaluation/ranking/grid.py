@@ -9,6 +9,7 @@ import numpy as np
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.influence import capped, series_weights
 from forecast_bench.evaluation.ranking.skill import log_clipped, relative, skill, wins
 from forecast_bench.evaluation.scoring import Scores
 from forecast_bench.store.cell import Cell
@@ -22,6 +23,7 @@ class Grid:
         self.datasets, self.models = list(evaluation.tasks), evaluation.models
         self.baseline = self.models.index(evaluation.baseline)
         self.metrics = [evaluation.scorer.ranking_metric(t) for t in evaluation.tasks.values()]
+        self._bounded: dict[tuple[str, str, int], Scores] = {}
 
     def cells(self, dataset: str, model: str) -> list[Cell]:
         """One for each seed that was run."""
@@ -36,6 +38,33 @@ class Grid:
     def scored(self, dataset: str, model: str) -> list[Scores]:
         return [found for cell in self.cells(dataset, model) if (found := self.scores(cell))]
 
+    def weights(self, cell: Cell) -> Floats:
+        """[series] of a scored cell: 1, but for those whose say in the ranking is bounded."""
+        own = self.evaluation.scores[cell.dataset, cell.model, cell.seed]
+        baseline = self.scored(cell.dataset, self.evaluation.baseline)
+        if not (baseline and self.evaluation.scorer.is_scaled(own.metric)):
+            return np.ones(own.by_series.shape[1])
+        reference = np.mean([one.by_series for one in baseline], axis=0)
+        return capped(series_weights(reference), own.by_series, reference)
+
+    def bounded(self, cell: Cell) -> Scores | None:
+        """The scores that rank a cell: its own, under its `weights`."""
+        if (own := self.scores(cell)) is None:
+            return None
+        if (where := (cell.dataset, cell.model, cell.seed)) not in self._bounded:
+            if ((weights := self.weights(cell)) < 1).any():
+                task = self.evaluation.tasks[cell.dataset]
+                own = self.evaluation.scorer.score(task, cell, weights=weights)
+            self._bounded[where] = own
+        return self._bounded[where]
+
+    @cached_property
+    def _ranking(self) -> Floats:
+        """As `_own`, with each series' say bounded."""
+        return self._by_seed(
+            lambda cell, _: one.values[one.metric] if (one := self.bounded(cell)) else np.nan
+        )
+
     @cached_property
     def _own(self) -> Floats:
         """[seed, dataset, model]; NaN where a cell has no score."""
@@ -48,17 +77,21 @@ class Grid:
             ran[place] = True
         return ran
 
-    @cached_property
-    def _counted(self) -> Floats:
+    def _counted(self, own: Floats) -> Floats:
         """[seed, dataset, model]; NaN only for a seed that was not run, or with no baseline."""
-        reference = _mean(self._own[..., self.baseline, None])
-        missing = np.isnan(self._own) & (self._ran | ~self._ran.any(axis=0))
-        return np.where(missing, reference, self._own)
+        reference = _mean(own[..., self.baseline, None])
+        missing = np.isnan(own) & (self._ran | ~self._ran.any(axis=0))
+        return np.where(missing, reference, own)
 
     @cached_property
     def errors(self) -> Floats:
-        """NaN where no seed has a score."""
-        return np.where(np.isnan(self._own).all(axis=0), np.nan, _mean(self._counted))
+        """The metric as it is defined. NaN where no seed has a score."""
+        return np.where(np.isnan(self._own).all(axis=0), np.nan, _mean(self._counted(self._own)))
+
+    @cached_property
+    def bounded_errors(self) -> Floats:
+        """Those behind ratios, ranks and tests: the same, unless a series' say is bounded."""
+        return np.where(np.isnan(self.errors), np.nan, _mean(self._counted(self._ranking)))
 
     @cached_property
     def error_spreads(self) -> Floats:
@@ -80,7 +113,7 @@ class Grid:
     @cached_property
     def ratios(self) -> Floats:
         """Unclipped. 1 where the baseline stands in, and NaN on a dataset that is not rated."""
-        ratios = relative(self.errors, self.errors[:, self.baseline, None])
+        ratios = relative(self.bounded_errors, self.bounded_errors[:, self.baseline, None])
         return np.where(self.rated[:, None], np.where(np.isnan(ratios), 1.0, ratios), np.nan)
 
     @cached_property
@@ -97,7 +130,7 @@ class Grid:
         """The standard deviation over the seeds that a model was run with."""
         if not self.rated.any():
             return self.skill
-        ratios = relative(self._counted, self.errors[:, self.baseline, None])
+        ratios = relative(self._counted(self._ranking), self.bounded_errors[:, self.baseline, None])
         ratios = np.where(np.isnan(ratios), self.ratios, ratios)[:, self.rated]
         return _spread(np.where(self._ran.any(axis=1), skill(log_clipped(ratios)), np.nan))
 

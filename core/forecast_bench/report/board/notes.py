@@ -8,13 +8,15 @@ import numpy as np
 
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.grid import Grid
-from forecast_bench.evaluation.scoring import DEFAULT_METRIC
+from forecast_bench.evaluation.scoring import DEFAULT_METRIC, Scores
 from forecast_bench.report.board.phrases import listing, percent
 from forecast_bench.store.cell import Cell
 from forecast_bench.wording import counted
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"}
 DECISIVE_SHARE = 0.5
+MEAN_WORSE_BY = 0.05  # than the median, beyond what chance gives on so many forecasts
+MEANS_OUTSIDE = 0.1  # the share outside their own 80% band that is worth a note
 
 
 def notes(board: Board, with_logs: bool = False) -> list[str]:
@@ -59,10 +61,15 @@ def on_dataset(board: Board, name: str) -> Iterator[str]:
         yield f"{baseline} makes no error on {name}, so any error counts as 100 times worse."
     if best := board.findings[name].best:
         yield from _on_series(grid, name, best)
+        yield from _on_bounds(grid, name)
+    for model in grid.models:
+        for scores in grid.scored(name, model)[:1]:
+            yield from _on_means(f"The forecast column (the mean) of {model} on {name}", scores)
 
 
 def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:
-    scores, ids = grid.scored(name, best)[0], grid.evaluation.tasks[name].panel.ids
+    scores = next(filter(None, map(grid.bounded, grid.cells(name, best))))
+    ids = grid.evaluation.tasks[name].panel.ids
     if scores.left_out:
         left_out = counted(scores.left_out, "series")
         yield f"Left out {left_out} of {name}, on which {scores.metric} is undefined."
@@ -74,6 +81,45 @@ def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:
             f"One series decides the {scores.metric} of {name}: {ids[losses.argmax()]} is "
             f"{percent(share)} of the error of {best}."
         )
+
+
+def _on_bounds(grid: Grid, name: str) -> Iterator[str]:
+    ids, baseline = grid.evaluation.tasks[name].panel.ids, grid.evaluation.baseline
+    metric = grid.metrics[grid.datasets.index(name)]
+    weights = {
+        model: np.min([grid.weights(c) for c in grid.cells(name, model) if grid.scores(c)], axis=0)
+        for model in grid.models
+        if grid.scored(name, model)
+    }
+    shared = weights.get(baseline, np.ones(len(ids)))
+    if extreme := ids[shared < 1].tolist():
+        yield (
+            f"The {metric} of {listing(extreme)} in {name} is extreme even for {baseline}, as when "
+            "a history barely varies. Ratios, skill, ranks and tests weigh "
+            f"{'each' if len(extreme) > 1 else 'it'} as one ordinary series; the {metric} shown "
+            "is not adjusted."
+        )
+    models: dict[tuple[str, ...], list[str]] = {}
+    for model, own in weights.items():
+        if series := tuple(ids[own < shared].tolist()):
+            models.setdefault(series, []).append(model)
+    for series, names in models.items():
+        yield (
+            f"{listing(names)} missed {listing(series)} in {name} by far more than other series. "
+            f"Ratios, skill, ranks and tests cap that error; the {metric} shown has all of it."
+        )
+
+
+def _on_means(subject: str, scores: Scores) -> Iterator[str]:
+    faults = []
+    if scores.checked and scores.mean_over_median > 1 + MEAN_WORSE_BY + scores.checked**-0.5:
+        times = scores.mean_over_median
+        size = f"{times:.1f} times the rmsse of" if times < 100 else "far more error than"
+        faults.append(f"has {size} its own median")
+    if scores.mean_outside > MEANS_OUTSIDE:
+        faults.append(f"lies outside its own 80% band {percent(scores.mean_outside)} of the time")
+    if faults:
+        yield f"{subject} {', and '.join(faults)}. Prefer its q0.5."
 
 
 def _failures(grid: Grid, cells: list[Cell], with_logs: bool) -> Iterator[str]:

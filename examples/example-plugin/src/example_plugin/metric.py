@@ -12,4 +12,4 @@ def interval_loss(outcome: Outcome) -> Floats:
     return (upper - lower + 2 / 0.05 * miss) / outcome.truth.scale
 
 
-MSIS = Metric(interval_loss)
+MSIS = Metric(interval_loss, scaled=True)
