@@ -6,8 +6,7 @@ import pytest
 
 import forecast_bench as fb
 from forecast_bench.evaluation.task import Task
-from forecast_bench.pipeline.fitting import Fitted
-from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.pipeline.forecasts import Fitted, Forecasts
 from forecast_bench.store.store import Store
 from tests.panels import monthly_dataset, seasonal_values
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from forecast_bench import Panel, Spec
-from forecast_bench_plugins.special_days.adjustment import DaySettings, SpecialDays
+from forecast_bench_plugins.steps.special_days.steps import HolidaysStep, MonthDaysStep
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +20,14 @@ def shops():
 
 
 def learn(panel):
-    return SpecialDays.learn(panel, Spec(14), DaySettings(), seek=True)
+    return [step(True).fit(panel, Spec(14)) for step in (MonthDaysStep, HolidaysStep)]
 
 
 def test_special_days_learn(benchmark, shops):
     found = benchmark.pedantic(learn, (shops,), rounds=3, warmup_rounds=1)
-    assert found.details()["series with days of the month"] == len(shops)
+    assert len(found[0].groups[0].ids) == len(shops)
 
 
 def test_special_days_remove(benchmark, shops):
-    plain = benchmark.pedantic(learn(shops).removed, (shops,), rounds=5)
+    plain = benchmark.pedantic(learn(shops)[1].prepare, (shops,), rounds=5)
     assert np.mean(plain.values == 0) < 0.1 * np.mean(shops.values == 0)

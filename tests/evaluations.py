@@ -8,11 +8,9 @@ import forecast_bench as fb
 from forecast_bench.evaluation.experiment import Evaluation
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.task import About, Task
-from forecast_bench.execution.jobs import Part
-from forecast_bench.pipeline.fitting import Fitted
-from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.pipeline.forecasts import Fitted, Forecasts
 from forecast_bench.registry import Registry
-from forecast_bench.store.cell import Cell
+from forecast_bench.store.cell import Cell, Part
 from forecast_bench.store.keys import key_of
 from forecast_bench.store.store import Store
 

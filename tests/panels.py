@@ -4,6 +4,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 import forecast_bench as fb
+from forecast_bench.evaluation.selection import Selection
+from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.pipeline.fit import fit
+from forecast_bench.pipeline.prepare import fit_steps
 
 
 def seasonal_values(series=3, length=60, season=12, seed=0):
@@ -41,3 +45,10 @@ _gappy = st.builds(
     lambda first, rest: [first, *rest], _value, st.lists(_value | st.just(np.nan), max_size=15)
 )
 ragged_series = st.lists(_gappy, min_size=1, max_size=5)
+
+
+def with_steps(model, history, spec, **keywords):
+    """The model fitted in this process, between the default steps and those named."""
+    record = fb.ModelRecord("model", "", model, covariates=("known",))
+    config = ModelConfig.of(record, {}, "").with_steps(Selection().steps, keywords, plain=False)
+    return fit(config, (fit_steps(config.step_configs(), history, spec),), history, spec)[0]

@@ -7,6 +7,7 @@ from .api.run import run as run
 from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
+from .arrays import Texts as Texts
 from .backtest import Backtest as Backtest
 from .backtest import Calibrator as Calibrator
 from .backtest import Combination as Combination
@@ -40,5 +41,10 @@ from .records import DatasetRecord as DatasetRecord
 from .records import Download as Download
 from .records import MetricRecord as MetricRecord
 from .records import ModelRecord as ModelRecord
+from .records import StepRecord as StepRecord
 from .records import UncertaintyRecord as UncertaintyRecord
 from .report.result import Result as Result
+from .step import FittedStep as FittedStep
+from .step import Note as Note
+from .step import Prepared as Prepared
+from .step import Step as Step

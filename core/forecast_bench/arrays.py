@@ -12,4 +12,5 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 """An array of booleans."""
 Texts: TypeAlias = NDArray[np.str_]
+"""An array of strings."""
 Stamps: TypeAlias = NDArray[Any]  # datetime64, or int64 for plain years and step counters

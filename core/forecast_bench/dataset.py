@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from forecast_bench.arrays import Texts
 from forecast_bench.panel import Panel
@@ -30,3 +31,4 @@ class Dataset:
     keys: Mapping[str, Texts] = field(default_factory=dict)  # [series] each, if ids have several
     timezone: str | None = None  # if set, the clock is in UTC and is shown in this zone
     seasons_inferred: bool = False  # if so, a backtest seeks them again before its first origin
+    steps: Mapping[str, Any] = field(default_factory=dict)  # keywords; `--with` overrides these

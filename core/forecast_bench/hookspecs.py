@@ -1,10 +1,16 @@
-"""The four hooks."""
+"""The five hooks."""
 
 from collections.abc import Iterable
 
 import pluggy
 
-from forecast_bench.records import DatasetRecord, MetricRecord, ModelRecord, UncertaintyRecord
+from forecast_bench.records import (
+    DatasetRecord,
+    MetricRecord,
+    ModelRecord,
+    StepRecord,
+    UncertaintyRecord,
+)
 
 PROJECT = "forecast_bench"
 
@@ -34,4 +40,10 @@ def register_metrics() -> Iterable[MetricRecord]:
 @hookspec
 def register_uncertainty() -> Iterable[UncertaintyRecord]:
     """The uncertainty estimators that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_steps() -> Iterable[StepRecord]:
+    """The steps that the plugin offers."""
     return ()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from forecast_bench.arrays import Bools, Floats
+from forecast_bench.arrays import Bools, Floats, Ints
 from forecast_bench.panel import Future, Panel
 
 LEVELS = (0.025, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.975)
@@ -30,6 +30,11 @@ class Spec:
     def season(self) -> int:
         return self.seasons[0]
 
+    @property
+    def normal_scores(self) -> Floats:
+        """[level], the quantiles of the standard normal distribution."""
+        return np.array([NormalDist().inv_cdf(level) for level in self.levels])
+
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
@@ -38,15 +43,28 @@ class Forecast:
     mean: Floats  # [series, horizon], the expected value
     quantiles: Floats | None = None  # [series, horizon, level]
     fallback: Bools | None = None  # [series]
+    bounds: Floats | None = None  # [series, horizon, 2], that no later band or average may pass
 
     @classmethod
     def normal(
         cls, mean: Floats, deviation: Floats, spec: Spec, fallback: Bools | None = None
     ) -> Forecast:
         """A forecast with Gaussian errors of standard `deviation` [series, horizon]."""
-        quantiles = deviation[..., None] * np.array([NormalDist().inv_cdf(p) for p in spec.levels])
+        quantiles = deviation[..., None] * spec.normal_scores
         quantiles += mean[..., None]
         return cls(mean, quantiles, fallback)
+
+    def take(self, series: Ints) -> Forecast:
+        parts = {name: np.asarray(a)[series] for name, a in vars(self).items() if a is not None}
+        return replace(self, **parts)
+
+    def within(self, bounds: Floats | None) -> Forecast:
+        """Cut off at `bounds` [series, horizon, 2], the lowest and the highest possible values."""
+        if bounds is None:
+            return self
+        low, high = bounds[..., :1], bounds[..., 1:]
+        quantiles = None if self.quantiles is None else self.quantiles.clip(low, high)
+        return Forecast(self.mean.clip(low[..., 0], high[..., 0]), quantiles, self.fallback, bounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +77,7 @@ class FitInfo:
     observations: Floats | None = None  # the n of BIC
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)  # "training", "validation"
     details: Mapping[str, Any] = field(default_factory=dict)  # JSON values about the whole fit
+    notes: Sequence[str] = ()  # what the user should be told, such as "it forecasts a constant"
 
 
 class Forecaster(Protocol):

@@ -51,6 +51,9 @@ class Future:
     stamps: Stamps  # [series, horizon]
     known: Covariates  # [series, horizon, column]
 
+    def take(self, series: Ints) -> Future:
+        return Future(self.stamps[series], self.known.take(series))
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -154,15 +157,40 @@ class Panel:
     def series(self, index: int) -> Floats:
         return self.values[self.span(index)]
 
+    def cells(self, series: Ints, lengths: Ints | None = None) -> Ints:
+        """Where the first `lengths` values of some series lie in `values`, `past` and `known`."""
+        lengths = self.lengths[series] if lengths is None else lengths
+        cells: Ints = np.repeat(self.offsets[series] - _offsets(lengths)[:-1], lengths)
+        cells += np.arange(len(cells))
+        return cells
+
+    def locate(self, ids: Texts) -> Ints:
+        """[series], the place of each one's id among `ids`, such as a fit's; -1 if it is new."""
+        if not len(ids) or np.array_equal(ids, self.ids):
+            return np.arange(len(self)) if len(ids) else np.full(len(self), -1)
+        order = np.argsort(ids)
+        places = order.take(np.searchsorted(ids, self.ids, sorter=order), mode="clip")
+        return np.where(ids[places] == self.ids, places, -1)
+
+    def with_values(self, values: Floats) -> Panel:
+        """The same series with other `values` [observation]."""
+        return self if values is self.values else replace(self, values=values.view())
+
+    def with_covariates(self, kinds: Sequence[str]) -> Panel:
+        """With only those of the kinds "past", "known" and "static"."""
+        return replace(
+            self,
+            past=self.past if "past" in kinds else Covariates.none(len(self.values)),
+            known=self.known if "known" in kinds else Covariates.none(len(self.values)),
+            static=self.static if "static" in kinds else Covariates.none(len(self)),
+        )
+
     def take(self, series: Ints | Sequence[int], lengths: Ints | None = None) -> Panel:
         """A copy of some series, repeats allowed, each cut to its first `lengths` values."""
         chosen = np.asarray(series, dtype=np.int64)
         lengths = self.lengths[chosen] if lengths is None else lengths
-        offsets = _offsets(lengths)
-        source = np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
-        source += np.arange(len(source))
         return replace(
-            self._with_observations(source, offsets),
+            self._with_observations(self.cells(chosen, lengths), _offsets(lengths)),
             ids=self.ids[chosen],
             rows=self.rows[chosen],
             starts=self.starts[chosen],
@@ -174,6 +202,14 @@ class Panel:
         runs = np.column_stack([origins, self.lengths - origins]).ravel()
         kept = np.repeat(np.tile([True, False], len(self)), runs)
         return self._with_observations(kept, _offsets(origins))
+
+    def since(self, firsts: Ints) -> Panel:
+        """Each series without its first `firsts` values."""
+        if not firsts.any():
+            return self
+        kept = self.positions >= np.repeat(firsts, self.lengths)
+        later = self._with_observations(kept, _offsets(self.lengths - firsts))
+        return replace(later, starts=self.starts + firsts)
 
     def _with_observations(self, source: Ints | Bools, offsets: Ints) -> Panel:
         return replace(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
-API_VERSION = 1
+API_VERSION = 2
 """The version of the plugin API. A plugin module that needs a newer one sets `REQUIRES_API`."""
 NAME = re.compile(r"\w[\w.-]*")
 
@@ -56,6 +56,7 @@ class ModelRecord(Record):
     environment: Mapping[str, str] = field(default_factory=dict)  # set before its worker starts
     chunk_size: int = 20_000  # roughly how many observations make one job of a local model
     only_when_named: bool = False
+    baseline: bool = False  # it sees the data as they are, with no steps unless it names them
     may_have_seen: tuple[str, ...] = ()  # datasets, or globs, in a pretrained model's training data
 
     def validate(self) -> None:
@@ -97,3 +98,16 @@ class UncertaintyRecord(Record):
     """The implementation is a `Calibrator` or a `Prober` class, or None if it needs "quantiles"."""
 
     needs: Literal["quantiles", "backtest", "forecaster"] = "backtest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepRecord(Record):
+    """The implementation is a `Step` class. The name is its keyword, which any model takes."""
+
+    default: Any = None  # the keyword's value unless one is given; None and False turn a step off
+    order: int = 50  # a lower one changes a history sooner, and restores a forecast later
+
+    def validate(self) -> None:
+        super().validate()
+        if not self.name.isidentifier() or self.name in ("tune", "folds"):
+            raise ValueError(f"the name {self.name!r} cannot be a model's keyword")

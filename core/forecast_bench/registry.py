@@ -19,6 +19,7 @@ from forecast_bench.records import (
     MetricRecord,
     ModelRecord,
     Record,
+    StepRecord,
     UncertaintyRecord,
 )
 
@@ -161,6 +162,10 @@ class Registry:
     @cached_property
     def uncertainty(self) -> Shelf[UncertaintyRecord]:
         return self._collect("register_uncertainty", "uncertainty estimator", UncertaintyRecord)
+
+    @cached_property
+    def steps(self) -> Shelf[StepRecord]:
+        return self._collect("register_steps", "step", StepRecord)
 
     @property
     def problems(self) -> list[str]:

@@ -50,6 +50,19 @@ class Selector:
         return f"{self.name}({listed})"
 
 
+def parse_keyword(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, where a value that is no Python literal is text, as in `holidays=US`."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise InputError(
+            f"Cannot read '--with {text}': write it as KEY=VALUE, such as holidays=US."
+        )
+    try:
+        return key, ast.literal_eval(value.capitalize() if value.isalpha() else value)
+    except (SyntaxError, ValueError, TypeError):
+        return key, value
+
+
 def matching(named: Sequence[str], stored: list[str], kind: str) -> list[str]:
     """The stored labels that the user's selectors mean. Naming none means all."""
     found = []

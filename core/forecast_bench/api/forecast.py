@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from forecast_bench.analysis.seasons import (
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.predict import Prediction, predict
+from forecast_bench.evaluation.selection import Selection
 from forecast_bench.execution.executors import Execution
 from forecast_bench.model import LEVELS
 from forecast_bench.reading.future import check_horizon, extended, user_stamps
@@ -34,6 +35,8 @@ def forecast(
     model: Any = DEFAULT_MODEL,
     *,
     uncertainty: str | None = None,
+    with_: Mapping[str, Any] | None = None,
+    plain: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -48,8 +51,9 @@ def forecast(
     The result has unique_id (or your key columns), ds, forecast, q0.025 to q0.975, and model.
     """
     execution = Execution(jobs, timeout, memory, scheduler, device)
+    steps, reading = Selection().step_keywords(with_, reading)
     options = ReadOptions.from_keywords(reading, forecast)
-    outlook = look_ahead(data, options, horizon, model, uncertainty, seed, execution)
+    outlook = look_ahead(data, options, horizon, model, uncertainty, seed, execution, steps, plain)
     return outlook.reading.like_source(outlook.table)
 
 
@@ -84,6 +88,8 @@ def look_ahead(
     uncertainty: str | None,
     seed: int,
     execution: Execution,
+    steps: Mapping[str, Any],
+    plain: bool,
     check_size: Callable[[int], None] = lambda rows: None,
 ) -> Outlook:
     if horizon is not None:
@@ -104,6 +110,8 @@ def look_ahead(
             model,
             uncertainty=uncertainty,
             seed=seed,
+            steps=steps,
+            plain=plain,
             execution=execution,
             watcher=display,
         )

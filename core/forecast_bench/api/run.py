@@ -36,6 +36,8 @@ def run(
     metric: str | None = None,
     baseline: Any = DEFAULT_BASELINE,
     uncertainty: str | None = None,
+    with_: Mapping[str, Any] | None = None,
+    plain: bool = False,
     seed: int | Sequence[int] = 0,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -52,15 +54,17 @@ def run(
     `models` holds names, selectors such as "ridge(lags=6)", globs, classes or plain functions, or
     maps labels to them; all registered models by default. `data` is a frame, a path, several paths
     or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
-    unless it is set. The other arguments are the flags of `forecast-bench run`.
+    unless it is set. A step's keyword, such as `holidays="US"`, holds for every model, and so do
+    those in `with_`. The other arguments are the flags of `forecast-bench run`.
     """
     call = python_call(run, locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
     pinned = [None if date is None else str(date) for date in (test_start, end)]
     asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit)
-    options = ReadOptions.from_keywords(reading, run)
     selection = Selection()
     try:
+        keywords, reading = selection.step_keywords(with_, reading)
+        options = ReadOptions.from_keywords(reading, run)
         configs, reference = selection.models(_several(models)), selection.model(baseline)
         if uncertainty:
             selection.estimator(uncertainty)
@@ -69,6 +73,7 @@ def run(
         tasks = _tasks(selection, _several(datasets), data, options, asked)
     finally:
         selection.report_problems()
+    tasks = [task.with_steps(keywords, plain) for task in tasks]
     seeds = list(dict.fromkeys(_several(seed))) or [0]
     experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty)
     with locked(kept.folder), RunDisplay(progress) as display:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from forecast_bench.cli.file_options import FileFlags
-from forecast_bench.cli.options import ExecutionFlags, Uncertainty, flag, with_groups
+from forecast_bench.cli.options import ExecutionFlags, StepFlags, Uncertainty, flag, with_groups
 from forecast_bench.cli.results import Output, check_outputs, deliver
 from forecast_bench.errors import notices, printable
 from forecast_bench.report.output import CHART_SUFFIXES, TABLE_SUFFIXES, check_rows, write_table
@@ -37,6 +37,7 @@ def command(
     ] = None,
     uncertainty: Uncertainty = None,
     seed: Annotated[int, flag(None, "--seed", "N", "For models that use chance.")] = 0,
+    steps: StepFlags,
     file: FileFlags,
     execution: ExecutionFlags,
 ) -> None:
@@ -63,7 +64,16 @@ def command(
     try:
         running = Execution(**vars(execution))
         outlook = look_ahead(
-            inputs, file.options(), horizon, model, uncertainty, seed, running, check_size
+            inputs,
+            file.options(),
+            horizon,
+            model,
+            uncertainty,
+            seed,
+            running,
+            steps.keywords(),
+            steps.plain,
+            check_size,
         )
     except ModelFailed as failure:
         for line in failure.log.splitlines()[-20:]:

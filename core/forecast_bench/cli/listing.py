@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from forecast_bench.errors import notices, printable
+from forecast_bench.records import StepRecord
 from forecast_bench.registry import Registry, Shelf
 
 NOTHING_OFFERED = "it offers nothing; mark its hooks with @hookimpl and let them yield records"
@@ -18,6 +19,7 @@ class RecordKind(StrEnum):
     datasets = "datasets"
     metrics = "metrics"
     uncertainty = "uncertainty"
+    steps = "steps"
     plugins = "plugins"
 
 
@@ -46,11 +48,19 @@ def _status(shelf: Shelf[Any], name: str) -> str:
 
         if not is_downloaded(record):
             return "not downloaded"
+    if isinstance(record, StepRecord):
+        return "on" if record.default else "when named"
     return "when named" if getattr(record, "only_when_named", False) else "ready"
 
 
 def _plugin_rows(registry: Registry) -> Iterable[Sequence[str]]:
-    shelves = (registry.models, registry.datasets, registry.metrics, registry.uncertainty)
+    shelves = (
+        registry.models,
+        registry.datasets,
+        registry.metrics,
+        registry.uncertainty,
+        registry.steps,
+    )
     for plugin in registry.plugins:
         counts = {shelf.kind: sum(o is plugin for o in shelf.owners.values()) for shelf in shelves}
         offers = ", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from forecast_bench.selector import parse_keyword
+
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Spread each parameter that is annotated with a dataclass into that class's flags."""
@@ -42,6 +44,7 @@ def flag(panel: str | None, names: str, metavar: str | None, text: str) -> Any:
 
 
 _task = functools.partial(flag, "The task (each is chosen from the data when left out)")
+_steps = functools.partial(flag, "Preparation")
 _execution = functools.partial(flag, "Execution")
 _ranking = functools.partial(flag, "Ranking and output")
 
@@ -72,6 +75,22 @@ class TaskFlags:
     ] = None
     test_start: Annotated[str | None, _task("--test-start", "DATE", "The first to score.")] = None
     end: Annotated[str | None, _task("--end", "DATE", "Use nothing after this.")] = None
+
+
+@dataclass
+class StepFlags:
+    with_: Annotated[
+        list[str] | None,
+        _steps(
+            "--with",
+            "KEY=VALUE",
+            "A step's keyword, for every model; see `list steps`. Repeatable.",
+        ),
+    ] = None
+    plain: Annotated[bool, _steps("--plain", None, "No steps: the data as they are.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        return dict(map(parse_keyword, self.with_ or ()))
 
 
 @dataclass

@@ -7,18 +7,18 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from forecast_bench.errors import InputError, notices
-from forecast_bench.evaluation.plan import Recipe
+from forecast_bench.evaluation.engine import Engine, Watcher
+from forecast_bench.evaluation.plan import Plan
+from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.scoring import Scorer, Scores
 from forecast_bench.evaluation.selection import Selection, by_label
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.engine import Engine, Watcher
 from forecast_bench.execution.executors import Execution
 from forecast_bench.model import FitInfo
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.selector import matching
 from forecast_bench.store.archive import Damaged
 from forecast_bench.store.cell import Cell
-from forecast_bench.store.reader import ForecastReader
 from forecast_bench.store.store import Store
 
 DEFAULT_BASELINE = "seasonal-naive"
@@ -97,21 +97,22 @@ def evaluate(
     if len(configs) > 1:
         configs = by_label([*configs.values(), selection.model(NAIVE)])
     for task in experiment.tasks:
-        store.write_task(task)
+        if not store.intact("tasks", task.key):
+            store.write("tasks", task.key, task)
         name_ignored_covariates(task, experiment.configs)
     settings = (experiment.uncertainty, selection, store, len(experiment.tasks) == 1)
-    recipes = [
-        Recipe(task, config, task.spec(seed, execution.device), *settings)
+    plans = [
+        Plan(task, config, task.spec(seed, execution.device), *settings)
         for config in configs.values()
         for task in experiment.tasks
         for seed in experiment.seeds
     ]
     asked_for, unshown = {config.label for config in experiment.configs}, dict(evaluation.tasks)
-    with closing(Engine(store, execution, watcher).run(recipes)) as cells:
+    with closing(Engine(store, execution, watcher).run(plans)) as cells:
         for cell in cells:
             # Only now, so that a mistyped or interrupted run hides no earlier results.
             if cell.model in asked_for and cell.dataset in unshown:
-                store.make_latest(unshown.pop(cell.dataset))
+                store.make_latest(cell.dataset, unshown.pop(cell.dataset).key)
             evaluation.add(cell)
             on_cell(evaluation, cell)
     return evaluation
@@ -143,7 +144,7 @@ def recall(
     latest, tasks, cells = store.latest_tasks(), {}, []
     for name in matching(datasets, list(latest), "dataset"):
         try:
-            tasks[name] = store.read_task(latest[name])
+            tasks[name] = Task.from_entry(store.read("tasks", latest[name]))
         except Damaged as damage:
             notices.warning("Left out %s: %s", name, damage)
             continue

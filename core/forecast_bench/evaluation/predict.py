@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import Refusal, notices
+from forecast_bench.evaluation.engine import Engine, Watcher
 from forecast_bench.evaluation.experiment import name_ignored_covariates
-from forecast_bench.evaluation.plan import Recipe
+from forecast_bench.evaluation.plan import Plan
+from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.engine import Engine, Watcher
 from forecast_bench.execution.executors import Execution
 from forecast_bench.model import FitInfo
-from forecast_bench.store.reader import ForecastReader
 from forecast_bench.store.store import Store
 
 
@@ -43,6 +44,8 @@ def predict(
     *,
     uncertainty: str | None = None,
     seed: int = 0,
+    steps: Mapping[str, Any] | None = None,
+    plain: bool = False,
     execution: Execution | None = None,
     watcher: Watcher | None = None,
 ) -> Prediction:
@@ -53,15 +56,18 @@ def predict(
     origins = dataset.panel.lengths[:, None] - horizon
     seasons, zone = tuple(dataset.seasons), dataset.timezone
     task = Task("data", dataset.panel, origins, horizon, horizon, seasons, timezone=zone)
+    task = task.with_steps(selection.step_keywords(steps, {})[0], plain)
     name_ignored_covariates(task, [config])
     spec = task.spec(seed, execution.device)
-    recipe = Recipe(task, config, spec, uncertainty, selection, store)
-    [cell] = Engine(store, execution, watcher or Watcher()).run([recipe])
+    plan = Plan(task, config, spec, uncertainty, selection, store)
+    [cell] = Engine(store, execution, watcher or Watcher()).run([plan])
     if cell.status == "skipped":
         raise Refusal(f"{config.label} cannot forecast this data: {cell.cause}.")
     if cell.status != "ok":
         log = store.path("logs", cell.log).read_text(encoding="utf-8") if cell.log else ""
         raise ModelFailed(f"{config.label} failed: {cell.cause}.", log)
+    if cell.steps:
+        notices.info("Prepared: %s.", cell.steps)
     for note in cell.notes:
         notices.warning("%s: %s.", config.label, note)
     found = ForecastReader(store, task, cell.parts).read(range(len(task.panel)))[:, 0]

@@ -12,9 +12,9 @@ import numpy as np
 from forecast_bench.arrays import Bools, Floats
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.consistency import mean_figures, mean_sums
+from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.jobs import key_of_record
-from forecast_bench.execution.shipping.fingerprint import core_fingerprint
+from forecast_bench.execution.shipping.fingerprint import core_fingerprint, key_of_record
 from forecast_bench.metric import FitMetric, Metric, Outcome
 from forecast_bench.model import LEVELS
 from forecast_bench.pipeline.failure import Failure
@@ -23,7 +23,6 @@ from forecast_bench.registry import Shelf
 from forecast_bench.store.archive import Damaged, Unwritable
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.keys import key_of
-from forecast_bench.store.reader import ForecastReader
 from forecast_bench.store.store import Store
 
 DEFAULT_METRIC = "mase"
@@ -109,7 +108,7 @@ class Scorer:
         of_means = np.zeros((4, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
         below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
-        for rows in task.chunks():
+        for rows in task.blocks:
             found = reader.read(rows)
             assert found.quantiles is not None
             # Level by level in memory, which is how metrics read them.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,11 +13,11 @@ from forecast_bench.catalogue.downloads import is_downloaded
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.task import About, Task
-from forecast_bench.execution.jobs import key_of_record
 from forecast_bench.execution.shipping.adhoc import adhoc_config
+from forecast_bench.execution.shipping.fingerprint import fingerprint, key_of_record
 from forecast_bench.pipeline.config import ModelConfig, check_parameters
 from forecast_bench.pipeline.failure import BadParameter, Failure
-from forecast_bench.records import DatasetRecord, ModelRecord, UncertaintyRecord
+from forecast_bench.records import DatasetRecord, ModelRecord, Record, StepRecord, UncertaintyRecord
 from forecast_bench.registry import Registry, Shelf
 from forecast_bench.selector import Selector
 
@@ -30,7 +31,7 @@ class Selection:
         self.registry = registry or Registry()
         self.broken_datasets: list[str] = []
         self._configs: dict[str, ModelConfig] = {}
-        self._estimator_keys: dict[str, str] = {}
+        self._keys: dict[int, str] = {}
 
     @cached_property
     def available(self) -> list[str]:
@@ -39,15 +40,34 @@ class Selection:
         return [n for n, one in shelf.items() if not one.missing and one.scope != "ensemble"]
 
     def report_problems(self) -> None:
-        _ = self.registry.metrics, self.registry.uncertainty  # a hook fails only once it is called
+        _ = self.registry.metrics, self.registry.uncertainty, self.steps  # a hook fails when called
         for problem in self.registry.problems:
             notices.warning("%s", problem)
 
-    def key_of(self, estimator: UncertaintyRecord) -> str:
-        """Read from disk once a run, not once a cell."""
-        if estimator.name not in self._estimator_keys:
-            self._estimator_keys[estimator.name] = key_of_record(estimator)
-        return self._estimator_keys[estimator.name]
+    def key_of(self, *records: Record) -> str:
+        """Of steps and estimators. Read from disk once a run, not once a cell."""
+        for record in records:
+            if id(record) not in self._keys:
+                self._keys[id(record)] = key_of_record(record)
+        return "".join(self._keys[id(record)] for record in records)
+
+    @cached_property
+    def steps(self) -> list[StepRecord]:
+        """In the order in which they change a history."""
+        ready = (step for step in self.registry.steps.values() if not step.missing)
+        return sorted(ready, key=lambda step: step.order)
+
+    def step_keywords(
+        self, given: Mapping[str, Any] | None, mixed: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The steps' keywords, those among `mixed` included, and the rest of `mixed`."""
+        shelf = self.registry.steps
+        keywords = {name: mixed[name] for name in mixed if name in shelf} | dict(given or {})
+        for name in keywords:
+            shelf.find(name)
+        rest = {name: value for name, value in mixed.items() if name not in shelf}
+        # As JSON holds them, so that a stored task is the one that ran.
+        return json.loads(json.dumps(keywords, default=str)), rest
 
     def estimator(self, name: str) -> UncertaintyRecord:
         return self.registry.uncertainty.find(name)
@@ -63,13 +83,16 @@ class Selection:
             return config
         selector, shelf = Selector.parse(named), self.registry.models
         record = shelf.find(selector.name)
-        config = ModelConfig.of(record, selector.parameters, shelf.owners[record.name].package)
+        config = ModelConfig.of(
+            record, selector.parameters, fingerprint(record), shelf.owners[record.name].package
+        )
         return self._configs.setdefault(named, config)
 
     def member(self, named: str) -> ModelConfig:
         if (config := self.model(named)).record.scope == "ensemble":
             raise BadParameter(f"'{named}' is an ensemble, and cannot be a member of one.")
-        return config
+        # The ensemble is no baseline, so all of its members get the steps.
+        return replace(config, record=replace(config.record, baseline=False))
 
     def models(self, named: Sequence[Any]) -> list[ModelConfig]:
         """Naming none means all."""
@@ -131,7 +154,7 @@ class Selection:
 def by_label(configs: Iterable[ModelConfig]) -> dict[str, ModelConfig]:
     labelled: dict[str, ModelConfig] = {}
     for config in configs:
-        if labelled.setdefault(config.label, config).key != config.key:
+        if labelled.setdefault(config.label, config).identity != config.identity:
             raise InputError(
                 f"Two different models are named '{config.label}'; label them, as in "
                 "models={'a': ..., 'b': ...}."

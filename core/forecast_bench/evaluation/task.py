@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from forecast_bench.analysis.seasons import find_seasons
 from forecast_bench.arrays import Ints, Texts
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
-from forecast_bench.evaluation.windows import overlay, place, place_earlier
+from forecast_bench.evaluation.windows import overlay, place
 from forecast_bench.metric import Truth
 from forecast_bench.model import Spec
-from forecast_bench.panel import Panel
+from forecast_bench.panel import Covariates, Panel
+from forecast_bench.pipeline.validation import place_validation
 from forecast_bench.store.keys import key_of, key_of_panel
 
 BLOCK_SIZE = 1_000_000  # observations and forecasts that are scored at a time
@@ -43,6 +45,8 @@ class Task:
     keys: Mapping[str, Texts] = field(default_factory=dict)  # by `panel.rows`
     timezone: str | None = None
     about: About = field(default_factory=About)
+    steps: Mapping[str, Any] = field(default_factory=dict)  # keywords, for all but the baselines
+    plain: bool = False  # no steps but those
 
     @classmethod
     def of(
@@ -56,6 +60,8 @@ class Task:
         """`asked` and `seasons` are the user's, and override the dataset's own."""
         if seasons:
             dataset = replace(dataset, seasons=seasons, seasons_inferred=False)
+        if len(set(dataset.panel.ids.tolist())) < len(dataset.panel):
+            raise InputError("Two series have the same id; give each its own.")
         wanted = overlay(dataset, asked)
         placed = place(dataset, wanted)
         task = cls(
@@ -69,10 +75,25 @@ class Task:
             dataset.keys,
             dataset.timezone,
             about or About(),
+            dataset.steps,
         )
         if dataset.seasons_inferred:  # from all the values, the scored ones among them
             return replace(task, seasons=find_seasons(task.first_history()))
         return task
+
+    @classmethod
+    def from_entry(cls, entry: dict[str, Any]) -> Task:
+        """As the store gives it back."""
+        covariates = {
+            kind: Covariates(tuple(entry["panel"][kind]["names"]), entry["panel"][kind]["values"])
+            for kind in ("past", "known", "static")
+        }
+        entry.update(panel=Panel(**entry["panel"] | covariates), about=About(**entry["about"]))
+        return cls(**entry | {"seasons": tuple(entry["seasons"])})
+
+    def with_steps(self, keywords: Mapping[str, Any], plain: bool) -> Task:
+        """The user's, over the dataset's own."""
+        return replace(self, steps={**({} if plain else self.steps), **keywords}, plain=plain)
 
     def first_history(self) -> Panel:
         """The series that have begun by the first origin, up to it."""
@@ -99,12 +120,14 @@ class Task:
 
     @cached_property
     def key(self) -> str:
-        return key_of(self.question_key, self.name, self.refit, self.timezone, tuple(self.keys))
+        steps = [sorted(self.steps.items()), self.plain] if self.steps or self.plain else []
+        shown = (self.name, self.refit, self.timezone, tuple(self.keys))
+        return key_of(self.question_key, *shown, *steps)
 
     @cached_property
-    def earlier(self) -> Task:
-        """The task of the backtest, which ends at this one's first origin."""
-        placed = place_earlier(self.panel, self.origins[:, 0], self.horizon)
+    def validation(self) -> Task:
+        """The task of the validation forecasts, which ends at this one's first origin."""
+        placed = place_validation(self.panel, self.origins[:, 0], self.horizon)
         return replace(
             self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None
         )
@@ -116,12 +139,18 @@ class Task:
             int(self.horizon), self.seasons, seed=int(seed), device=device, timezone=self.timezone
         )
 
-    def chunks(self, size: int = BLOCK_SIZE) -> list[range]:
+    def chunks(self, size: int) -> list[range]:
         """Runs of whole series with about `size` observations and forecasts in each."""
         weights = self.panel.lengths + self.windows * self.horizon
-        group = (np.cumsum(weights) - weights) // size
-        edges = [0, *(np.flatnonzero(np.diff(group)) + 1).tolist(), len(self.panel)]
+        before = np.cumsum(weights) - weights
+        cuts = np.diff(before // size) | np.diff(before // BLOCK_SIZE)  # none lies in two blocks
+        edges = [0, *(np.flatnonzero(cuts) + 1).tolist(), len(self.panel)]
         return [range(first, stop) for first, stop in pairwise(edges)]
+
+    @cached_property
+    def blocks(self) -> list[range]:
+        """The series that are prepared, finished and scored together."""
+        return self.chunks(BLOCK_SIZE)
 
     def fits(self) -> list[range]:
         """The windows that each fit serves."""

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
 from forecast_bench.analysis.seasons import ticks_per_year
 from forecast_bench.arrays import Ints
 from forecast_bench.dataset import Dataset, Windows
-from forecast_bench.errors import InputError, Refusal
+from forecast_bench.errors import InputError
 from forecast_bench.panel import Panel
+from forecast_bench.pipeline.validation import Placement, origins_back, typical_length
 from forecast_bench.timeindex.ticks import tick_at
 
 MAX_FORECAST_POINTS = 100_000_000  # series × windows × horizon
@@ -23,21 +24,6 @@ DEFAULT_MAX_WINDOWS = 400
 DEFAULT_MAX_POINTS = 5_000_000
 # The usual horizon, by the most ticks a year that a calendar has: yearly to daily.
 USUAL_HORIZONS = ((2, 5), (6, 4), (24, 12), (100, 13), (300, 10), (400, 14))
-
-BACKTEST_SERIES = 2_000
-BACKTEST_ERRORS = 300  # independent errors a step that calibration would like
-BACKTEST_FORECASTS = 1_000
-BACKTEST_READS = 20_000_000  # observations × windows
-BACKTEST_WINDOWS_CAP = (20, 200)  # on the longest histories, and on short ones
-FOLD_MAX_WINDOWS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    panel: Panel  # ends with the last window
-    origins: Ints  # [series, window], how many values precede each origin
-    horizon: int
-    step: int
 
 
 def overlay(dataset: Dataset, asked: Windows) -> Windows:
@@ -82,7 +68,7 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     panel = dataset.panel
     if wanted.end is not None:
         panel = _ending_at(panel, tick_at(dataset, wanted.end, "--end", after=True))
-    length = _typical_length(panel)
+    length = typical_length(panel)
     horizon = wanted.horizon or _default_horizon(panel, dataset.seasons[0], length)
     step = wanted.step or horizon
     if wanted.test_start is not None:
@@ -104,7 +90,7 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     common_time = panel.dated or wanted.test_start is not None
     _check_size(panel, horizon, count, step, common_time)
     steps_back = horizon + step * np.arange(count)[::-1]
-    origins = _origins(panel, steps_back, common_time)
+    origins = origins_back(panel, steps_back, common_time)
     if not any(_has_actual_values(panel, origin, horizon) for origin in origins.T[::-1]):
         raise InputError(
             "No series has both a history and a value in these windows; move them with --end, "
@@ -113,51 +99,11 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     return Placement(panel, origins, horizon, step)
 
 
-def place_earlier(panel: Panel, first_origins: Ints, horizon: int) -> Placement:
-    """Origins before the first scored one, for calibration. A large panel is sampled."""
-    known = np.flatnonzero(first_origins > 0)
-    sample = known[np.linspace(0, len(known) - 1, min(len(known), BACKTEST_SERIES)).astype(int)]
-    history = panel.take(sample, first_origins[sample])
-    length = int(np.median(history.lengths))
-    enough = horizon * math.ceil(BACKTEST_ERRORS / len(history))
-    reach = max(min(enough, int(DEFAULT_SCORED_SHARE * length)), min(horizon, length // 2), 1)
-    # Each origin costs a pass over the history, and one with a long horizon tells more.
-    affordable = BACKTEST_READS // (len(history.values) * min(horizon, 10))
-    most = int(np.clip(affordable, *BACKTEST_WINDOWS_CAP))
-    count = min(reach, most, max(2, BACKTEST_FORECASTS // len(history)))
-    steps_back = reach - np.arange(count) * reach // count
-    origins = _origins(history, steps_back, history.dated)
-    usable = np.flatnonzero(origins[:, 0] >= max(2, reach // 2))
-    if not len(usable):
-        return Placement(history, origins[:, :0], horizon, 1)
-    return Placement(history.take(usable), origins[usable], horizon, reach // count)
-
-
-def place_folds(history: Panel, horizon: int, folds: int) -> list[Ints]:
-    """Origins [series, window] for each tuning fold: consecutive parts of the history's end."""
-    length = _typical_length(history)
-    if (room := length // 2 // folds) < 1:
-        raise Refusal(f"{length} values are too few for {folds} folds")
-    size = min(room, horizon * math.ceil(BACKTEST_ERRORS / len(history)))
-    within = np.arange(0, size, max(horizon, math.ceil(size / FOLD_MAX_WINDOWS)))
-    return [_origins(history, size * back - within, history.dated) for back in range(folds, 0, -1)]
-
-
-def _origins(panel: Panel, steps_back: Ints, common_time: bool) -> Ints:
-    ends = panel.ends.max() - panel.starts if common_time else panel.lengths
-    origins: Ints = np.clip(ends[:, None] - steps_back, 0, panel.lengths[:, None])
-    return origins
-
-
 def _has_actual_values(panel: Panel, origin: Ints, horizon: int) -> bool:
     begun = np.flatnonzero(origin)
     places = origin[begun, None] + np.arange(horizon)  # [series, horizon]
     within = (panel.offsets[begun, None] + places)[places < panel.lengths[begun, None]]
     return not np.isnan(panel.values[within]).all()
-
-
-def _typical_length(panel: Panel) -> int:
-    return int(np.median(panel.ends.max() - panel.starts if panel.dated else panel.lengths))
 
 
 def _default_horizon(panel: Panel, season: int, length: int) -> int:

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 import uuid
+from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,13 +14,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from forecast_bench.errors import InputError, notices
-from forecast_bench.execution.jobs import FITTING_CODE, Job
-from forecast_bench.execution.pool import Request, WorkerPool
-from forecast_bench.execution.shipping.fingerprint import core_fingerprint, fingerprint
+from forecast_bench.execution.pool import Chunk, Request, WorkerPool
+from forecast_bench.execution.shipping.fingerprint import (
+    FITTING_CODE,
+    core_fingerprint,
+    fingerprint,
+)
 from forecast_bench.execution.worker import Limits
 from forecast_bench.panel import Panel
+from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
-from forecast_bench.pipeline.fitting import Fitted
 from forecast_bench.records import ModelRecord
 
 CONNECT_SECONDS = 10
@@ -54,7 +58,7 @@ class Expectation:
         return None
 
 
-def run_on_worker(run: str, expected: Expectation, request: Request, panel: Panel) -> Any:
+def run_on_worker(run: str, expected: Expectation, request: Request, *panel: Panel) -> Any:
     from distributed import get_worker
 
     if complaint := expected.complaint():
@@ -62,7 +66,7 @@ def run_on_worker(run: str, expected: Expectation, request: Request, panel: Pane
     if run not in _pools:
         for pool in list(_pools.values()):
             pool.close_idle()  # a client that was killed never closed its own
-    return _pools.setdefault(run, WorkerPool()).run(request, panel)
+    return _pools.setdefault(run, WorkerPool()).run(request, *panel)
 
 
 def close_on_worker(run: str) -> None:
@@ -90,7 +94,7 @@ class ClusterExecutor:
         self._own_client = isinstance(scheduler, str)
         self._client = _connect(scheduler) if self._own_client else scheduler
         self._limits, self._run = limits, uuid.uuid4().hex
-        self._chunks: dict[tuple[str, range], Any] = {}
+        self._chunks: dict[Hashable, Any] = {}
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         # Twice the threads, so that each has its next job at hand when one ends.
@@ -106,8 +110,7 @@ class ClusterExecutor:
                 raise InputError("The cluster has no workers; start one with `dask worker`.")
         return threads
 
-    def run(self, job: Job) -> Fitted | Failure:
-        config = job.config
+    def run(self, work: Callable[..., Any], config: ModelConfig, chunk: Chunk | None = None) -> Any:
         record = replace(config.record, parameters={})
         expected = Expectation(
             core_fingerprint(*FITTING_CODE),
@@ -115,16 +118,15 @@ class ClusterExecutor:
             record if isinstance(record.implementation, str) else None,
             config.fingerprint,
         )
-        request = Request.of(job.fitting(), config, self._limits)
+        request = Request.of(work, config, self._limits)
         failure = Failure("died", "the run was stopped")
         for attempt in range(ATTEMPTS):
             if self._stopped.wait(attempt * RETRY_SECONDS):
                 break
             try:
-                arguments = (self._run, expected, request, self._chunk(job))
+                arguments = (self._run, expected, request, *([self._chunk(chunk)] if chunk else []))
                 future = self._client.submit(run_on_worker, *arguments, pure=False)
-                result: Fitted | Failure = future.result()
-                return result
+                return future.result()
             except InputError:
                 raise
             except (Exception, CancelledError) as error:
@@ -132,14 +134,14 @@ class ClusterExecutor:
                 failure = replace(Failure.of(error), kind="died")
         return failure
 
-    def _chunk(self, job: Job) -> Any:
-        """The job's series on the cluster, sent once for all the jobs that need them."""
-        name = (job.task.data_key, job.part.rows)
+    def _chunk(self, chunk: Chunk) -> Any:
+        """The series on the cluster, sent once for all the jobs that need them."""
+        name = chunk.name
         with self._lock:
             if name not in self._chunks or self._chunks[name].status != "finished":
                 self._threads()
                 [self._chunks[name]] = self._client.scatter(
-                    [job.task.part(job.part.rows)], hash=False, direct=False
+                    [chunk.load()], hash=False, direct=False
                 )
             return self._chunks[name]
 

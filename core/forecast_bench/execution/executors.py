@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from forecast_bench.errors import InputError
-from forecast_bench.execution.jobs import Job
-from forecast_bench.execution.pool import Request, WorkerPool
+from forecast_bench.execution.pool import Chunk, Request, WorkerPool
 from forecast_bench.execution.worker import DEFAULT_TIMEOUT, Limits
-from forecast_bench.pipeline.failure import Failure
-from forecast_bench.pipeline.fitting import Fitted
+from forecast_bench.pipeline.config import ModelConfig
 
 
 class Executor(Protocol):
     slots: int  # how many threads may call `run` at once
 
-    def run(self, job: Job) -> Fitted | Failure: ...
+    def run(self, work: Callable[..., Any], config: ModelConfig, chunk: Chunk | None = None) -> Any:
+        """The result of `work` on the chunk, in one of the model's workers; or a `Failure`."""
 
     def close(self) -> None:
         """Ends the jobs that still run."""
@@ -26,10 +26,9 @@ class LocalExecutor:
     def __init__(self, slots: int, limits: Limits) -> None:
         self.slots, self._limits, self._pool = slots, limits, WorkerPool()
 
-    def run(self, job: Job) -> Fitted | Failure:
-        request = Request.of(job.fitting(), job.config, self._limits)
-        result: Fitted | Failure = self._pool.run(request, job.task.part(job.part.rows))
-        return result
+    def run(self, work: Callable[..., Any], config: ModelConfig, chunk: Chunk | None = None) -> Any:
+        request = Request.of(work, config, self._limits)
+        return self._pool.run(request, *([chunk.load()] if chunk else []))
 
     def close(self) -> None:
         self._pool.close()

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from forecast_bench.execution.worker import GIGABYTE, Limits, Worker
+from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
 
 RECYCLE_ABOVE = 2 * GIGABYTE  # frameworks grow with every model that they build
+
+
+class Chunk(NamedTuple):
+    """Some series, which a cluster is sent once for all the work that names them."""
+
+    name: Hashable
+    load: Callable[[], Panel]
 
 
 @dataclass(frozen=True)

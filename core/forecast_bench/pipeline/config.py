@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from forecast_bench.adapter import PerSeries
-from forecast_bench.execution.shipping.fingerprint import fingerprint
 from forecast_bench.pipeline.failure import BadParameter
-from forecast_bench.records import ModelRecord, Record
+from forecast_bench.pipeline.prepare import StepConfig
+from forecast_bench.records import ModelRecord, Record, StepRecord
 from forecast_bench.selector import Selector
-from forecast_bench.store.keys import key_of
 
 DEFAULT_FOLDS = 3
 MAX_TUNING_FITS = 10_000
@@ -23,31 +22,69 @@ MAX_TUNING_FITS = 10_000
 class ModelConfig:
     label: str
     record: ModelRecord
-    parameters: Mapping[str, Any]
+    parameters: Mapping[str, Any]  # the steps' keywords among them
     fingerprint: str
     package: str = ""  # empty for a model that no plugin offers
     grid: Mapping[str, list[Any]] = field(default_factory=dict)
     folds: int = DEFAULT_FOLDS
+    steps: tuple[StepRecord, ...] = ()  # all that there are, in order
+    plain: bool = False  # it gets only the steps that `parameters` asks for
 
     @classmethod
-    def of(cls, record: ModelRecord, given: Mapping[str, Any], package: str = "") -> ModelConfig:
+    def of(
+        cls, record: ModelRecord, given: Mapping[str, Any], fingerprint: str, package: str = ""
+    ) -> ModelConfig:
         """The parameters `tune` and `folds` are the harness's; the rest go to the model."""
         label = str(Selector(record.name, given))
         parameters = {**record.parameters, **given}
         if "tune" not in parameters:
-            return cls(label, record, parameters, fingerprint(record), package)
+            return cls(label, record, parameters, fingerprint, package)
         grid, folds = parameters.pop("tune"), parameters.pop("folds", DEFAULT_FOLDS)
         if record.scope == "ensemble":
             raise BadParameter(f"'{record.name}' learns its own weights; tune its members instead.")
         _check_grid(grid, folds)
         grid = {name: list(values) for name, values in grid.items()}
-        return cls(label, record, parameters, fingerprint(record), package, grid, folds)
+        return cls(label, record, parameters, fingerprint, package, grid, folds)
+
+    def with_steps(
+        self, steps: Sequence[StepRecord], keywords: Mapping[str, Any], plain: bool
+    ) -> ModelConfig:
+        """`keywords` are those of the whole run, which a baseline does not take."""
+        if self.record.baseline:
+            keywords, plain = {}, True
+        parameters = {**keywords, **self.parameters}
+        return replace(self, parameters=parameters, steps=tuple(steps), plain=plain)
 
     @property
-    def key(self) -> str:
+    def step_keywords(self) -> dict[str, Any]:
+        names = {step.name for step in self.steps}
+        return {name: value for name, value in self.parameters.items() if name in names}
+
+    def possible_steps(self) -> list[StepConfig]:
+        """Those that are on, unless the model has a parameter of that name. Imports nothing."""
+        asked = (
+            StepConfig(step, self.parameters.get(step.name, None if self.plain else step.default))
+            for step in self.steps
+        )
+        return [step for step in asked if step.value is not None and step.value is not False]
+
+    def step_configs(self) -> list[StepConfig]:
+        return [step for step in self.possible_steps() if not self._takes(step.record.name)]
+
+    def _takes(self, keyword: str) -> bool:
+        implementation = self.record.load()
+        if hasattr(implementation, "takes_keyword"):
+            return bool(implementation.takes_keyword(keyword, self.parameters))
+        is_built = _is_constructed(implementation)
+        return not is_built and keyword in inspect.signature(implementation).parameters
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that shapes its forecasts, but for the steps' own code."""
         tags = (self.record.scope, self.record.covariates, self.record.gaps)
+        steps = [(step.record.name, step.value) for step in self.possible_steps()]
         settings = sorted(self.parameters.items())
-        return key_of(self.fingerprint, tags, settings, dict(self.grid), self.folds)
+        return self.fingerprint, tags, settings, dict(self.grid), self.folds, steps
 
     @property
     def is_chunked(self) -> bool:
@@ -61,15 +98,15 @@ class ModelConfig:
         package = code.partition(":")[0].partition(".")[0] if isinstance(code, str) else None
         return self.record.framework or package or self.fingerprint
 
-    def build(self, **overrides: Any) -> Any:
+    def build(self) -> Any:
         """Import the implementation and construct it."""
-        return construct(self.record, {**self.parameters, **overrides})
+        for_steps = {name for name in self.step_keywords if not self._takes(name)}
+        own = {name: value for name, value in self.parameters.items() if name not in for_steps}
+        return construct(self.record, own)
 
 
 def construct(record: Record, parameters: Mapping[str, Any]) -> Any:
-    implementation = record.load()
-    is_model = hasattr(implementation, "fit") or hasattr(implementation, "choose_members")
-    if is_model and not inspect.isclass(implementation):
+    if _is_constructed(implementation := record.load()):
         if parameters:
             raise BadParameter(f"'{record.name}' is already constructed; name its class instead.")
         return copy.deepcopy(implementation)
@@ -77,6 +114,11 @@ def construct(record: Record, parameters: Mapping[str, Any]) -> Any:
     if not inspect.isclass(implementation):
         return PerSeries(implementation, **parameters)
     return implementation(**parameters)
+
+
+def _is_constructed(implementation: object) -> bool:
+    is_model = hasattr(implementation, "fit") or hasattr(implementation, "choose_members")
+    return is_model and not inspect.isclass(implementation)
 
 
 def check_parameters(name: str, implementation: Any, parameters: Mapping[str, Any]) -> None:

@@ -13,10 +13,10 @@ from rich.console import Console
 from rich.text import Text
 
 from forecast_bench.errors import printable
+from forecast_bench.evaluation.engine import Watcher
 from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.jobs import Job
 from forecast_bench.evaluation.ranking.grid import Grid
-from forecast_bench.execution.engine import Watcher
-from forecast_bench.execution.jobs import Job
 from forecast_bench.report.board.phrases import duration, percent
 from forecast_bench.store.cell import Cell
 

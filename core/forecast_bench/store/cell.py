@@ -2,8 +2,16 @@
 
 from dataclasses import dataclass
 
-from forecast_bench.execution.jobs import Part
 from forecast_bench.pipeline.failure import Status
+
+
+@dataclass(frozen=True)
+class Part:
+    """Which of a task's forecasts a store entry holds."""
+
+    key: str
+    rows: range
+    windows: range
 
 
 @dataclass(frozen=True)
@@ -23,4 +31,5 @@ class Cell:
     parts: tuple[Part, ...] = ()  # the entries with its final forecasts
     fit: str = ""  # the entry with its first fit's description
     sources: tuple[str, ...] = ()  # the entries that those were made from
-    recipe: str = ""  # a later run with the same recipe reuses the cell; empty if none may
+    steps: str = ""  # what the steps did before the first origin
+    plan: str = ""  # a later run with the same plan reuses the cell; empty if none may

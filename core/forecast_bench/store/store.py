@@ -9,13 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from forecast_bench.errors import InputError, notices
-from forecast_bench.evaluation.task import About, Task
-from forecast_bench.execution.jobs import Part
 from forecast_bench.model import FitInfo
-from forecast_bench.panel import Covariates, Panel
 from forecast_bench.pipeline.failure import Failure
-from forecast_bench.pipeline.fitting import Fitted
-from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.pipeline.forecasts import Fitted, Forecasts
+from forecast_bench.step import Note
 from forecast_bench.store.archive import (
     UNFINISHED,
     Damaged,
@@ -23,11 +20,11 @@ from forecast_bench.store.archive import (
     write_archive,
     writing,
 )
-from forecast_bench.store.cell import Cell
+from forecast_bench.store.cell import Cell, Part
 from forecast_bench.store.folders import temporary_folder
 from forecast_bench.store.keys import key_of
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "FORMAT"
 DEFAULT_FOLDER = Path(".forecast-bench")
 
@@ -40,18 +37,24 @@ class Store:
     ) -> None:
         self.folder = Path(folder or DEFAULT_FOLDER).expanduser().absolute()
         self.has_damage = False  # an entry that says what is kept could not be read
-        self.doomed: set[str] = set()  # forecasts to discard once no other cell may need them
+        self.to_delete: set[str] = set()  # forecasts to discard once no other cell may need them
         marker = self.folder / MARKER
         if marker.is_file():
-            self._check_format(marker.read_text(encoding="ascii", errors="replace").strip())
+            found = marker.read_text(encoding="ascii", errors="replace").strip()
+            self._check_format(found)
+            if create and int(found) < FORMAT:  # older entries are read as they are
+                self._write_text(MARKER, f"{FORMAT}\n")
         elif not create:
             raise InputError(f"There is no store at {self.folder}; `forecast-bench run` makes one.")
         elif self._holds_other_files():
             raise InputError(f"{self.folder} holds other files; give --store a folder of its own.")
         else:
-            for name, text in ((MARKER, f"{FORMAT}\n"), (".gitignore", "*\n")):
-                with writing(self.folder / name) as file:
-                    file.write(text.encode())
+            self._write_text(MARKER, f"{FORMAT}\n")
+            self._write_text(".gitignore", "*\n")
+
+    def _write_text(self, name: str, text: str) -> None:
+        with writing(self.folder / name) as file:
+            file.write(text.encode())
 
     @classmethod
     def temporary(cls) -> Store:
@@ -92,9 +95,9 @@ class Store:
             return False
         return True
 
-    def discard_doomed(self) -> None:
-        while self.doomed:
-            self._discard("forecasts", self.doomed.pop())
+    def delete_marked(self) -> None:
+        while self.to_delete:
+            self._discard("forecasts", self.to_delete.pop())
 
     def _discard(self, kind: str, key: str) -> None:
         with suppress(OSError):
@@ -109,7 +112,11 @@ class Store:
     def read_fitted(self, key: str) -> Fitted:
         entry = self.read("forecasts", key)
         entry.update(forecasts=Forecasts(**entry["forecasts"]), fit=FitInfo(**entry["fit"]))
-        return Fitted(**entry | {"excuse": entry["excuse"] and Failure(**entry["excuse"])})
+        reason = entry.pop("excuse", None) or entry.get("fallback_reason")  # format 1 has the first
+        notes = [Note(*note) for note in entry.get("step_notes", ())]
+        return Fitted(
+            **entry | {"fallback_reason": reason and Failure(**reason), "step_notes": notes}
+        )
 
     def read_fit(self, key: str) -> FitInfo:
         return FitInfo(**self.read("fits", key))
@@ -119,22 +126,9 @@ class Store:
             file.write(text.encode(errors="replace"))
         return key
 
-    def write_task(self, task: Task) -> None:
-        if not self.intact("tasks", task.key):
-            self.write("tasks", task.key, task)
-
-    def make_latest(self, task: Task) -> None:
+    def make_latest(self, dataset: str, task_key: str) -> None:
         """Make it the task that `leaderboard` shows for its dataset."""
-        write_archive(self.latest_path(task.name), {"dataset": task.name, "task": task.key})
-
-    def read_task(self, key: str) -> Task:
-        entry = self.read("tasks", key)
-        covariates = {
-            kind: Covariates(tuple(entry["panel"][kind]["names"]), entry["panel"][kind]["values"])
-            for kind in ("past", "known", "static")
-        }
-        panel, about = Panel(**entry["panel"] | covariates), About(**entry["about"])
-        return Task(**entry | {"panel": panel, "about": about, "seasons": tuple(entry["seasons"])})
+        write_archive(self.latest_path(dataset), {"dataset": dataset, "task": task_key})
 
     def latest_tasks(self) -> dict[str, str]:
         """The key of each dataset's most recent task."""
@@ -172,4 +166,6 @@ class _TemporaryStore(Store):
 def _cell(entry: dict[str, Any]) -> Cell:
     parts = [Part(p["key"], range(*p["rows"]), range(*p["windows"])) for p in entry["parts"]]
     entry.update(parts=tuple(parts), notes=tuple(entry["notes"]), sources=tuple(entry["sources"]))
+    if "recipe" in entry:  # format 1
+        entry["plan"] = entry.pop("recipe")
     return Cell(**entry)

@@ -17,7 +17,7 @@ from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.claims import capabilities
 from forecast_bench.testing.finding import Fault, NotApplicable
-from forecast_bench.testing.trial import BATCH_ROUNDING, UNSTEADY, Trial, differ, rows_of
+from forecast_bench.testing.trial import BATCH_ROUNDING, UNSTEADY, Trial, differ
 
 COPY_FIRST = "Work on a copy: y = history.series(index).copy()."
 _SLIGHT = 0.05  # of a series' size
@@ -120,7 +120,9 @@ def independence(trial: Trial) -> None:
     if (scope := trial.subject.config.record.scope) != "local":
         raise NotApplicable(f"its scope is '{scope}'")
     rows = [1, 3]
-    if differ(rows_of(trial.forecast, rows), trial.anew(trial.panel.take(rows)), BATCH_ROUNDING):
+    if differ(
+        trial.forecast.take(np.array(rows)), trial.anew(trial.panel.take(rows)), BATCH_ROUNDING
+    ):
         trial.require_steady()
         raise Fault(
             "a series' forecast depends on which others are in the panel",

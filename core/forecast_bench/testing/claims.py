@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
+import numpy as np
+
 from forecast_bench.errors import InputError
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.model import FitInfo, describe_fit
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.finding import Fault
-from forecast_bench.testing.trial import BATCH_ROUNDING, Trial, differ, rows_of
+from forecast_bench.testing.trial import BATCH_ROUNDING, Trial, differ
 
 
 def capabilities(trial: Trial) -> None:
@@ -67,7 +69,7 @@ def _any_rows(trial: Trial) -> None:
     except Exception as error:
         cause = Failure.of(error).cause
         raise Fault(f"it claims any_rows, and fails on some of the rows ({cause})", mend) from None
-    if differ(rows_of(trial.forecast, rows), found, BATCH_ROUNDING):
+    if differ(trial.forecast.take(np.array(rows)), found, BATCH_ROUNDING):
         raise Fault("it claims any_rows, and forecasts some of the rows differently", mend)
 
 

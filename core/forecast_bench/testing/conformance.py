@@ -60,7 +60,7 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
         raise InputError(f"--timeout must be above 0, not {timeout}.")
     selection = Selection()
     try:
-        config = selection.model(model)
+        config = selection.model(model).with_steps(selection.steps, {}, plain=True)
     except InputError:
         selection.report_problems()  # a plugin that failed to load may be why it is not there
         raise
@@ -121,7 +121,7 @@ class _Check:
         self.subject.build()
 
     def __call__(self) -> Finding:
-        trial = _trials.setdefault(self.subject.config.key, Trial(self.subject))
+        trial = _trials.setdefault(repr(self.subject.config.identity), Trial(self.subject))
         try:
             _ = trial.first
             CHECKS[self.name](trial)

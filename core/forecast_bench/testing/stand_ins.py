@@ -12,12 +12,12 @@ import numpy as np
 
 from forecast_bench.arrays import Ints
 from forecast_bench.backtest import Backtest, Combination, Ensemble
-from forecast_bench.evaluation.windows import place_earlier
 from forecast_bench.metric import Truth
 from forecast_bench.model import FitInfo, Forecast, Spec, describe_fit
 from forecast_bench.naive import seasonal_naive
 from forecast_bench.panel import Future, Panel
 from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.pipeline.validation import place_validation
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class EnsembleAsModel:
 
     def fit(self, history: Panel, spec: Spec) -> _Combining:
         members = list(self.ensemble.choose_members(history, spec, self.available))
-        placed = place_earlier(history, history.lengths, spec.horizon)
+        placed = place_validation(history, history.lengths, spec.horizon)
         truth = Truth(placed.panel, placed.origins, spec)
         backtests = {name: _backtest(place, truth) for place, name in enumerate(members)}
         return _Combining(self.ensemble.learn(backtests), members, spec)

@@ -16,8 +16,7 @@ from forecast_bench.execution.worker import Limits, Worker
 from forecast_bench.model import Spec
 from forecast_bench.panel import Future, Panel
 from forecast_bench.pipeline.failure import Failure
-from forecast_bench.pipeline.fitting import only_declared
-from forecast_bench.pipeline.rolling import vetted
+from forecast_bench.pipeline.vetting import vetted
 from forecast_bench.selector import Selector
 from forecast_bench.testing import samples
 from forecast_bench.testing.trial import Subject
@@ -45,7 +44,9 @@ def time_model(
     if step not in ("fit", "predict", "both"):
         raise InputError(f"step must be 'fit', 'predict' or 'both', not {step!r}.")
     selection = Selection()
-    subject = Subject(selection.model(model), selection.available)
+    subject = Subject(
+        selection.model(model).with_steps(selection.steps, {}, plain=True), selection.available
+    )
     if isinstance(data, str):
         data = selection.dataset(Selector.parse(data))
     dataset = data or Dataset(samples.ordinary(), samples.SPEC.seasons)
@@ -79,7 +80,7 @@ class _Timed:
 
 
 def _hold(subject: Subject, panel: Panel, spec: Spec) -> None:
-    declared = only_declared(panel, subject.config.record)
+    declared = panel.with_covariates(subject.config.record.covariates)
     _held[:] = [_Timed(subject, *subject.history(declared, spec, spec.horizon), spec)]
     vetted(_held[0].run("both"), len(panel), spec)
 

@@ -6,7 +6,7 @@ import copy
 import pickle
 import random
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,7 @@ class Subject:
     available: Collection[str]  # the models that an ensemble may choose from
 
     def build(self) -> Any:
-        model = self.config.build(**candidates(self.config)[0])
+        model = candidates(self.config)[0].build()
         is_ensemble = self.config.record.scope == "ensemble"
         return EnsembleAsModel(model, self.available) if is_ensemble else model
 
@@ -131,12 +131,6 @@ class Trial:
 
 def _snapshot(*inputs: Any) -> list[bytes]:
     return [pickle.dumps(getattr(one, part.name)) for one in inputs for part in fields(one)]
-
-
-def rows_of(forecast: Forecast, rows: list[int]) -> Forecast:
-    parts = {part.name: getattr(forecast, part.name) for part in fields(forecast)}
-    taken = {name: np.asarray(one)[rows] for name, one in parts.items() if one is not None}
-    return replace(forecast, **taken)
 
 
 def differ(one: Forecast, other: Forecast, tolerance: float = 1e-9) -> bool:

@@ -10,8 +10,6 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-from forecast_bench_plugins.numerics.outliers import mended_panel
-from forecast_bench_plugins.special_days.adjustment import SpecialDays
 
 _WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
 
@@ -40,32 +38,20 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
     return np.where(np.isnan(covariates), usual, covariates) if len(usual) else covariates
 
 
-def shown(history: Panel, spec: Spec, window: int, robust: bool) -> Panel:
-    """What the models see: if `robust`, the last `window` values of a series lose outliers."""
-    starts = np.maximum(history.lengths - window, 0)
-    return mended_panel(history, starts, spec.seasons) if robust else history
-
-
 @dataclass(frozen=True, eq=False)
 class ArimaForecaster:
     """Filters each new history with the parameters of the fit."""
 
-    fits: dict[int, SeriesFit]  # by the series' row in the dataset
+    fits: dict[str, SeriesFit]  # by id
     spec: Spec
     window: int
-    robust: bool
-    special_days: SpecialDays
 
     def predict(self, history: Panel, future: Future) -> Forecast:
-        return self.special_days.predict(self._predict, history, future)
-
-    def _predict(self, history: Panel, future: Future) -> Forecast:
-        history = shown(history, self.spec, self.window, self.robust)
         # [logged or not, mean or deviation, series, horizon]
         moments = np.full((2, 2, len(history), self.spec.horizon), np.nan)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            for index, row in enumerate(history.rows.tolist()):
-                self._predict_series(self.fits[row], history, future, index, moments[:, :, index])
+            for index, name in enumerate(history.ids.tolist()):
+                self._predict_series(self.fits[name], history, future, index, moments[:, :, index])
             return self._combine(moments)
 
     def _predict_series(
@@ -109,7 +95,7 @@ class ArimaForecaster:
             for branch in fit.branches[:1]:
                 observations = branch.members[0].estimate.observations
                 numbers[:, index] = branch.log_likelihood, branch.parameters, observations
-        forms = self.special_days.added_to([fit.form for fit in self.fits.values()], self.fits)
+        forms = [fit.form for fit in self.fits.values()]
         return FitInfo(forms, *numbers)
 
     def to_statsmodels(self, history: Panel, index: int = 0) -> Any:
@@ -119,13 +105,11 @@ class ArimaForecaster:
         """
         from forecast_bench_plugins.arima.sarimax import to_results
 
-        fit = self.fits[int(history.rows[index])]
+        fit = self.fits[str(history.ids[index])]
         if not fit.branches:
             raise InputError(f"Series '{history.ids[index]}' fell back, so it has no ARIMA model.")
         known = history.known.values[history.span(index)][-self.window :]
-        plain = self.special_days.removed(history.take([index]))
-        values = shown(plain, self.spec, self.window, self.robust).values
-        series = fit.branches[0].adjusted(values, self.window)
+        series = fit.branches[0].adjusted(history.series(index), self.window)
         estimate = fit.branches[0].members[0].estimate
         return to_results(estimate, series, fill_covariates(known, fit.usual), history.known.names)
 

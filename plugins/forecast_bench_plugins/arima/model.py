@@ -14,10 +14,8 @@ from forecast_bench_plugins.arima.forecaster import (
     ArimaForecaster,
     SeriesFit,
     fill_covariates,
-    shown,
 )
 from forecast_bench_plugins.arima.settings import Settings
-from forecast_bench_plugins.special_days.adjustment import SpecialDays
 
 _MOST_COVARIATES = 200  # the time grows with their square
 
@@ -34,16 +32,12 @@ class Sarima(Settings):
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
         fitter, fits = Fitter(self, spec, self._engine()), {}
-        textbook = self.order is not None
-        robust = self.robust and not textbook
-        special_days = SpecialDays.learn(history, spec, self, seek=not textbook)
-        history = shown(special_days.removed(history), spec, self.window, robust)
-        for index, row in enumerate(history.rows.tolist()):
+        for index, name in enumerate(history.ids.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
             branches = fitter.fit(history.series(index), fill_covariates(known, usual))
-            fits[row] = SeriesFit(branches, usual)
-        return ArimaForecaster(fits, spec, self.window, robust, special_days)
+            fits[name] = SeriesFit(branches, usual)
+        return ArimaForecaster(fits, spec, self.window)
 
     def _engine(self) -> Engine:
         if self.engine == "numba":

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from forecast_bench import InputError, Refusal, Spec
 from forecast_bench_plugins.numerics.profile import carried_season
-from forecast_bench_plugins.special_days.adjustment import DaySettings
 
 _LARGEST = {
     "order": (50, 3, 50),
@@ -22,7 +21,6 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "search": ("stepwise", "grid"),
     "criterion": ("aicc", "aic", "bic", "rmse"),
     "average": (True, False),
-    "robust": (True, False),
     "transform": ("auto", "log", "none"),
     "engine": ("numba", "statsmodels"),
 }
@@ -31,7 +29,7 @@ _LARGEST_GRID = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(DaySettings):
+class Settings:
     order: Sequence[int] | None = None  # (p, d, q); searched if None
     seasonal_order: Sequence[int] | None = None  # (P, D, Q); searched if None
     max_order: Sequence[int] = (5, 2, 5)
@@ -41,10 +39,14 @@ class Settings(DaySettings):
     criterion: str = "aicc"
     holdout: int | None = None  # how many final observations the criterion "rmse" scores
     average: bool = True
-    robust: bool = True
     transform: str = "auto"
     window: int = 5000  # only so many of the latest observations are used
     engine: str = "numba"
+
+    @staticmethod
+    def takes_keyword(keyword: str, parameters: Mapping[str, Any]) -> bool:
+        """Logarithms enter its likelihood. Other transforms it leaves to the step."""
+        return keyword == "transform" and parameters.get(keyword) in _CHOICES["transform"]
 
     @property
     def averages(self) -> bool:

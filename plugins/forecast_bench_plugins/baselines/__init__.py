@@ -17,6 +17,7 @@ def register_models() -> Iterator[ModelRecord]:
             name,
             summary,
             f"{__name__}.models:{attribute}",
+            baseline=True,
             gaps=True,
             any_rows=True,
             seeded=False,

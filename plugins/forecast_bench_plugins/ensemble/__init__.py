@@ -12,5 +12,5 @@ def register_models() -> Iterator[ModelRecord]:
         "Statistical and global models, weighted by their errors at earlier origins",
         f"{__name__}.auto:Auto",
         scope="ensemble",
-        uncertainty="native",  # it calibrates itself, and only then cuts off negative bounds
+        uncertainty="native",  # it calibrates itself
     )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -31,16 +30,6 @@ def default_members(history: Panel, spec: Spec, available: Collection[str]) -> l
     else:
         members += ["ets", "theta", "sarima"]
     return [name for name in members if name in available]
-
-
-def with_settings(names: list[str], special_days: Mapping[str, Any]) -> list[str]:
-    if not special_days:
-        return names
-    from forecast_bench_plugins.special_days.adjustment import DaySettings  # slow to import
-
-    DaySettings(**special_days).named_calendar()  # one refusal, in place of one from each member
-    listed = ", ".join(f"{name}={value!r}" for name, value in special_days.items())
-    return [name if name == "croston" else f"{name}({listed})" for name in names]
 
 
 def prior_weights(selectors: Sequence[str]) -> Floats:

@@ -15,7 +15,6 @@ from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import LONG_SEASON, Form, candidate_forms
 from forecast_bench_plugins.smoothing.local import (
     LocalForecaster,
-    LocalSettings,
     Normal,
     SeriesFit,
     Summary,
@@ -84,7 +83,7 @@ def _mix(components: Sequence[Component], values: Floats, horizon: int) -> Norma
 
 
 @dataclass(frozen=True)
-class ETS(LocalSettings):
+class ETS:
     form: str = "ZZZ"
     average: bool = True
     autoregressive: bool | None = None  # None tries both, on a long enough series
@@ -100,7 +99,7 @@ class ETS(LocalSettings):
                 return fit_with_profiles(y, spec.seasons, self.fit_series)
             return self.fit_series(y, spec.season)  # the user has said what becomes of the season
 
-        return LocalForecaster.fit(history, spec, self, fit)
+        return LocalForecaster.fit(history, spec, fit)
 
     def fit_series(self, y: Floats, season: int) -> Smoother | None:
         """None if the series suits none of the forms."""

@@ -14,7 +14,6 @@ from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
 from forecast_bench_plugins.smoothing.local import (
     LocalForecaster,
-    LocalSettings,
     Normal,
     Summary,
     suits_logarithms,
@@ -83,14 +82,14 @@ def _fit(y: Floats, seasons: tuple[int, ...], logarithm: bool) -> _Decomposed | 
 
 
 @dataclass(frozen=True)
-class MSTL(LocalSettings):
+class MSTL:
     log: bool | None = None  # None lets the likelihood decide; only positive series are logged
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.log not in (True, False, None):
             raise InputError(f"'log' must be True, False or None, not {self.log!r}.")
         fit = partial(self._fit_series, seasons=spec.seasons)
-        return LocalForecaster.fit(history, spec, self, fit)
+        return LocalForecaster.fit(history, spec, fit)
 
     def _fit_series(self, y: Floats, seasons: Sequence[int]) -> _Decomposed | None:
         usable = tuple(sorted({season for season in seasons if 1 < season <= len(y) // 2}))

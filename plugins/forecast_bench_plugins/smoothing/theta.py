@@ -10,7 +10,7 @@ import numpy as np
 from forecast_bench import Floats, InputError, Panel, Spec
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
-from forecast_bench_plugins.smoothing.local import LocalForecaster, LocalSettings, Normal, Summary
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _FORM = np.array([k.ADDITIVE, k.NONE], dtype=np.int64)
@@ -104,7 +104,7 @@ def _fit(y: Floats, season: int, shares: tuple[float, float]) -> _ThetaFit:
 
 
 @dataclass(frozen=True)
-class Theta(LocalSettings):
+class Theta:
     theta: float | None = None  # None fits it
 
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
@@ -115,4 +115,4 @@ class Theta(LocalSettings):
         else:
             raise InputError(f"'theta' must be None or from 1 to a million, not {self.theta!r}.")
         fit = partial(fit_with_profiles, seasons=spec.seasons, fit=partial(_fit, shares=shares))
-        return LocalForecaster.fit(history, spec, self, fit)
+        return LocalForecaster.fit(history, spec, fit)

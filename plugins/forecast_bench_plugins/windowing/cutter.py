@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.outliers import mended_windows
 from forecast_bench_plugins.windowing.covariates import CovariateEncoder
 from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
 from forecast_bench_plugins.windowing.inputs import Inputs, Singles
@@ -38,7 +37,6 @@ class Cutter:
     seasons: tuple[int, ...]  # those in use, without 1
     guided: bool
     rooted: bool  # a window may be taken as square roots
-    robust: bool  # its outliers are replaced
     masked: bool  # a channel says which values were observed
     rows: Ints  # [series] that were fitted
     bounds: Floats | None  # [series, 2], a fixed level and unit in place of each window's own
@@ -65,7 +63,6 @@ class Cutter:
             seasons=seasons if guided else (),
             guided=guided,
             rooted=guided and settings.transform == "auto",
-            robust=guided and settings.robust,
             masked=bool(short or gaps),
             rows=history.rows,
             bounds=None if guided else _bounds(history, settings.scaler),
@@ -92,9 +89,6 @@ class Cutter:
         cells = panel.offsets[series, None] + np.maximum(places, 0)
         values = panel.values[cells]
         observed = (places >= 0) & ~np.isnan(values)
-        if self.robust:
-            mended = mended_windows(panel, cells, np.where(observed, values, np.nan), self.seasons)
-            values = np.where(observed, mended, values)
         values, inside = self._without_gaps(values, places >= 0)
         roots = Roots.choose(values, self.rooted)
         values = roots.apply(values)

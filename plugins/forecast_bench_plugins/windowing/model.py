@@ -9,7 +9,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
-from forecast_bench_plugins.special_days.adjustment import SpecialDays
 from forecast_bench_plugins.windowing.anchor import Anchor
 from forecast_bench_plugins.windowing.calibration import Calibration
 from forecast_bench_plugins.windowing.cutter import Cutter
@@ -44,10 +43,6 @@ class Course:
         self.spec = spec
         self.rng = np.random.default_rng(spec.seed)
         self.cutter = Cutter.plan(history, spec, settings)
-        self.special_days = SpecialDays.learn(
-            history, spec, settings, self.cutter.guided, pool=True
-        )
-        history = self.special_days.removed(history)
         self.floored = not (history.values < 0).any()
         pool = draw_pool(history, self.cutter, joint, self.rng)
         self.group = pool.group
@@ -94,7 +89,6 @@ class Course:
             "windows": self.complete.size,
             "mixed_series": self.group,
             "trust": calibration.trust[0],
-            **self.special_days.details(),
         }
         return WindowForecaster(
             self.cutter,
@@ -104,7 +98,6 @@ class Course:
             calibration,
             self.group,
             self.floored,
-            self.special_days,
             FitInfo(curves=learnt.curves, details=details),
         )
 
@@ -118,16 +111,12 @@ class WindowForecaster:
     calibration: Calibration
     group: int
     floored: bool  # the history was never negative, so neither is a forecast
-    special_days: SpecialDays
     info: FitInfo
 
     def describe(self) -> FitInfo:
         return self.info
 
     def predict(self, history: Panel, future: Future) -> Forecast:
-        return self.special_days.predict(self._predict, history, future)
-
-    def _predict(self, history: Panel, future: Future) -> Forecast:
         count, horizon = len(history), self.cutter.horizon
         mean = np.empty((count, horizon))
         quantiles = np.empty((count, horizon, len(self.calibration.multiples)))

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from forecast_bench import InputError
-from forecast_bench_plugins.special_days.adjustment import DaySettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class WindowSettings(DaySettings):
+class WindowSettings:
     lags: int | None = None
     scaler: str = "window"
     transform: str = "auto"
-    robust: bool = True
     calendar: bool = True
     early_stopping: bool = True
 
@@ -21,7 +19,6 @@ class WindowSettings(DaySettings):
         self.check_count("lags", most=10_000, optional=True)
         self.check_choice("scaler", ("window", "minmax", "standard"))
         self.check_choice("transform", ("auto", "none"))
-        self.check_choice("robust", (True, False))
         self.check_choice("calendar", (True, False))
         self.check_choice("early_stopping", (True, False))
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from forecast_bench import InputError, Windows
 from forecast_bench.evaluation.task import Task
-from forecast_bench.evaluation.windows import place_folds
+from forecast_bench.pipeline.validation import place_folds
 from tests.panels import dataset_of, monthly_dataset
 
 
@@ -95,7 +95,7 @@ def test_an_official_split_keeps_its_span_under_another_horizon():
 def test_backtests_and_tuning_folds_end_at_the_first_origin(lengths, horizon, dated):
     series = [np.arange(float(length)) for length in lengths]
     task = task_of(monthly_dataset(series) if dated else dataset_of(series), horizon=horizon)
-    earlier = task.earlier
+    earlier = task.validation
     assert (earlier.panel.lengths == task.origins[earlier.panel.rows, 0]).all()
     assert (earlier.origins >= 1).all()
     assert (np.diff(earlier.origins) >= 0).all()

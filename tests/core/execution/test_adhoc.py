@@ -14,7 +14,7 @@ import forecast_bench as fb
 from forecast_bench.execution.pool import Request, WorkerPool
 from forecast_bench.execution.shipping.adhoc import adhoc_config
 from forecast_bench.execution.worker import Limits
-from forecast_bench.pipeline.fitting import Fitting
+from forecast_bench.pipeline.fit import Fitting
 from tests.panels import dataset_of, forecasts_of
 
 DATA = dataset_of([np.arange(1.0, 21), np.arange(11.0, 31)])

@@ -148,8 +148,8 @@ def test_a_newer_format_and_a_folder_in_other_use_are_refused(cli):
     STORE.mkdir()
     (STORE / "notes.txt").write_text("mine")
     assert "holds other files" in cli("run", "-m", "naive", "-d", "walks", status=2).stderr
-    (STORE / "FORMAT").write_text("2\n")
-    assert "format 2" in cli("leaderboard", status=2).stderr
+    (STORE / "FORMAT").write_text("3\n")
+    assert "format 3" in cli("leaderboard", status=2).stderr
 
 
 def test_pruning_frees_outdated_and_named_results_and_keeps_the_rest(cli):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import forecast_bench as fb
@@ -19,7 +20,19 @@ def test_it_uses_the_stored_forecasts_of_its_members_and_names_their_weights():
 def test_falling_sales_get_no_negative_forecast_or_bound():
     sales = np.maximum(np.linspace(60, 1, 40) + np.random.default_rng(0).normal(size=40), 0)
     data = dataset_of([np.append(sales, np.zeros(6))])
-    result = fb.run(["auto", "ets"], data=data, horizon=6, windows=1, jobs=1)
-    assert forecasts_of(result, "ets").mean.min() < 0
+    result = fb.run(["auto", "ets(bounds=False)"], data=data, horizon=6, windows=1, jobs=1)
+    assert forecasts_of(result, "ets(bounds=False)").mean.min() < 0
     assert forecasts_of(result, "auto").quantiles.min() == 0
     assert row_of(result, "auto")["fallbacks"] == 0
+
+
+@pytest.mark.parametrize(
+    ("nonnegative", "floored"), [(None, [True, False]), (True, [True] * 2), (False, [False] * 2)]
+)
+def test_a_series_that_has_never_been_negative_gets_nothing_negative(nonnegative, floored):
+    falling = 30.0 - np.arange(30)
+    table = pd.DataFrame({"t": np.arange(30), "a": falling, "b": falling - 5})
+    model = f"auto(members=['theta', 'ets(average=False)'], nonnegative={nonnegative})"
+    ahead = fb.forecast(table, 6, model, time="t", target=["a", "b"]).groupby("unique_id")
+    assert (ahead.forecast.min() == 0).tolist() == floored
+    assert (ahead["q0.025"].min() == 0).tolist() == floored

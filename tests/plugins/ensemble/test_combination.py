@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forecast_bench as fb
-from forecast_bench.evaluation.windows import place_earlier
+from forecast_bench.pipeline.validation import place_validation
 from forecast_bench_plugins.ensemble.auto import Auto
 from forecast_bench_plugins.windowing.sampling import shortest_length
 from tests.panels import ragged_series
@@ -52,7 +52,7 @@ def test_a_large_panel_gets_one_network_if_any_is_installed_and_nothing_pretrain
 )
 def test_no_member_is_chosen_that_would_refuse_the_backtest(length, horizon):
     panel = fb.Panel.from_series([NOISE[0, :length]])
-    earlier = place_earlier(panel, panel.lengths, horizon)
+    earlier = place_validation(panel, panel.lengths, horizon)
     trainable = earlier.origins[0, 0] >= shortest_length(horizon)
     assert ("ridge" in Auto().choose_members(panel, fb.Spec(horizon), BASE)) == trainable
 
@@ -111,16 +111,6 @@ def test_the_band_is_calibrated_whatever_bands_the_members_have(deviations):
     quantiles = combined(learnt(models), models, NOISE).quantiles
     outcomes = np.random.default_rng(1).normal(size=(200, 40, 2))
     assert held(outcomes, quantiles).mean() == pytest.approx(0.8, abs=0.03)
-
-
-@pytest.mark.parametrize(
-    ("nonnegative", "floored"), [(None, [True, False]), (True, [True] * 2), (False, [False] * 2)]
-)
-def test_a_series_that_has_never_been_negative_gets_nothing_negative(nonnegative, floored):
-    models, values = {"a": constant(-1.0, 1.0)}, [[3, np.nan, 0, 1], [3, -1, 0, 1]]
-    ahead = combined(learnt(models, origins=[], nonnegative=nonnegative), models, values)
-    assert (ahead.mean.min(axis=1) == 0).tolist() == floored
-    assert (ahead.quantiles.min(axis=(1, 2)) == 0).tolist() == floored
 
 
 @given(ragged_series, st.integers(0, 1))

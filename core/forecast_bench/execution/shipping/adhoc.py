@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
 from forecast_bench.errors import InputError, notices
 from forecast_bench.execution.shipping.declaration import SerializedRecord, declared_tags
-from forecast_bench.execution.shipping.fingerprint import object_fingerprint
+from forecast_bench.execution.shipping.fingerprint import fingerprint, object_fingerprint
 from forecast_bench.execution.shipping.model_file import ModelFile, split_file
 from forecast_bench.execution.shipping.serialized import (
     SerializedModel,
@@ -32,18 +33,22 @@ def adhoc_config(named: Any) -> ModelConfig | None:
         if not (parts := split_file(named)):
             return None
         selector = Selector.parse(parts[1])
-        return ModelConfig.of(ModelFile.of(parts[0], selector.name).record(), selector.parameters)
+        return _config(ModelFile.of(parts[0], selector.name).record(), selector.parameters)
     if isinstance(named, ModelRecord):
-        return ModelConfig.of(_serialized(named), {})
+        return _config(_serialized(named), {})
     model, parameters = _unwrapped(named)
     inner = model.func if isinstance(model, partial) else model
     name = getattr(inner, "__name__", type(inner).__name__).strip("<>")
     record = ModelRecord(name, "", model, **declared_tags(inner, name))
-    config = ModelConfig.of(_serialized(record), parameters)
+    config = _config(_serialized(record), parameters)
     if hasattr(inner, "__name__"):
         return config
     shown = _plain(getattr(inner, "__dict__", {}))  # tells two instances of one class apart
     return replace(config, label=str(Selector(name, shown | parameters)))
+
+
+def _config(record: ModelRecord, parameters: Mapping[str, Any]) -> ModelConfig:
+    return ModelConfig.of(record, parameters, fingerprint(record))
 
 
 def _unwrapped(named: Any) -> tuple[Any, dict[str, Any]]:

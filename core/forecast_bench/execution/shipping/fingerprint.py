@@ -13,6 +13,15 @@ from forecast_bench.execution.shipping.sources import CORE, Source, own_sources,
 from forecast_bench.records import Record
 from forecast_bench.store.keys import key_of
 
+FITTING_CODE = (
+    *("adapter.py", "metric.py", "model.py", "naive.py", "panel.py"),
+    *(f"pipeline/{name}.py" for name in ("prepare", "fit", "predict", "tuning", "validation")),
+)
+
+
+def key_of_record(record: Record | None) -> str:
+    return key_of(fingerprint(record), sorted(record.parameters.items())) if record else ""
+
 
 def fingerprint(record: Record) -> str:
     """Covers the record's module, the modules of its own that it imports, and what it requires."""

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
+from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.task import Task
 from forecast_bench.report.charts.forecasts import BANDS, time_axis, trace
 from forecast_bench.report.charts.theme import Row
 from forecast_bench.report.series_frames import QUANTILES
 from forecast_bench.report.stamps import local_times
-from forecast_bench.store.reader import ForecastReader
 
 MOST_POINTS = 480
 

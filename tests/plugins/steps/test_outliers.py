@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from forecast_bench import Covariates, Panel, Spec
 from forecast_bench_plugins.arima.model import Sarima
-from forecast_bench_plugins.numerics.outliers import without_outliers
 from forecast_bench_plugins.regression.ridge import Ridge
 from forecast_bench_plugins.smoothing.ets import ETS
 from forecast_bench_plugins.smoothing.mstl import MSTL
 from forecast_bench_plugins.smoothing.theta import Theta
+from forecast_bench_plugins.steps.outliers import without_outliers
+from tests.panels import with_steps
 
 pytestmark = pytest.mark.filterwarnings("error")
 TIME = np.arange(84)
@@ -89,9 +90,11 @@ def test_rows_are_judged_apart_and_gaps_stay():
     np.testing.assert_array_equal(np.delete(mended, 30, axis=1), np.delete(rows, 30, axis=1))
 
 
-def forecast(model, panel, origin=72):
+def forecast(model, panel, origin=72, **keywords):
     history = panel.until(np.array([origin]))
-    return model.fit(history, Spec(12, (12,))).predict(history, panel.future(history.lengths, 12))
+    return with_steps(model, history, Spec(12, (12,)), **keywords).predict(
+        history, panel.future(history.lengths, 12)
+    )
 
 
 @pytest.mark.parametrize("kind", [ETS, Theta, MSTL, Sarima, Ridge])
@@ -99,7 +102,7 @@ def test_a_typing_error_does_not_steer_a_forecast(kind):
     values = WAVE + noisy(84) - 100
     values[66] *= 10
     errors = [
-        np.abs(forecast(kind(robust=robust), Panel.from_series([values])).mean - WAVE[72:]).mean()
+        np.abs(forecast(kind(), Panel.from_series([values]), robust=robust).mean - WAVE[72:]).mean()
         for robust in (True, False)
     ]
     assert errors[0] < 2 < 5 < errors[1]

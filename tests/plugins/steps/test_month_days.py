@@ -6,7 +6,7 @@ from forecast_bench import Covariates
 from forecast_bench_plugins.arima.model import Sarima
 from forecast_bench_plugins.regression.ridge import Ridge
 from forecast_bench_plugins.smoothing.ets import ETS
-from tests.plugins.special_days.days import (
+from tests.plugins.steps.days import (
     WEEK,
     american,
     forecast_of,

@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from queue import SimpleQueue
 from threading import Event, Thread
 
-from forecast_bench.evaluation.plan import Making, Recipe
+from forecast_bench.evaluation.job_runner import JobRunner
+from forecast_bench.evaluation.jobs import Job
+from forecast_bench.evaluation.plan import Plan
 from forecast_bench.execution.executors import Execution, Executor
-from forecast_bench.execution.jobs import Job
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.store import Store
@@ -31,10 +32,8 @@ class Watcher:
 
 @dataclass(eq=False)
 class _Waiting:
-    recipe: Recipe
-    making: Making
-    keys: set[str] = field(default_factory=set)
-    started: bool = False
+    plan: Plan
+    keys: set[str]  # of its jobs that have not ended
 
 
 class Engine:
@@ -47,12 +46,12 @@ class Engine:
         self._ended: SimpleQueue[Job | BaseException] = SimpleQueue()
         self._cleanup = ExitStack()
 
-    def run(self, recipes: Sequence[Recipe]) -> Generator[Cell]:
+    def run(self, plans: Sequence[Plan]) -> Generator[Cell]:
         """Cells in the order that they finish. Close the iterator to stop the workers."""
         with self._cleanup:
-            self._cleanup.callback(self._store.discard_doomed)
-            for recipe in recipes:
-                yield from self._advance(_Waiting(recipe, recipe.make()))
+            self._cleanup.callback(self._store.delete_marked)
+            for plan in plans:
+                yield from self._follow(plan, plan)
             while self._waiting:
                 self._send()
                 if isinstance(job := self._ended.get(), BaseException):
@@ -61,22 +60,22 @@ class Engine:
                 self._watcher.job_ended(job)
                 for waiting in self._waiting.pop(job.part.key):
                     waiting.keys.remove(job.part.key)
-                    yield from self._advance(waiting)
+                    if not waiting.keys:
+                        yield from self._follow(waiting.plan, waiting.plan.finish(self._failures))
 
-    def _advance(self, waiting: _Waiting) -> Iterator[Cell]:
-        while not waiting.keys:
-            try:
-                making = waiting.making
-                jobs = making.send(self._failures) if waiting.started else next(making)
-            except StopIteration as made:
-                self._store.write_cell(waiting.recipe.task.key, made.value)
-                yield made.value
-                return
-            waiting.started = True
-            for job in jobs:
+    def _follow(self, plan: Plan, outcome: Cell | Plan) -> Iterator[Cell]:
+        """As far as it goes without waiting for a job."""
+        while isinstance(outcome, Plan) and isinstance(outcome := outcome.start(), Plan):
+            waiting = _Waiting(outcome, set())
+            for job in outcome.jobs:
                 if job.part.key not in waiting.keys and self._is_outstanding(job):
                     waiting.keys.add(job.part.key)
                     self._waiting[job.part.key].append(waiting)
+            if waiting.keys:
+                return
+            outcome = outcome.finish(self._failures)
+        self._store.write_cell(plan.task.key, outcome)
+        yield outcome
 
     def _is_outstanding(self, job: Job) -> bool:
         key = job.part.key
@@ -93,8 +92,12 @@ class Engine:
         return self._execution.start()
 
     @cached_property
+    def _runner(self) -> JobRunner:
+        return JobRunner(self._executor)
+
+    @cached_property
     def _threads(self) -> ThreadPoolExecutor:
-        threads = ThreadPoolExecutor(self._executor.slots)
+        threads = ThreadPoolExecutor(self._runner.executor.slots)
         self._cleanup.callback(threads.shutdown)
         self._cleanup.callback(_close, self._executor)
         self._cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
@@ -121,7 +124,7 @@ class Engine:
         # parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
         if job.batch in self._failures or self._store.path("forecasts", job.part.key).exists():
             return
-        result = self._executor.run(job)
+        result = self._runner.run(job)
         if isinstance(result, Failure):
             self._failures.setdefault(job.batch, result)
         else:

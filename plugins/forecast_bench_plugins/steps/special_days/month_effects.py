@@ -4,13 +4,13 @@ import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
 from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
-from forecast_bench_plugins.special_days.countings import (
+from forecast_bench_plugins.steps.special_days.countings import (
     FROM_THE_END,
     FROM_THE_START,
     Counting,
     places_in_month,
 )
-from forecast_bench_plugins.special_days.diary import Page, usual
+from forecast_bench_plugins.steps.special_days.diary import Page, usual
 
 _BAR_FOR_ONE_PLACE, _BAR_FOR_ALL = 4.0, 3.5  # standard deviations
 _ANGLES = np.outer(np.arange(FROM_THE_START), np.arange(1, 4)) * 2 * np.pi / 30.5

@@ -13,8 +13,8 @@ from forecast_bench_plugins.regression.ridge import Ridge
 from forecast_bench_plugins.smoothing.ets import ETS
 from forecast_bench_plugins.smoothing.mstl import MSTL
 from forecast_bench_plugins.smoothing.theta import Theta
-from forecast_bench_plugins.special_days.calendars import Calendar, Role
-from tests.plugins.special_days.days import (
+from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role
+from tests.plugins.steps.days import (
     WEEK,
     american,
     forecast_of,
@@ -36,7 +36,7 @@ THANKSGIVING = -8
 def test_a_moving_holiday_is_forecast_on_its_day_and_no_other(kind):
     panel = panel_of(DAYS, noisy(OFFICES))
     assert forecast_of(kind(), panel, 14, (7, 365)).mean[0] == pytest.approx(OFFICES[-14:], rel=0.1)
-    assert forecast_of(kind(holidays=False), panel, 14).mean[0, THANKSGIVING] > 85
+    assert forecast_of(kind(), panel, 14, holidays=False).mean[0, THANKSGIVING] > 85
 
 
 def test_each_series_keeps_the_calendar_of_its_own_place():
@@ -44,7 +44,6 @@ def test_each_series_keeps_the_calendar_of_its_own_place():
     panel = panel_of(DAYS, *noisy(np.array([like_sundays(DAYS, off) for off in kept])))
     found = labels(panel)
     assert found == ["holidays of US", "holidays of DE", "holidays of DE-BY", ""]
-    assert [label[:14] for label in labels(panel, pool=True)[:3]] == [one[:14] for one in found[:3]]
 
 
 def test_a_region_is_known_by_the_days_that_it_alone_keeps():
@@ -93,7 +92,7 @@ def test_a_named_place_serves_a_history_too_short_to_show_it():
     expected = like_sundays(days, american(days))
     panel = panel_of(days, noisy(expected))
     assert labels(panel) == [""]
-    assert forecast_of(ETS(holidays="us"), panel, 7).mean[0, 3] == pytest.approx(40, abs=12)
+    assert forecast_of(ETS(), panel, 7, holidays="us").mean[0, 3] == pytest.approx(40, abs=12)
 
 
 @pytest.mark.parametrize("place", ["Atlantis", "US-XX", "HolidayBase", "", 3, None])
@@ -142,7 +141,9 @@ def test_a_local_models_series_do_not_affect_each_other():
     others = noisy(like_sundays(DAYS, german(DAYS)))
     together = panel_of(DAYS, others, own, others[:700], starts=[0, len(DAYS) - 500, 0])
     assert labels(alone) == labels(together)[1:2] == ["days of the month, with holidays of US"]
-    first, second = (learnt(panel).removed(panel) for panel in (alone, together))
+    first, second = (
+        panel.with_values(learnt(panel).prepare(panel).values) for panel in (alone, together)
+    )
     np.testing.assert_allclose(first.series(0), second.series(1), rtol=1e-9)
 
 
@@ -204,7 +205,7 @@ def test_taking_out_leaves_counts_finite_and_gaps_as_they_are(length, rate, lost
     values = unit * rng.poisson(rate * OFFICES[:length] / 100 * (1 + 5 * (DAYS.day[:length] == 1)))
     values = np.where(np.append(True, rng.random(length - 1) >= lost), values, np.nan)
     panel = panel_of(DAYS[:length], values, np.full(length, unit), np.zeros(length))
-    plain = learnt(panel, pool=bool(length % 2), holidays=place).removed(panel)
+    plain = panel.with_values(learnt(panel, holidays=place).prepare(panel).values)
     np.testing.assert_array_equal(np.isfinite(plain.values), np.isfinite(panel.values))
     assert not (plain.values < 0).any()
     assert not plain.series(2).any()
@@ -239,7 +240,7 @@ def test_a_named_place_does_not_bend_a_straight_line():
     days = pd.date_range("2021-01-01", "2025-01-10")
     line = 1000 + 100.0 * np.arange(len(days))
     values = line + np.random.default_rng(0).normal(0, 20, len(days))
-    mean = forecast_of(ETS(holidays="DE"), panel_of(days, values), 28).mean[0]
+    mean = forecast_of(ETS(), panel_of(days, values), 28, holidays="DE").mean[0]
     assert mean == pytest.approx(line[-28:], abs=50)
 
 

@@ -6,7 +6,8 @@ from dateutil.easter import easter
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
 from forecast_bench import Panel, Spec
-from forecast_bench_plugins.special_days.adjustment import DaySettings, SpecialDays
+from forecast_bench_plugins.baselines.models import Naive
+from tests.panels import with_steps
 
 WEEK = np.array([1, 1, 1, 1, 1.1, 0.6, 0.4])
 
@@ -40,18 +41,19 @@ def panel_of(days, *series, **options):
     return Panel.from_series(series, clock=days.to_numpy(), dated=True, **options)
 
 
-def forecast_of(model, panel, horizon, seasons=(7,)):
+def forecast_of(model, panel, horizon, seasons=(7,), **keywords):
     """Of the panel's last `horizon` values, from those before them."""
     origins = panel.lengths - horizon
     history = panel.until(origins)
-    fitted = model.fit(history, Spec(horizon, seasons))
+    fitted = with_steps(model, history, Spec(horizon, seasons), **keywords)
     return fitted.predict(history, panel.future(origins, horizon))
 
 
-def learnt(panel, pool=False, **settings):
-    return SpecialDays.learn(panel, Spec(7, (7,)), DaySettings(**settings), seek=True, pool=pool)
+def learnt(panel, **keywords):
+    fitted = with_steps(Naive(), panel, Spec(7, (7,)), robust=False, bounds=False, **keywords)
+    return fitted.input.steps[0]
 
 
-def labels(panel, pool=False, **settings):
-    forms = learnt(panel, pool, **settings).added_to([""] * len(panel), panel.rows.tolist())
-    return [form.removeprefix(", with ") for form in forms]
+def labels(panel, **keywords):
+    groups = [group for step in learnt(panel, **keywords).steps.values() for group in step.groups]
+    return [", with ".join(g.pattern.label for g in groups if name in g.ids) for name in panel.ids]

@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from forecast_bench import Floats
 from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
-from forecast_bench_plugins.special_days.calendars import Calendar
-from forecast_bench_plugins.special_days.diary import Page, daily_means
+from forecast_bench_plugins.steps.special_days.calendars import Calendar
+from forecast_bench_plugins.steps.special_days.diary import Page, daily_means
 
 # Where the national list leaves out days that many regions keep, a large region stands in.
 _CANDIDATES = [

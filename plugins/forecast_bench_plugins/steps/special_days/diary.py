@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from forecast_bench import Bools, Covariates, Floats, Ints, Panel
 from forecast_bench_plugins.numerics.quantiles import median_across, quantile
-from forecast_bench_plugins.special_days.calendars import weekdays
+from forecast_bench_plugins.steps.special_days.calendars import weekdays
 
 NEARLY_ALL = 0.9
 _SAMPLE = 500

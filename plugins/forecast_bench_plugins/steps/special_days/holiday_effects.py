@@ -15,8 +15,8 @@ import numpy as np
 
 from forecast_bench import Floats, Ints
 from forecast_bench_plugins.numerics.quantiles import quantile
-from forecast_bench_plugins.special_days.calendars import Calendar, Role, weekdays
-from forecast_bench_plugins.special_days.diary import Page, bounds_of_usual, usual
+from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role, weekdays
+from forecast_bench_plugins.steps.special_days.diary import Page, bounds_of_usual, usual
 
 # How much of a holiday a day is taken to be, until its own past says more.
 _SHARES = {

@@ -1,12 +1,12 @@
 """Replaces what would steer a whole forecast and will not recur: a typing error, a closure."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from forecast_bench import Bools, Floats, Ints, Panel
+from forecast_bench import Bools, Floats, InputError, Ints, Note, Panel, Prepared, Spec
 from forecast_bench_plugins.numerics.quantiles import around_quantile, quantile
 
 _SHORTEST = 12
@@ -23,13 +23,32 @@ _DISRUPTED, _UNUSUAL = 6.0, 2.0  # times the median change over a season
 _ORDINARY = (0.2, 0.8)  # quantiles of a covariate
 
 
-def mended_panel(history: Panel, starts: Ints, seasons: Sequence[int]) -> Panel:
-    """Each series without outliers from place `starts` on. Those of one length go together."""
-    values, sizes = history.values.copy(), history.lengths - starts
-    for size in np.unique(sizes[sizes >= _SHORTEST]).tolist():
-        cells = history.offsets[1:][sizes == size, None] + np.arange(-size, 0)
-        values[cells] = mended_windows(history, cells, values[cells], seasons)
-    return replace(history, values=values)
+_RECENT_VALUES, _RECENT_SEASONS = 5_000, 12  # no model leans on older values
+
+
+class Robust:
+    def __init__(self, value: bool) -> None:
+        if value is not True:
+            raise InputError(f"'robust' must be True or False, not {value!r}.")
+
+    def fit(self, history: Panel, spec: Spec) -> "Outliers":
+        return Outliers(spec.seasons)
+
+
+@dataclass(frozen=True)
+class Outliers:
+    seasons: tuple[int, ...]
+
+    def prepare(self, history: Panel) -> Prepared:
+        """Series of one length go together."""
+        widest = max(_RECENT_VALUES, _RECENT_SEASONS * max(self.seasons))
+        values, sizes = history.values.copy(), np.minimum(history.lengths, widest)
+        for size in np.unique(sizes[sizes >= _SHORTEST]).tolist():
+            cells = history.offsets[1:][sizes == size, None] + np.arange(-size, 0)
+            values[cells] = mended_windows(history, cells, values[cells], self.seasons)
+        replaced = np.abs(values - history.values) > 0
+        note = Note("{} set aside", int(replaced.sum()), "outlier")
+        return Prepared(values, set_aside=replaced, notes=[note])
 
 
 def mended_windows(panel: Panel, cells: Ints, values: Floats, seasons: Sequence[int]) -> Floats:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Ints, Panel
-from forecast_bench_plugins.special_days.countings import Counting, places_in_month
-from forecast_bench_plugins.special_days.diary import (
+from forecast_bench_plugins.steps.special_days.countings import Counting, places_in_month
+from forecast_bench_plugins.steps.special_days.diary import (
     NEARLY_ALL,
     Coming,
     Diary,
@@ -19,8 +19,8 @@ from forecast_bench_plugins.special_days.diary import (
     sample_of,
     usual,
 )
-from forecast_bench_plugins.special_days.markers import Markers
-from forecast_bench_plugins.special_days.month_effects import (
+from forecast_bench_plugins.steps.special_days.markers import Markers
+from forecast_bench_plugins.steps.special_days.month_effects import (
     daily_ratios,
     fit_effects,
     show_month_days,
@@ -129,8 +129,8 @@ class MonthDays:
         members = np.arange(len(fitted))[:, None]
         factors = self._factors(fitted, days)[members, places, coming.times(recent)]
         forecast.mean[recent.series] *= factors
-        assert forecast.quantiles is not None
-        forecast.quantiles[recent.series] *= factors[..., None]
+        if forecast.quantiles is not None:
+            forecast.quantiles[recent.series] *= factors[..., None]
 
 
 def _daily(effects: Floats, days: Ints) -> Floats:

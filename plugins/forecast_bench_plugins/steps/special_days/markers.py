@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Bools, Covariates, Floats, Ints
-from forecast_bench_plugins.special_days.calendars import weekdays
-from forecast_bench_plugins.special_days.diary import Coming, Page, daily_means
+from forecast_bench_plugins.steps.special_days.calendars import weekdays
+from forecast_bench_plugins.steps.special_days.diary import Coming, Page, daily_means
 
 
 class Markers(NamedTuple):

@@ -11,11 +11,17 @@ from statistics import NormalDist
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Ints, Panel
-from forecast_bench_plugins.special_days.calendars import Calendar, Role, weekdays
-from forecast_bench_plugins.special_days.detection import find_calendars
-from forecast_bench_plugins.special_days.diary import NEARLY_ALL, Coming, Diary, Page, sample_of
-from forecast_bench_plugins.special_days.holiday_effects import Change, Effects, Expectation
-from forecast_bench_plugins.special_days.markers import Markers
+from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role, weekdays
+from forecast_bench_plugins.steps.special_days.detection import find_calendars
+from forecast_bench_plugins.steps.special_days.diary import (
+    NEARLY_ALL,
+    Coming,
+    Diary,
+    Page,
+    sample_of,
+)
+from forecast_bench_plugins.steps.special_days.holiday_effects import Change, Effects, Expectation
+from forecast_bench_plugins.steps.special_days.markers import Markers
 
 _SURPRISE = 0.3  # of an effect: how far it strays from one year to the next
 _MARKED = 0.3  # the correlation at which a covariate marks the holidays
@@ -62,9 +68,9 @@ class Holidays:
         fall = np.divide(gap, base, out=np.zeros_like(gap), where=(gap < 0) & (base > 0)).clip(-1)
         factor, term = level * (1 + restfulness * fall), level * restfulness * gap.clip(0) * is_open
         forecast.mean[cells] = forecast.mean[cells] * factor + term
-        assert forecast.quantiles is not None
-        old = forecast.quantiles[cells]
-        forecast.quantiles[cells] = _moved(old, factor[:, None], term[:, None], coming.levels)
+        if forecast.quantiles is not None:
+            old = forecast.quantiles[cells]
+            forecast.quantiles[cells] = _moved(old, factor[:, None], term[:, None], coming.levels)
 
     def _changes(self, fitted: Ints, recent: Page, coming: Coming) -> Change:
         """[series, horizon]. A covariate that marks holidays has the last word on their dates."""

@@ -1,0 +1,55 @@
+"""Splits a model's work on a task into jobs, each with the key that it is stored under."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from forecast_bench.arrays import Ints
+from forecast_bench.evaluation.task import Task
+from forecast_bench.execution.shipping.fingerprint import (
+    FITTING_CODE,
+    core_fingerprint,
+    key_of_record,
+)
+from forecast_bench.model import Spec
+from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.records import UncertaintyRecord
+from forecast_bench.store.cell import Part
+from forecast_bench.store.keys import key_of
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    part: Part
+    batch: str  # jobs of one batch are of no use once one of them has failed
+    task: Task
+    config: ModelConfig
+    spec: Spec
+    prober: UncertaintyRecord | None
+    serves: str = ""  # for a validation job, the batch that it calibrates
+
+    @property
+    def origins(self) -> Ints:
+        rows, windows = self.part.rows, self.part.windows
+        return self.task.origins[rows.start : rows.stop, windows.start : windows.stop]
+
+
+def plan_jobs(
+    task: Task,
+    config: ModelConfig,
+    spec: Spec,
+    steps_code: str,
+    prober: UncertaintyRecord | None = None,
+) -> list[Job]:
+    """Chunks depend on the data alone, so the number of workers never changes a result."""
+    if not (config.record.seeded or prober):
+        spec = replace(spec, seed=0, device=spec.device if config.record.framework else "auto")
+    code = (core_fingerprint(*FITTING_CODE), steps_code)
+    batch = key_of(code, task.question_key, config.identity, spec, key_of_record(prober))
+    whole = [range(len(task.panel))]
+    chunks = task.chunks(config.record.chunk_size) if config.is_chunked else whole
+    return [
+        Job(Part(key_of(batch, rows, windows), rows, windows), batch, task, config, spec, prober)
+        for windows in task.fits()
+        for rows in chunks
+    ]

@@ -1,0 +1,81 @@
+"""The stages `combine` and `calibrate`: learnt from validation forecasts, used at each origin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from forecast_bench.arrays import Floats, Ints
+from forecast_bench.backtest import Backtest, Calibrator, Combination, Ensemble
+from forecast_bench.model import Forecast, Spec
+from forecast_bench.panel import Panel
+from forecast_bench.pipeline.forecasts import NEVER, Forecasts
+from forecast_bench.pipeline.vetting import calibrated, vetted
+
+Band = Callable[[Panel, Forecast], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Postprocessing:
+    """Makes one origin's final forecast from those of one model, or of an ensemble's members."""
+
+    spec: Spec
+    combination: Combination | None = None
+    band: Band | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        ensemble: Ensemble | None,
+        calibrator: Calibrator | None,
+        backtests: Mapping[str, Backtest],
+    ) -> Postprocessing:
+        own = next(iter(backtests.values()))
+        fitted = cls(own.truth.spec, ensemble.learn(backtests) if ensemble else None)
+        if calibrator is None:
+            return fitted
+        if ensemble and own.windows:
+            made = [
+                fitted.combine(own.history(at), {n: b.forecast(at) for n, b in backtests.items()})
+                for at in range(own.windows)
+            ]
+            own = Forecasts.stacked(made).backtest(own.truth)
+        return replace(fitted, band=calibrator.calibrate(own))
+
+    def combine(self, history: Panel, members: Mapping[str, Forecast]) -> Forecast:
+        if self.combination is None:
+            return next(iter(members.values()))
+        combined = vetted(self.combination.combine(history, members), len(history), self.spec)
+        bounds = [one.bounds for one in members.values() if one.bounds is not None]
+        if combined.bounds is None and bounds:
+            lowest, highest = np.min(bounds, axis=0)[..., 0], np.max(bounds, axis=0)[..., 1]
+            return combined.within(np.stack([lowest, highest], axis=-1))
+        return combined
+
+    def __call__(self, history: Panel, members: Mapping[str, Forecast]) -> Forecasts:
+        """[series, horizon], with no axis of windows."""
+        forecast = self.combine(history, members)
+        if self.band is None:
+            return Forecasts.of(forecast)
+        return calibrated(forecast, self.band(history, forecast), self.spec)
+
+
+def typical(panel: Panel, set_aside: Ints | None, window: int) -> Panel:
+    """With gaps for what the steps had set aside by that window, but for a series' first value."""
+    if set_aside is None:
+        return panel
+    gaps = set_aside <= min(window, NEVER - 1)
+    gaps[panel.offsets[:-1]] = False
+    return panel.with_values(np.where(gaps, np.nan, panel.values))
+
+
+def histories(
+    panel: Panel, origins: Ints, set_aside: Ints | None
+) -> Iterator[tuple[int, Ints, Panel]]:
+    """For each window, the series that have begun and their typical history."""
+    for window, cuts in enumerate(origins.T):
+        rows, shown = np.flatnonzero(cuts), typical(panel, set_aside, window)
+        if len(rows):
+            yield window, rows, shown.until(cuts) if cuts.all() else shown.take(rows, cuts[rows])
