@@ -7,13 +7,13 @@ from forecast_bench import Spec
 from forecast_bench.registry import Registry
 from forecast_bench.testing import time_model
 from forecast_bench_plugins.regression.ridge import Ridge
-from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.model import TrainingData
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 
 def test_windows_and_anchor(benchmark):
     arguments = sample("m3-monthly", 20).panel, Spec(18, (12,)), WindowSettings()
-    assert benchmark.pedantic(Course, arguments, rounds=3).validation
+    assert benchmark.pedantic(TrainingData, arguments, rounds=3).validation
 
 
 def test_ridge_predict(benchmark):

@@ -12,14 +12,14 @@ import numpy as np
 import tensorflow as tf
 
 from forecast_bench_plugins.keras_nets.layers import build
-from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles, Tensor
-from forecast_bench_plugins.windowing.network import Blueprint
-from forecast_bench_plugins.windowing.objective import Adam, step_losses
-from forecast_bench_plugins.windowing.schedule import Lesson, Progress
+from forecast_bench_plugins.shared.networks.network import NetworkConfig
+from forecast_bench_plugins.shared.networks.objective import Adam, step_losses
+from forecast_bench_plugins.shared.networks.schedule import Batches, Progress
+from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles, Tensor
 
 
 class KerasEngine:
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         self.plan = plan
         keras.utils.set_random_seed(plan.seed)
         with self._device():
@@ -42,7 +42,7 @@ class KerasEngine:
         with self._device():
             return np.asarray(self._outputs(*map(tf.constant, (weights, *inputs))))
 
-    def teach(self, lessons: Sequence[Lesson]) -> list[Progress]:
+    def teach(self, lessons: Sequence[Batches]) -> list[Progress]:
         with self._device():
             if len(lessons) > 1 and self._can_batch(lessons):
                 return self._together(lessons)
@@ -51,19 +51,19 @@ class KerasEngine:
     def _device(self) -> AbstractContextManager[object]:
         return tf.device("/CPU:0") if self.plan.device == "cpu" else nullcontext()
 
-    def _can_batch(self, lessons: Sequence[Lesson]) -> bool:
+    def _can_batch(self, lessons: Sequence[Batches]) -> bool:
         """Random masks and looped LSTMs do not vectorise; large fits gain nothing by it."""
         looped = any(not getattr(layer, "unroll", True) for layer in self.model.layers)
         largest = max(lesson.examples.size for lesson in lessons)
         return not (self.plan.dropout or looped) and largest * len(self._first) < 2e7
 
-    def _alone(self, lesson: Lesson) -> Progress:
+    def _alone(self, lesson: Batches) -> Progress:
         if not len(lesson.rates):
             return Progress(lesson.state, lesson.state.weights, np.nan)
         arguments = tf.nest.map_structure(tf.constant, lesson[:-1])
         return Progress(*tf.nest.map_structure(np.asarray, self._teach_one(*arguments)))
 
-    def _together(self, lessons: Sequence[Lesson]) -> list[Progress]:
+    def _together(self, lessons: Sequence[Batches]) -> list[Progress]:
         """Shorter lessons are padded with steps at a rate of zero."""
         steps = max(lesson.most_steps for lesson in lessons)
         windows = max(lesson.examples.size for lesson in lessons)
@@ -149,5 +149,5 @@ def _stack(parts: Sequence[Tensor], leading: tuple[int, ...], fill: int = 0) -> 
 
 
 @lru_cache(maxsize=8)
-def engine_for(blueprint: Blueprint) -> KerasEngine:
+def engine_for(blueprint: NetworkConfig) -> KerasEngine:
     return KerasEngine(blueprint)

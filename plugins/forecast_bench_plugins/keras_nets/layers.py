@@ -3,13 +3,13 @@
 import keras
 from keras import layers, ops
 
-from forecast_bench_plugins.windowing.inputs import Tensor
-from forecast_bench_plugins.windowing.network import Blueprint
+from forecast_bench_plugins.shared.networks.network import NetworkConfig
+from forecast_bench_plugins.shared.windows.inputs import Tensor
 
 _MOST_UNROLLED = 8  # beyond this, tracing costs more than the loop saves
 
 
-def build(plan: Blueprint) -> keras.Model:
+def build(plan: NetworkConfig) -> keras.Model:
     """From the three parts of `Inputs` to [window, output, horizon]."""
     sequence = keras.Input((plan.lags, plan.channels))
     context = keras.Input((plan.context,))
@@ -18,14 +18,14 @@ def build(plan: Blueprint) -> keras.Model:
     return keras.Model([sequence, context, ahead], _head(plan, hidden, ahead))
 
 
-def _dense(plan: Blueprint, sequence: Tensor, context: Tensor) -> Tensor:
+def _dense(plan: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
     hidden = ops.concatenate([ops.reshape(sequence, (-1, plan.lags * plan.channels)), context], 1)
     for width in plan.widths:
         hidden = _dropout(plan, layers.Dense(width, plan.activation)(hidden))
     return hidden
 
 
-def _recurrent(plan: Blueprint, sequence: Tensor, context: Tensor) -> Tensor:
+def _recurrent(plan: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
     if padding := -plan.lags % plan.stride:
         sequence = layers.ZeroPadding1D((padding, 0))(sequence)
     hidden = ops.reshape(sequence, (-1, plan.patches, plan.stride * plan.channels))
@@ -43,11 +43,11 @@ def _recurrent(plan: Blueprint, sequence: Tensor, context: Tensor) -> Tensor:
     return hidden
 
 
-def _dropout(plan: Blueprint, hidden: Tensor) -> Tensor:
+def _dropout(plan: NetworkConfig, hidden: Tensor) -> Tensor:
     return layers.Dropout(plan.dropout)(hidden) if plan.dropout else hidden
 
 
-def _head(plan: Blueprint, hidden: Tensor, ahead: Tensor) -> Tensor:
+def _head(plan: NetworkConfig, hidden: Tensor, ahead: Tensor) -> Tensor:
     """Outputs for each step, with the guides added to the first at weights that it chooses."""
     direct = plan.outputs * plan.horizon
     start = "zeros" if plan.anchored else "glorot_uniform"

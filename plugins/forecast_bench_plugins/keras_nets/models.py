@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from forecast_bench import Panel, Spec
 from forecast_bench_plugins.keras_nets.engine import engine_for
-from forecast_bench_plugins.windowing.model import WindowForecaster
-from forecast_bench_plugins.windowing.network import Network, Patched, fit_together
+from forecast_bench_plugins.shared.networks.network import Network, Patched, fit_together
+from forecast_bench_plugins.shared.windows.model import WindowForecaster
 
 
 @dataclass(frozen=True, kw_only=True)

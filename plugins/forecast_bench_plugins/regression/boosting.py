@@ -8,9 +8,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from forecast_bench import Ints, Panel, Spec
 from forecast_bench_plugins.regression.targets import tamed_targets
-from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles
-from forecast_bench_plugins.windowing.model import Course, Learnt, WindowForecaster
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
+from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData, WindowForecaster
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 _MOST_ROWS = 80_000
 _LAGS = 4  # of each channel, unless asked for more: the guides sum up the rest
@@ -46,23 +46,23 @@ class Boosting(WindowSettings):
         self.check_number("learning_rate", 1e-8, 1)
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
-        course = Course(history, spec, self)
+        data = TrainingData(history, spec, self)
         lags = self.lags or _LAGS
         trees, unseen, curves = self.trees, None, {}
-        if validation := course.validation:
-            held = _table(course, validation, lags)
-            trial = self._grow(course, _table(course, course.training, lags), trees, held)
+        if validation := data.validation:
+            held = _table(data, validation, lags)
+            trial = self._grow(data, _table(data, data.training, lags), trees, held)
             curves = {
                 "training": (-2 * trial.train_score_[1:]).tolist(),
                 "validation": (-2 * trial.validation_score_[1:]).tolist(),
             }
             trees = int(np.argmin(curves["validation"])) + 1
             unseen = _Trees(trial, lags)(validation.inputs)
-        final = self._grow(course, _table(course, course.complete, lags), trees)
-        return course.forecaster(Learnt(_Trees(final, lags), unseen, curves, {"trees": trees}))
+        final = self._grow(data, _table(data, data.complete, lags), trees)
+        return data.forecaster(Learnt(_Trees(final, lags), unseen, curves, {"trees": trees}))
 
     def _grow(
-        self, course: Course, table: _Table, trees: int, held: _Table | None = None
+        self, data: TrainingData, table: _Table, trees: int, held: _Table | None = None
     ) -> HistGradientBoostingRegressor:
         regressor = HistGradientBoostingRegressor(
             learning_rate=self.learning_rate,
@@ -73,19 +73,19 @@ class Boosting(WindowSettings):
             max_bins=63,
             early_stopping=held is not None,
             n_iter_no_change=12,
-            random_state=course.spec.seed % 2**32,
+            random_state=data.spec.seed % 2**32,
         )
         if held is None:
             return regressor.fit(*table)
         return regressor.fit(*table, X_val=held.features, y_val=held.targets)
 
 
-def _table(course: Course, examples: Examples, lags: int) -> _Table:
+def _table(data: TrainingData, examples: Examples, lags: int) -> _Table:
     """Rows are drawn by weight, as fitting with weights takes several times as long."""
     weights = examples.weights[..., 1].ravel()
     cells = np.flatnonzero(weights) if weights.any() else np.arange(len(weights))
     if len(cells) > _MOST_ROWS:
-        waits = course.rng.exponential(size=len(cells)) / (weights[cells] + 1e-9)
+        waits = data.rng.exponential(size=len(cells)) / (weights[cells] + 1e-9)
         cells = cells[np.sort(np.argsort(waits)[:_MOST_ROWS])]
     targets = tamed_targets(examples).ravel()[cells]
     return _Table(_features(examples.inputs, cells, lags), targets)

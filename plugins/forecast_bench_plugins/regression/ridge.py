@@ -8,9 +8,9 @@ from sklearn.linear_model import ridge_regression
 
 from forecast_bench import Panel, Spec
 from forecast_bench_plugins.regression.targets import squared_error, tamed_targets
-from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles
-from forecast_bench_plugins.windowing.model import Course, Learnt, WindowForecaster
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
+from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData, WindowForecaster
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 _ALPHAS = (10.0, 100.0, 1e3, 1e4, 1e5)
 
@@ -32,19 +32,19 @@ class Ridge(WindowSettings):
         self.check_number("alpha", 1e-9, 1e12, optional=True)
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
-        course = Course(history, spec, self)
-        alphas = _ALPHAS if course.cutter.guided else tuple(alpha / 1e4 for alpha in _ALPHAS)
+        data = TrainingData(history, spec, self)
+        alphas = _ALPHAS if data.cutter.based else tuple(alpha / 1e4 for alpha in _ALPHAS)
         alpha, unseen = self.alpha or alphas[1], None
-        if validation := course.validation:
+        if validation := data.validation:
             alphas = (self.alpha,) if self.alpha else alphas
-            outputs = [linear(validation.inputs) for linear in _solve(course.training, alphas)]
+            outputs = [linear(validation.inputs) for linear in _solve(data.training, alphas)]
             errors = np.array([squared_error(one[:, 0], validation) for one in outputs])
             # Of those that the evidence cannot tell apart, the most cautious.
             best = np.flatnonzero(errors <= errors.min() * (1 + 2 / validation.evidence))[-1]
             alpha, unseen = alphas[best], outputs[best]
-        (linear,) = _solve(course.complete, (alpha,))
+        (linear,) = _solve(data.complete, (alpha,))
         details = {"parameters": linear.coefficients.size, "alpha": alpha}
-        return course.forecaster(Learnt(linear, unseen, details=details))
+        return data.forecaster(Learnt(linear, unseen, details=details))
 
 
 def _features(inputs: Inputs) -> Singles:

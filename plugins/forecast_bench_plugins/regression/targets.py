@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forecast_bench_plugins.windowing.inputs import Examples, Singles
+from forecast_bench_plugins.shared.windows.inputs import Examples, Singles
 
 _LIMIT = 6  # bands
 

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
+from forecast_bench_plugins.shared.networks.network import NetworkConfig
+from forecast_bench_plugins.shared.networks.objective import Adam, step_losses
+from forecast_bench_plugins.shared.networks.schedule import Batches, Progress
+from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles, Tensor
 from forecast_bench_plugins.torch_nets.layers import Net
-from forecast_bench_plugins.windowing.inputs import Inputs, Singles, Tensor
-from forecast_bench_plugins.windowing.network import Blueprint
-from forecast_bench_plugins.windowing.objective import Adam, step_losses
-from forecast_bench_plugins.windowing.schedule import Lesson, Progress
 
 
 class TorchEngine:
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         self.plan = plan
         self.device = "cuda" if plan.device != "cpu" and torch.cuda.is_available() else "cpu"
         torch.manual_seed(plan.seed)
@@ -33,10 +33,10 @@ class TorchEngine:
         with torch.no_grad():
             return _array(self.net.eval()(*map(self._tensor, inputs)))
 
-    def teach(self, lessons: Sequence[Lesson]) -> list[Progress]:
+    def teach(self, lessons: Sequence[Batches]) -> list[Progress]:
         return [self._teach(lesson) for lesson in lessons]
 
-    def _teach(self, lesson: Lesson) -> Progress:
+    def _teach(self, lesson: Batches) -> Progress:
         torch.manual_seed(self.plan.seed + int(lesson.taken))
         self.net.train()
         state = Adam(*map(self._tensor, lesson.state))
@@ -62,5 +62,5 @@ def _array(tensor: torch.Tensor) -> Singles:
 
 
 @lru_cache(maxsize=8)
-def engine_for(blueprint: Blueprint) -> TorchEngine:
+def engine_for(blueprint: NetworkConfig) -> TorchEngine:
     return TorchEngine(blueprint)

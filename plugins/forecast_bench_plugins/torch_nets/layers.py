@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from forecast_bench_plugins.windowing.network import Blueprint
+from forecast_bench_plugins.shared.networks.network import NetworkConfig
 
 
 def _patches(sequence: Tensor, size: int) -> Tensor:
@@ -19,7 +19,7 @@ def _patches(sequence: Tensor, size: int) -> Tensor:
     return sequence.reshape(len(sequence), -1, size * sequence.shape[2])
 
 
-def _activate(plan: Blueprint, hidden: Tensor) -> Tensor:
+def _activate(plan: NetworkConfig, hidden: Tensor) -> Tensor:
     activated: Tensor = getattr(functional, plan.activation)(hidden)
     return activated
 
@@ -29,7 +29,7 @@ class SeriesAsChannels(nn.Module):
 
     ADDED = 2
 
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         super().__init__()
         self.group = plan.group
         self.linear = nn.Linear(plan.group * plan.channels, plan.group * self.ADDED, bias=False)
@@ -49,7 +49,7 @@ class Leads(nn.Module):
 
     GAIN = 4  # as a higher learning rate would
 
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         super().__init__()
         self.plan, self.lags = plan, min(plan.lags, 6)
         shape = (plan.group * self.lags, plan.group * min(plan.horizon, self.lags))
@@ -64,7 +64,7 @@ class Leads(nn.Module):
 
 
 class Recurrent(nn.Module):
-    def __init__(self, plan: Blueprint, channels: int) -> None:
+    def __init__(self, plan: NetworkConfig, channels: int) -> None:
         super().__init__()
         self.plan, self.size = plan, plan.widths[-1]
         sizes = pairwise((plan.stride * channels, *plan.widths))
@@ -85,7 +85,7 @@ class Dilated(nn.Module):
     layer is a dense layer over patches, and costs a fraction of the one before.
     """
 
-    def __init__(self, plan: Blueprint, channels: int) -> None:
+    def __init__(self, plan: NetworkConfig, channels: int) -> None:
         super().__init__()
         self.plan, self.size = plan, plan.widths[-1]
         across = plan.body == "convolution-2d" and plan.group > 1
@@ -107,7 +107,7 @@ class Dilated(nn.Module):
 
 
 class AttentionBlock(nn.Module):
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         super().__init__()
         self.plan, width = plan, plan.widths[0]
         self.norm = nn.LayerNorm(width)
@@ -122,7 +122,7 @@ class AttentionBlock(nn.Module):
 
 
 class PatchAttention(nn.Module):
-    def __init__(self, plan: Blueprint, channels: int) -> None:
+    def __init__(self, plan: NetworkConfig, channels: int) -> None:
         super().__init__()
         width = plan.widths[0]
         self.patch, self.size = plan.stride, plan.patches * width
@@ -146,7 +146,7 @@ _BODIES: dict[str, type[Recurrent | Dilated | PatchAttention]] = {
 class Net(nn.Module):
     """From the three parts of `Inputs` to [window, output, horizon]."""
 
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, plan: NetworkConfig) -> None:
         super().__init__()
         self.plan = plan
         as_channels = plan.group > 1 and plan.body != "convolution-2d"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from forecast_bench import InputError, Panel, notices
+from forecast_bench_plugins.shared.networks.network import Network, NetworkConfig, Patched
+from forecast_bench_plugins.shared.windows.model import TrainingData
 from forecast_bench_plugins.torch_nets.engine import engine_for
-from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.network import Blueprint, Network, Patched
 
 _MIXED_BY_DEFAULT = 32
 _MOST_MIXED = 500
@@ -57,9 +57,9 @@ class DilatedCnn(_MixingNetwork):
         super().check()
         self.check_count("dilation", least=2, most=64)
 
-    def blueprint(self, course: Course) -> Blueprint:
+    def blueprint(self, data: TrainingData) -> NetworkConfig:
         """Layers are added until the receptive field covers the window."""
-        plan = super().blueprint(course)
+        plan = super().blueprint(data)
         widths = plan.widths
         while self.dilation ** len(widths) < plan.lags:
             widths += widths[-1:]
@@ -85,8 +85,8 @@ class Attention(_TorchNetwork, Patched):
         super().check()
         self.check_count("heads", most=64)
 
-    def blueprint(self, course: Course) -> Blueprint:
-        plan = super().blueprint(course)
+    def blueprint(self, data: TrainingData) -> NetworkConfig:
+        plan = super().blueprint(data)
         if len(set(plan.widths)) > 1 or plan.widths[0] % self.heads:
             raise InputError(f"'units' must be one multiple of 'heads', which is {self.heads}.")
         return replace(plan, heads=self.heads)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import forecast_bench as fb
 from forecast_bench.pipeline.validation import place_validation
 from forecast_bench_plugins.ensemble.auto import Auto
-from forecast_bench_plugins.windowing.sampling import shortest_length
+from forecast_bench_plugins.shared.windows.sampling import shortest_length
 from tests.panels import ragged_series
 from tests.plugins.uncertainty.backtests import backtest_of, constant, held, last_value, truth_of
 

@@ -9,7 +9,7 @@ import forecast_bench as fb
 from forecast_bench import InputError, Panel, Spec
 from forecast_bench.registry import Registry
 from tests.panels import cell_of, dataset_of, forecasts_of, seasonal_values
-from tests.plugins.windowing.apart import interpreter_for
+from tests.plugins.shared.windows.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
     bool(Registry().models["ffnn"].missing), reason="needs the keras extra"
@@ -43,15 +43,15 @@ def probe_against_keras_fit(name):
     import keras
 
     trained = build(name, **PLAIN, epochs=4, batch_size=10, shuffle=False).fit(SERIES, Spec(1))
-    corrector = trained.corrector
+    regressor = trained.regressor
     hidden = keras.layers.Dense(4, "relu") if name == "ffnn" else keras.layers.LSTM(4)
     shape = (1,) if name == "ffnn" else (1, 1)
     network = keras.Sequential([keras.Input(shape), hidden, keras.layers.Dense(1)])
-    network.set_weights(corrector.kind.engine(corrector.blueprint).model.get_weights())
+    network.set_weights(regressor.kind.engine(regressor.blueprint).model.get_weights())
     network.compile(keras.optimizers.Adam(0.01), "mse")
     scaled = (SERIES.values - SERIES.values.min()) / np.ptp(SERIES.values)
     network.fit(scaled[:-1].reshape(-1, *shape), scaled[1:], 10, 4, shuffle=False, verbose=0)
-    return corrector.weights, np.concatenate([part.ravel() for part in network.get_weights()])
+    return regressor.weights, np.concatenate([part.ravel() for part in network.get_weights()])
 
 
 def probe_fit_many(name, parameters):

@@ -9,7 +9,7 @@ import pytest
 from forecast_bench import InputError, Panel, Spec, run
 from forecast_bench.registry import Registry
 from tests.panels import dataset_of, forecasts_of, seasonal_values
-from tests.plugins.windowing.apart import interpreter_for
+from tests.plugins.shared.windows.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
     bool(Registry().models["attention"].missing), reason="needs the torch extra"
@@ -64,7 +64,7 @@ def probe_against_conv1d(dilation):
     from forecast_bench_plugins.torch_nets.layers import Dilated
 
     fitted = fit("dilated-cnn", PANEL, Spec(1), dilation=dilation, lags=13, units=5, epochs=1)
-    body = Dilated(fitted.corrector.blueprint, channels=2)
+    body = Dilated(fitted.regressor.blueprint, channels=2)
     sequence = torch.randn(4, 13, 2)
     hidden = sequence.transpose(1, 2)
     for depth, layer in enumerate(body.layers):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Future, Ints, Panel, Refusal
-from forecast_bench_plugins.windowing.cutter import Cutter
-from forecast_bench_plugins.windowing.inputs import Inputs, Singles, ratio
+from forecast_bench_plugins.shared.windows.cutter import Cutter
+from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles, ratio
 
 _MOST_WINDOWS = 60_000
 _MOST_NUMBERS = 24_000_000  # held in the pool; four times as many may be read to make it
@@ -16,7 +16,7 @@ _HELD_WINDOWS = 2_000  # enough to judge a fit by
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class WindowSample:
     """Windows in groups: one window each, or every series at one moment."""
 
     inputs: Inputs
@@ -48,7 +48,9 @@ def refuse_if_short(history: Panel, horizon: int) -> None:
         )
 
 
-def draw_pool(history: Panel, cutter: Cutter, joint: bool, rng: np.random.Generator) -> Pool:
+def draw_sample(
+    history: Panel, cutter: Cutter, joint: bool, rng: np.random.Generator
+) -> WindowSample:
     group = len(history) if joint else 1
     lengths = history.lengths.max(keepdims=True) if joint else history.lengths
     budget = max(_budget(history, cutter) // group, 32)
@@ -68,7 +70,7 @@ def draw_pool(history: Panel, cutter: Cutter, joint: bool, rng: np.random.Genera
     targets, known, mase_weights = map(np.concatenate, rest)
     held = ages[:, None] - np.arange(cutter.horizon) <= holds[:, None]
     weights = known * importance[:, None]
-    return Pool(Inputs.join(inputs), targets, weights, mase_weights, held, group)
+    return WindowSample(Inputs.join(inputs), targets, weights, mase_weights, held, group)
 
 
 def _budget(history: Panel, cutter: Cutter) -> int:
@@ -81,7 +83,7 @@ def _budget(history: Panel, cutter: Cutter) -> int:
 def _usable_cuts(lengths: Ints, cutter: Cutter, budget: int) -> Ints:
     """[series], how many of the latest places a window may end at."""
     full = max(cutter.lags, 2 * max(cutter.seasons, default=0))
-    first = np.maximum(np.minimum(lengths // 3, full), 2 if cutter.guided else 1)
+    first = np.maximum(np.minimum(lengths // 3, full), 2 if cutter.based else 1)
     depth = max(4 * cutter.horizon, 24, 4 * budget // len(lengths))
     return np.where(
         lengths < shortest_length(cutter.horizon), 0, np.minimum(lengths - first, depth)
@@ -109,7 +111,7 @@ def _held_steps(lengths: Ints, counts: Ints, horizon: int) -> Ints:
 
 def _importance(ages: Ints, counts: Ints, cutter: Cutter) -> Singles:
     """Recent windows count more, and a long series not much more than a short one."""
-    if not cutter.guided:
+    if not cutter.based:
         return np.ones(len(ages), np.float32)
     importance = np.exp(-ages / counts) / np.sqrt(counts)
     scaled: Singles = (importance / importance.mean()).astype(np.float32)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from forecast_bench import InputError, Panel, Spec
-from forecast_bench_plugins.windowing.inputs import Inputs, Singles
-from forecast_bench_plugins.windowing.model import Course, Learnt, WindowForecaster
-from forecast_bench_plugins.windowing.objective import OUTPUTS
-from forecast_bench_plugins.windowing.schedule import Effort, Lesson, Progress, Schedule
-from forecast_bench_plugins.windowing.settings import WindowSettings, is_count
+from forecast_bench_plugins.shared.networks.objective import OUTPUTS
+from forecast_bench_plugins.shared.networks.schedule import Batches, Effort, Progress, Schedule
+from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles
+from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData, WindowForecaster
+from forecast_bench_plugins.shared.windows.settings import WindowSettings, is_count
 
 ACTIVATIONS = ("relu", "tanh", "gelu", "elu", "silu", "sigmoid")
 _WIDEST = 2048
@@ -20,7 +20,7 @@ _MOST_WAITING = 5_000_000  # numbers in the windows of fits that have not been t
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class NetworkConfig:
     """All that fixes a network's shape and first weights. Equal blueprints share compiled code."""
 
     body: str
@@ -61,7 +61,7 @@ class Engine(Protocol):
 
     def outputs(self, weights: Singles, inputs: Inputs) -> Singles: ...
 
-    def teach(self, lessons: Sequence[Lesson]) -> list[Progress]: ...
+    def teach(self, lessons: Sequence[Batches]) -> list[Progress]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class Network(WindowSettings):
     default_layers: ClassVar[int]
 
     @staticmethod
-    def engine(blueprint: Blueprint) -> Engine:
+    def engine(blueprint: NetworkConfig) -> Engine:
         raise NotImplementedError
 
     def check(self) -> None:
@@ -106,19 +106,19 @@ class Network(WindowSettings):
     def mixes(self, history: Panel) -> bool:
         return False
 
-    def widths(self, course: Course) -> tuple[int, ...]:
+    def widths(self, data: TrainingData) -> tuple[int, ...]:
         if isinstance(self.units, Sequence):
             return tuple(self.units)
-        narrowing = 1 if course.complete.size > 5000 else 2
+        narrowing = 1 if data.complete.size > 5000 else 2
         return (self.units or self.default_units // narrowing,) * (
             self.layers or self.default_layers
         )
 
-    def blueprint(self, course: Course) -> Blueprint:
-        sequence, context, ahead = course.complete.inputs
-        return Blueprint(
+    def blueprint(self, data: TrainingData) -> NetworkConfig:
+        sequence, context, ahead = data.complete.inputs
+        return NetworkConfig(
             body=self.body,
-            widths=self.widths(course),
+            widths=self.widths(data),
             activation=self.activation,
             dropout=self.dropout,
             loss=self.loss,
@@ -127,20 +127,20 @@ class Network(WindowSettings):
             context=context.shape[1],
             horizon=ahead.shape[1],
             guides=ahead.shape[2],
-            group=course.group,
-            anchored=course.cutter.guided,
-            seed=course.spec.seed % 2**31,
-            device=course.spec.device,
+            group=data.group,
+            anchored=data.cutter.based,
+            seed=data.spec.seed % 2**31,
+            device=data.spec.device,
         )
 
-    def effort(self, course: Course) -> Effort:
+    def effort(self, data: TrainingData) -> Effort:
         """Unless told otherwise, batches and steps grow with the root of the number of windows."""
-        root = course.complete.size**0.5
-        windows = min(max(2 * root, 32), 256, max(6144 / course.spec.horizon, 16))
-        batch = self.batch_size or max(round(windows / course.group), 8)
-        groups = len(course.groups(course.complete))
+        root = data.complete.size**0.5
+        windows = min(max(2 * root, 32), 256, max(6144 / data.spec.horizon, 16))
+        batch = self.batch_size or max(round(windows / data.group), 8)
+        groups = len(data.groups(data.complete))
         # Without an anchor a network has everything to learn.
-        fewest, rate = (96, 0.001) if course.cutter.guided else (1000, 0.005)
+        fewest, rate = (96, 0.001) if data.cutter.based else (1000, 0.005)
         steps = self.epochs * -(-groups // batch) if self.epochs else round(max(6 * root, fewest))
         rate = self.learning_rate or rate
         return Effort(steps, min(batch, groups), rate, self.weight_decay, self.shuffle)
@@ -159,8 +159,8 @@ class Patched(Network):
         super().check()
         self.check_count("patch", most=10_000, optional=True)
 
-    def blueprint(self, course: Course) -> Blueprint:
-        return replace(super().blueprint(course), stride=course.cutter.patch(self.patch))
+    def blueprint(self, data: TrainingData) -> NetworkConfig:
+        return replace(super().blueprint(data), stride=data.cutter.patch(self.patch))
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +168,7 @@ class Trained:
     """Plain numbers, so that it pickles; the framework's objects are made again where needed."""
 
     kind: type[Network]
-    blueprint: Blueprint
+    blueprint: NetworkConfig
     weights: Singles
 
     def __call__(self, inputs: Inputs) -> Singles:
@@ -178,12 +178,12 @@ class Trained:
 def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[WindowForecaster]:
     """Fits of the same blueprint take their lessons side by side, as far as memory allows."""
     forecasters: dict[int, WindowForecaster] = {}
-    waiting: dict[Blueprint, dict[int, tuple[Network, Course]]] = defaultdict(dict)
+    waiting: dict[NetworkConfig, dict[int, tuple[Network, TrainingData]]] = defaultdict(dict)
     held = 0
     for index, (model, history) in enumerate(fits):
-        course = Course(history, spec, model, model.mixes(history))
-        waiting[model.blueprint(course)][index] = model, course
-        held += sum(part.size for part in course.complete.inputs)
+        data = TrainingData(history, spec, model, model.mixes(history))
+        waiting[model.blueprint(data)][index] = model, data
+        held += sum(part.size for part in data.complete.inputs)
         if held > _MOST_WAITING or index == len(fits) - 1:
             for blueprint, members in waiting.items():
                 trained = _train(blueprint, list(members.values()))
@@ -194,13 +194,13 @@ def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[Wind
 
 
 def _train(
-    blueprint: Blueprint, members: Sequence[tuple[Network, Course]]
+    blueprint: NetworkConfig, members: Sequence[tuple[Network, TrainingData]]
 ) -> Iterator[WindowForecaster]:
     kind = type(members[0][0])
     engine = kind.engine(blueprint)
     schedules = [
-        Schedule(course, model.effort(course), engine.first_weights(), model.loss)
-        for model, course in members
+        Schedule(data, model.effort(data), engine.first_weights(), model.loss)
+        for model, data in members
     ]
     while not all(schedule.finished for schedule in schedules):
         progress = engine.teach([schedule.next_lesson() for schedule in schedules])
@@ -209,7 +209,5 @@ def _train(
     for schedule in schedules:
         weights = schedule.state.weights
         details = {"parameters": len(weights), "steps": schedule.taken}
-        corrector = Trained(kind, blueprint, weights)
-        yield schedule.course.forecaster(
-            Learnt(corrector, schedule.unseen, schedule.curves, details)
-        )
+        regressor = Trained(kind, blueprint, weights)
+        yield schedule.data.forecaster(Learnt(regressor, schedule.unseen, schedule.curves, details))

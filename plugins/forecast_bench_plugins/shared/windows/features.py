@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.windowing.fading import fading_mean, fading_slope, local_level
-from forecast_bench_plugins.windowing.inputs import Singles, ratio
-from forecast_bench_plugins.windowing.profiles import seasonal_profile
+from forecast_bench_plugins.shared.windows.fading import fading_mean, fading_slope, local_level
+from forecast_bench_plugins.shared.windows.inputs import Singles, ratio
+from forecast_bench_plugins.shared.windows.profiles import seasonal_profile
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forecast_bench import Covariates, Panel, Spec
-from forecast_bench_plugins.windowing.cutter import Cutter
-from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.profiles import seasonal_profile
-from forecast_bench_plugins.windowing.sampling import draw_pool
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.cutter import Cutter
+from forecast_bench_plugins.shared.windows.model import TrainingData
+from forecast_bench_plugins.shared.windows.profiles import seasonal_profile
+from forecast_bench_plugins.shared.windows.sampling import draw_sample
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 from tests.panels import seasonal_values
 
 SPEC = Spec(6, (12,))
@@ -26,7 +26,7 @@ def window_at(cutter, panel, cut):
 
 def pool_of(panel, spec=SPEC, joint=False, **settings):
     cutter = Cutter.plan(panel, spec, WindowSettings(**settings))
-    return draw_pool(panel, cutter, joint, np.random.default_rng(0))
+    return draw_sample(panel, cutter, joint, np.random.default_rng(0))
 
 
 @given(cut=st.integers(1, 70), seed=st.integers(0, 99))
@@ -116,7 +116,9 @@ def test_training_and_its_anchor_never_see_the_held_out_end():
     values = seasonal_values(2, 120)
     changed = values.copy()
     changed[:, -1] += 50  # only ever a target
-    one, other = (Course(Panel.from_series(v), SPEC, WindowSettings()) for v in (values, changed))
+    one, other = (
+        TrainingData(Panel.from_series(v), SPEC, WindowSettings()) for v in (values, changed)
+    )
     np.testing.assert_array_equal(one.training.targets, other.training.targets)
     assert not np.array_equal(one.validation.targets, other.validation.targets)
     assert not np.array_equal(one.complete.targets, other.complete.targets)

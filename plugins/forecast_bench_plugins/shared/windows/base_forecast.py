@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.windowing.inputs import Examples, Singles, Tensor, ratio
-from forecast_bench_plugins.windowing.sampling import Pool
+from forecast_bench_plugins.shared.windows.inputs import Examples, Singles, Tensor, ratio
+from forecast_bench_plugins.shared.windows.sampling import WindowSample
 
 _MOST_CELLS = 250_000
 _MOST_STEPS = 48  # coefficients are estimated from this many steps, and smoothed over all
@@ -18,17 +18,17 @@ _DECILE = 1.6  # the 90% quantile of a bell-shaped error over its mean size
 
 
 @dataclass(frozen=True, eq=False)
-class Anchor:
+class BaseForecast:
     coefficients: Singles  # [horizon, guide, 2], for the median and the mean
     band: Singles  # [horizon], half the width of an 80% interval
 
     @classmethod
-    def none(cls, pool: Pool) -> Anchor:
+    def none(cls, pool: WindowSample) -> BaseForecast:
         _, horizon, guides = pool.inputs.ahead.shape
         return cls(np.zeros((horizon, guides, 2), np.float32), np.ones(horizon, np.float32))
 
     @classmethod
-    def fit(cls, pool: Pool, weights: Singles) -> Anchor:
+    def fit(cls, pool: WindowSample, weights: Singles) -> BaseForecast:
         """Least absolute deviations for the median; for the mean, squares short of outliers."""
         problem = _Problem(pool, weights)
         mean = np.zeros((len(problem.steps), problem.guides.shape[2]))
@@ -52,7 +52,7 @@ class Anchor:
         """[window, horizon, 2]"""
         return (ahead.transpose(1, 0, 2) @ self.coefficients).transpose(1, 0, 2)
 
-    def examples(self, pool: Pool, weights: Singles) -> Examples:
+    def examples(self, pool: WindowSample, weights: Singles) -> Examples:
         """What is left to learn, in bands."""
         left = (pool.targets[..., None] - self.forecast(pool.inputs.ahead)) / self.band[:, None]
         both = np.stack([weights * pool.mase_weights * self.band, weights], axis=-1)
@@ -64,7 +64,7 @@ class Anchor:
 class _Problem:
     """One ridge regression for each step, which borrows from the neighbouring steps."""
 
-    def __init__(self, pool: Pool, weights: Singles) -> None:
+    def __init__(self, pool: WindowSample, weights: Singles) -> None:
         self.horizon = weights.shape[1]
         self.steps = np.arange(self.horizon)
         if self.horizon > _MOST_STEPS:

@@ -3,7 +3,7 @@ import pytest
 
 from forecast_bench import Forecast, Panel, Spec
 from forecast_bench_plugins.regression.ridge import Ridge
-from forecast_bench_plugins.windowing.roots import Roots
+from forecast_bench_plugins.shared.windows.roots import Roots
 
 
 def test_only_windows_with_no_negative_and_few_zeros_are_rooted():

@@ -1,24 +1,34 @@
 """The parameters that the models share, and checks of their values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from forecast_bench import InputError
+
+_TRANSFORMS = ("auto", "none")
 
 
 @dataclass(frozen=True, kw_only=True)
 class WindowSettings:
+    base: str | None = "blend"
     lags: int | None = None
     scaler: str = "window"
     transform: str = "auto"
     calendar: bool = True
     early_stopping: bool = True
 
+    @staticmethod
+    def takes_keyword(keyword: str, parameters: Mapping[str, Any]) -> bool:
+        """Square roots are chosen window by window. Other transforms are left to the step."""
+        return keyword == "transform" and parameters.get(keyword) in _TRANSFORMS
+
     def check(self) -> None:
+        self.check_choice("base", (None, "blend"))
         self.check_count("lags", most=10_000, optional=True)
         self.check_choice("scaler", ("window", "minmax", "standard"))
-        self.check_choice("transform", ("auto", "none"))
+        self.check_choice("transform", _TRANSFORMS)
         self.check_choice("calendar", (True, False))
         self.check_choice("early_stopping", (True, False))
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Floats, InputError, Ints
-from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles
-from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.objective import Adam, step_losses
+from forecast_bench_plugins.shared.networks.objective import Adam, step_losses
+from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
+from forecast_bench_plugins.shared.windows.model import TrainingData
 
 _CHECKS = 10
 _PATIENCE = 3  # checks without a new best
@@ -32,7 +32,7 @@ class Effort:
     shuffle: bool
 
 
-class Lesson(NamedTuple):
+class Batches(NamedTuple):
     """A run of optimiser steps. It has none once its fit is finished."""
 
     state: Adam
@@ -53,27 +53,27 @@ class Progress(NamedTuple):
 class Schedule:
     paces: Floats  # of the steps still to take in this phase, as shares of the full rate
 
-    def __init__(self, course: Course, effort: Effort, weights: Singles, loss: str) -> None:
-        self.course, self.effort, self.loss = course, effort, loss
+    def __init__(self, data: TrainingData, effort: Effort, weights: Singles, loss: str) -> None:
+        self.data, self.effort, self.loss = data, effort, loss
         self.state = self.best = Adam(weights, np.zeros_like(weights), np.zeros_like(weights))
         self.curves: dict[str, list[float]] = {"training": [], "validation": []}
         self.unseen: Singles | None = None
         self.taken = 0
-        self.searching = course.validation is not None
+        self.searching = data.validation is not None
         steps = max(round(effort.steps * (1 - _SETTLING)), 1) if self.searching else effort.steps
         self.lesson_steps = -(-steps // _CHECKS)
         warming = np.arange(1, steps + 1) / (self.lesson_steps / 2 if self.searching else 1)
-        self._begin(course.training, np.minimum(warming, 1))
+        self._begin(data.training, np.minimum(warming, 1))
 
     @property
     def finished(self) -> bool:
         return not len(self.paces)
 
-    def next_lesson(self) -> Lesson:
+    def next_lesson(self) -> Batches:
         rates = self.effort.rate * self.paces[: self.lesson_steps]
         count = np.arange(1, len(rates) + 1) + self.taken
         corrected = rates * np.sqrt(1 - 0.999**count) / (1 - 0.9**count)
-        return Lesson(
+        return Batches(
             self.state,
             self.examples,
             self._batches(len(rates)),
@@ -92,7 +92,7 @@ class Schedule:
         self.paces = self.paces[self.lesson_steps :]
         self.state = progress.state
         self.curves["training"].append(float(progress.loss))
-        if self.searching and (validation := self.course.validation):
+        if self.searching and (validation := self.data.validation):
             self._check(progress, outputs(progress.average, validation.inputs), validation)
 
     def _check(self, progress: Progress, outputs: Singles, validation: Examples) -> None:
@@ -105,12 +105,12 @@ class Schedule:
         if self.finished or len(curve) - best >= _PATIENCE:
             self.state, self.searching = self.best, False
             steps = round(best * self.lesson_steps * _SETTLING / (1 - _SETTLING))
-            self._begin(self.course.complete, np.linspace(1, 0, steps, endpoint=False))
+            self._begin(self.data.complete, np.linspace(1, 0, steps, endpoint=False))
 
     def _begin(self, examples: Examples, paces: Floats) -> None:
         self.examples, self.paces = examples, paces
-        self.groups = self.course.groups(examples)
-        self.queue = np.empty((0, self.effort.batch * self.course.group), np.int64)
+        self.groups = self.data.groups(examples)
+        self.queue = np.empty((0, self.effort.batch * self.data.group), np.int64)
 
     def _batches(self, steps: int) -> Ints:
         """The next batches of whole epochs."""
@@ -118,8 +118,8 @@ class Schedule:
         epochs = -(-max(steps - len(self.queue), 0) // -(-count // batch))
         order = np.tile(np.arange(count), (epochs, 1))
         if self.effort.shuffle:
-            order = self.course.rng.permuted(order, axis=1)
-        rows = np.full((epochs, count + -count % batch, self.course.group), -1)
+            order = self.data.rng.permuted(order, axis=1)
+        rows = np.full((epochs, count + -count % batch, self.data.group), -1)
         rows[:, :count] = self.groups[order]
         queue = np.vstack([self.queue, rows.reshape(-1, self.queue.shape[1])])
         self.queue = queue[steps:]

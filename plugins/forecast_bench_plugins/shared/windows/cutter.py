@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.windowing.covariates import CovariateEncoder
-from forecast_bench_plugins.windowing.guides import View, guided_view, plain_view
-from forecast_bench_plugins.windowing.inputs import Inputs, Singles
-from forecast_bench_plugins.windowing.roots import Roots
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.covariates import CovariateEncoder
+from forecast_bench_plugins.shared.windows.features import View, guided_view, plain_view
+from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles
+from forecast_bench_plugins.shared.windows.roots import Roots
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 _MOST_DEFAULT_LAGS = 96  # the guides look further back, and carry the long seasons
 _PATCHES = 4
@@ -19,7 +19,7 @@ _LONGEST_SEASON = 2100  # a week of five-minute steps
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
+class ScaledWindows:
     inputs: Inputs
     level: Floats  # [window, horizon]
     unit: Floats  # [window, 1]
@@ -35,7 +35,7 @@ class Cutter:
     lags: int  # values that a learner sees
     reach: int  # values that the scaling and the guides see
     seasons: tuple[int, ...]  # those in use, without 1
-    guided: bool
+    based: bool
     rooted: bool  # a window may be taken as square roots
     masked: bool  # a channel says which values were observed
     rows: Ints  # [series] that were fitted
@@ -45,7 +45,7 @@ class Cutter:
     @classmethod
     def plan(cls, history: Panel, spec: Spec, settings: WindowSettings) -> Cutter:
         longest = int(history.lengths.max())
-        guided = settings.scaler == "window"
+        guided = settings.scaler == "window" and settings.base is not None
         seasons = tuple(m for m in spec.seasons if 1 < m <= min(_LONGEST_SEASON, longest / 1.5))
         # Plenty of long series can teach a cycle that no season declares.
         spare = min(np.median(history.lengths) / 2, len(history.values) ** 0.5 / 3, 64)
@@ -61,7 +61,7 @@ class Cutter:
             lags=lags,
             reach=max(min(reach, longest), lags),
             seasons=seasons if guided else (),
-            guided=guided,
+            based=guided,
             rooted=guided and settings.transform == "auto",
             masked=bool(short or gaps),
             rows=history.rows,
@@ -83,7 +83,9 @@ class Cutter:
         order = np.argsort(self.rows, kind="stable")
         return order.take(np.searchsorted(self.rows, panel.rows, sorter=order), mode="clip")
 
-    def cut(self, panel: Panel, series: Ints, cuts: Ints, fitted: Ints, future: Future) -> Windows:
+    def cut(
+        self, panel: Panel, series: Ints, cuts: Ints, fitted: Ints, future: Future
+    ) -> ScaledWindows:
         """One window for each of `series`, ending before place `cuts`; `fitted` is of `places`."""
         places = cuts[:, None] + np.arange(-self.reach, 0)
         cells = panel.offsets[series, None] + np.maximum(places, 0)
@@ -109,7 +111,7 @@ class Cutter:
         self.covariates.add_static(view, panel, series)
         self.covariates.add_calendar(view, last, future.stamps)
         empty, signed = ~observed.any(axis=1), values.min(axis=1) < 0
-        return Windows(_stack(view), view.level, view.unit, view.weight, empty, signed, roots)
+        return ScaledWindows(_stack(view), view.level, view.unit, view.weight, empty, signed, roots)
 
     def _without_gaps(self, values: Floats, inside: Bools) -> tuple[Floats, Singles]:
         """Gaps filled from the past. Before the first value, that value, and `inside` is 0."""

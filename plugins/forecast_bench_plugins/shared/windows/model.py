@@ -9,17 +9,21 @@ from typing import Any, Protocol
 import numpy as np
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
-from forecast_bench_plugins.windowing.anchor import Anchor
-from forecast_bench_plugins.windowing.calibration import Calibration
-from forecast_bench_plugins.windowing.cutter import Cutter
-from forecast_bench_plugins.windowing.inputs import Examples, Inputs, Singles, Standardiser
-from forecast_bench_plugins.windowing.sampling import draw_pool, refuse_if_short, shortest_length
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.windows.base_forecast import BaseForecast
+from forecast_bench_plugins.shared.windows.calibration import Calibration
+from forecast_bench_plugins.shared.windows.cutter import Cutter
+from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles, Standardiser
+from forecast_bench_plugins.shared.windows.sampling import (
+    draw_sample,
+    refuse_if_short,
+    shortest_length,
+)
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 _MOST_CHECKED_CELLS = 50_000
 
 
-class Corrector(Protocol):
+class Regressor(Protocol):
     def __call__(self, inputs: Inputs) -> Singles:
         """[window, output, horizon], as in `objective.OUTPUTS`."""
 
@@ -28,13 +32,13 @@ class Corrector(Protocol):
 class Learnt:
     """What a learner hands back."""
 
-    corrector: Corrector
+    regressor: Regressor
     unseen: Singles | None  # outputs on the validation windows, from before it trained on them
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Course:
+class TrainingData:
     """The examples of one fit: `training` stops where `validation` starts; `complete` has both."""
 
     def __init__(self, history: Panel, spec: Spec, settings: WindowSettings, joint: bool = False):
@@ -44,16 +48,16 @@ class Course:
         self.rng = np.random.default_rng(spec.seed)
         self.cutter = Cutter.plan(history, spec, settings)
         self.floored = not (history.values < 0).any()
-        pool = draw_pool(history, self.cutter, joint, self.rng)
+        pool = draw_sample(history, self.cutter, joint, self.rng)
         self.group = pool.group
         self.standardiser = None
-        if self.cutter.guided:
+        if self.cutter.based:
             self.standardiser = Standardiser.measure(pool.inputs, pool.target_size)
             self.standardiser.apply(pool.inputs)
 
-        def anchor_for(weights: Singles) -> Anchor:
-            usable = self.cutter.guided and weights.any()
-            return Anchor.fit(pool, weights) if usable else Anchor.none(pool)
+        def anchor_for(weights: Singles) -> BaseForecast:
+            usable = self.cutter.based and weights.any()
+            return BaseForecast.fit(pool, weights) if usable else BaseForecast.none(pool)
 
         self.anchor = anchor_for(pool.weights)
         self.complete = self.training = self.anchor.examples(pool, pool.weights)
@@ -81,8 +85,8 @@ class Course:
         examples, outputs = self.validation, learnt.unseen
         if examples is None or outputs is None:
             examples = self._sample(self.complete)
-            outputs = learnt.corrector(examples.inputs)
-        calibration = Calibration.measure(outputs, examples, self.spec.levels, self.cutter.guided)
+            outputs = learnt.regressor(examples.inputs)
+        calibration = Calibration.measure(outputs, examples, self.spec.levels, self.cutter.based)
         details = {
             **learnt.details,
             "lags": self.cutter.lags,
@@ -94,7 +98,7 @@ class Course:
             self.cutter,
             self.standardiser,
             self.anchor,
-            learnt.corrector,
+            learnt.regressor,
             calibration,
             self.group,
             self.floored,
@@ -106,8 +110,8 @@ class Course:
 class WindowForecaster:
     cutter: Cutter
     standardiser: Standardiser | None
-    anchor: Anchor
-    corrector: Corrector
+    anchor: BaseForecast
+    regressor: Regressor
     calibration: Calibration
     group: int
     floored: bool  # the history was never negative, so neither is a forecast
@@ -138,7 +142,7 @@ class WindowForecaster:
         centres = self.anchor.forecast(windows.inputs.ahead) * windows.unit[..., None]
         centres += windows.level[..., None]
         band = windows.unit * self.anchor.band
-        correction, offsets = self.calibration.apply(self.corrector(windows.inputs))
+        correction, offsets = self.calibration.apply(self.regressor(windows.inputs))
         mean, quantiles = windows.roots.undo(
             centres[..., 1] + band * correction,
             centres[..., :1] + band[..., None] * offsets,

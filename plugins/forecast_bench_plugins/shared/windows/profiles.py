@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecast_bench_plugins.windowing.inputs import Singles, ratio
+from forecast_bench_plugins.shared.windows.inputs import Singles, ratio
 
 _MOST_CYCLES = 16
 
 
-class Profile(NamedTuple):
+class SeasonalShape(NamedTuple):
     shape: Singles  # [window, phase], at the size of the last cycle; phase 0 is the next step
     strength: Singles  # [window, 1], the share of `shape` that is not noise
     inside: Singles  # [window, time], the trusted pattern over the window itself
 
 
-def seasonal_profile(values: Singles, inside: Singles, season: int, zero: Singles) -> Profile:
+def seasonal_profile(values: Singles, inside: Singles, season: int, zero: Singles) -> SeasonalShape:
     """Average the complete cycles of `values` [window, time], the latest counting most.
 
     `inside` is 1 from a series' start on. `zero` [window, 1] is where the true zero lies, for a
@@ -43,7 +43,7 @@ def seasonal_profile(values: Singles, inside: Singles, season: int, zero: Single
     earlier = -(-width // season) - cycles
     growth = np.pad(growth, ((0, 0), (earlier, 0)), mode="edge")
     pattern = growth[..., None] * (strength * shape)[:, None]
-    return Profile(shape, strength, pattern.reshape(count, -1)[:, -width:])
+    return SeasonalShape(shape, strength, pattern.reshape(count, -1)[:, -width:])
 
 
 def _growth(means: Singles, zero: Singles) -> Singles:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats, Future, Ints, Panel
-from forecast_bench_plugins.windowing.guides import View
-from forecast_bench_plugins.windowing.inputs import Tensor, ratio
+from forecast_bench_plugins.shared.windows.features import View
+from forecast_bench_plugins.shared.windows.inputs import Tensor, ratio
 
 _FLAG_UNIT = 0.3  # the standard deviation of a flag that is raised one time in ten
 _DAY = 86_400.0

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from forecast_bench_plugins.windowing.inputs import Singles, ratio
+from forecast_bench_plugins.shared.windows.inputs import Singles, ratio
 
 
 def _fading(width: int, span: float) -> Singles:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Floats
-from forecast_bench_plugins.windowing.inputs import Examples, Singles, ratio
-from forecast_bench_plugins.windowing.objective import width
+from forecast_bench_plugins.shared.networks.objective import width
+from forecast_bench_plugins.shared.windows.inputs import Examples, Singles, ratio
 
 _TRUSTS = np.arange(1, 11) / 10
 _USUAL_TRUST = 0.3

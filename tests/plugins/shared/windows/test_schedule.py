@@ -5,23 +5,23 @@ import pytest
 from sklearn.metrics import mean_pinball_loss
 
 from forecast_bench import Panel, Spec
-from forecast_bench_plugins.windowing.model import Course
-from forecast_bench_plugins.windowing.objective import Adam, step_losses, width
-from forecast_bench_plugins.windowing.schedule import Effort, Progress, Schedule
-from forecast_bench_plugins.windowing.settings import WindowSettings
+from forecast_bench_plugins.shared.networks.objective import Adam, step_losses, width
+from forecast_bench_plugins.shared.networks.schedule import Effort, Progress, Schedule
+from forecast_bench_plugins.shared.windows.model import TrainingData
+from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 
 def schedule_of(steps, batch=8, shuffle=True, **settings):
     panel = Panel.from_series([np.random.default_rng(0).normal(size=90)])
-    course = Course(panel, Spec(1), WindowSettings(lags=1, scaler="minmax", **settings))
-    return Schedule(course, Effort(steps, batch, 0.01, 0, shuffle), np.zeros(1), "mse")
+    data = TrainingData(panel, Spec(1), WindowSettings(lags=1, scaler="minmax", **settings))
+    return Schedule(data, Effort(steps, batch, 0.01, 0, shuffle), np.zeros(1), "mse")
 
 
 def lessons_of(schedule, errors=None):
     """The one weight counts the lessons, and `errors` is how far off each one's outputs are."""
 
     def outputs(weights, inputs):
-        return schedule.course.validation.targets[:, None, :, 1] + errors[int(weights[0]) - 1]
+        return schedule.data.validation.targets[:, None, :, 1] + errors[int(weights[0]) - 1]
 
     while not schedule.finished:
         yield (lesson := schedule.next_lesson())
@@ -67,6 +67,6 @@ def test_training_returns_to_its_best_weights_and_settles_on_all_windows():
     lessons = list(lessons_of(schedule, errors=[3, 1, 2, 2, 2, 0]))
     assert schedule.curves["validation"] == pytest.approx([9, 1, 4, 4, 4])
     assert [lesson.state.weights[0] for lesson in lessons] == [0, 1, 2, 3, 4, 2, 3]
-    complete = [lesson.examples is schedule.course.complete for lesson in lessons]
+    complete = [lesson.examples is schedule.data.complete for lesson in lessons]
     assert complete == [False] * 5 + [True] * 2
     assert lessons[-1].rates[-1] < lessons[4].rates[-1] / 4

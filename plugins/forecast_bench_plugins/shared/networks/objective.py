@@ -6,7 +6,7 @@
 from types import ModuleType
 from typing import NamedTuple
 
-from forecast_bench_plugins.windowing.inputs import Tensor
+from forecast_bench_plugins.shared.windows.inputs import Tensor
 
 OUTPUTS = {"quantile": 4, "mae": 1, "mse": 1}
 """Numbers for each step. The four are the median, the way down to the 10% quantile and up to the

@@ -1,0 +1,1 @@
+"""Code that several plugins use. It registers nothing, and imports no plugin."""

@@ -1,0 +1,1 @@
+"""What the Keras and PyTorch networks share: parameters, loss, optimiser and schedule."""
