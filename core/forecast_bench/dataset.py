@@ -19,6 +19,7 @@ class Windows:
     test_start: str | None = None  # the first scored stamp
     end: str | None = None  # the last stamp used
     refit: int | None = None  # fit again every so many windows
+    gap: int | None = None  # steps between an origin and the first one that is scored
 
 
 @dataclass(frozen=True, eq=False)

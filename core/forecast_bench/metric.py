@@ -20,12 +20,13 @@ class Truth:
     panel: Panel
     origins: Ints  # [series, window], how many values precede each origin
     spec: Spec
+    gap: int = 0  # so many first steps of the horizon are not wanted
 
     @cached_property
     def actual(self) -> Floats:
         """[series, window, horizon]; NaN at gaps, and wherever a series has no history yet."""
         actual = self.panel.window(self.origins, self.spec.horizon)
-        actual[self.origins == 0] = np.nan
+        actual[self.origins == 0] = actual[..., : self.gap] = np.nan
         return actual
 
     @cached_property

@@ -50,6 +50,7 @@ class ModelRecord(Record):
     covariates: tuple[Literal["past", "known", "static"], ...] = ()  # it is given no others
     gaps: bool = False  # it wants NaN at gaps; otherwise they are filled from the past
     any_rows: bool = False  # `predict` takes any of the fitted series, by `Panel.rows`, repeats too
+    new_series: bool = False  # so it does series that were not fitted; a saved model needs no refit
     seeded: bool = True  # its forecasts depend on the seed
     uncertainty: str = "conformal"  # the estimator to use unless the user names one
     framework: str | None = None  # models of different frameworks never share a process
@@ -105,6 +106,7 @@ class StepRecord(Record):
     """The implementation is a `Step` class. The name is its keyword, which any model takes."""
 
     default: Any = None  # the keyword's value unless one is given; None and False turn a step off
+    explains: bool = False  # what it restores is an effect, with a part of its own in `--explain`
     order: int = 50  # a lower one changes a history sooner, and restores a forecast later
 
     def validate(self) -> None:

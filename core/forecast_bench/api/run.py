@@ -30,6 +30,7 @@ def run(
     windows: int | None = None,
     step: int | None = None,
     refit: int | None = None,
+    gap: int | None = None,
     test_size: float | None = None,
     test_start: object = None,
     end: object = None,
@@ -60,7 +61,7 @@ def run(
     call = python_call(run, locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
     pinned = [None if date is None else str(date) for date in (test_start, end)]
-    asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit)
+    asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit, gap)
     selection = Selection()
     try:
         keywords, reading = selection.step_keywords(with_, reading)
@@ -127,8 +128,10 @@ def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
 
     reading = read_data(data, options)
     task = Task.of(reading.name, reading.dataset, asked)
-    spacing = "" if task.step == task.horizon else f", {task.step} steps apart"
-    placed = f"horizon {task.horizon}, {task.windows} window{'s' * (task.windows > 1)}{spacing}"
+    horizon = task.horizon - task.gap
+    spacing = "" if task.step == horizon else f", {task.step} steps apart"
+    spacing += f", after a gap of {task.gap}" * bool(task.gap)
+    placed = f"horizon {horizon}, {task.windows} window{'s' * (task.windows > 1)}{spacing}"
     notices.info("%s; %s.", reading.summary.rstrip("."), placed)
     if task.seasons != reading.dataset.seasons:
         seen = (

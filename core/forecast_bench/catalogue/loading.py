@@ -51,6 +51,7 @@ def _with_windows(dataset: Dataset, entry: Entry) -> Dataset:
         test_start=entry.test_start,
         end=entry.test_end,
         refit=entry.refit,
+        gap=entry.gap,
     )
     given = {key: value for key, value in asdict(declared).items() if value is not None}
     return replace(dataset, windows=replace(dataset.windows, **given))

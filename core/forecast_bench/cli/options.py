@@ -59,6 +59,9 @@ Uncertainty = Annotated[
     str | None,
     flag(None, "--uncertainty", "NAME", "How intervals are made; see `list uncertainty`."),
 ]
+Gap = Annotated[
+    int | None, _task("--gap", "STEPS", "Between the origin and the first step wanted.")
+]
 StoreFolder = Annotated[
     Path | None, flag(None, "--store", "DIR", "Where forecasts are kept (./.forecast-bench).")
 ]
@@ -67,6 +70,7 @@ StoreFolder = Annotated[
 @dataclass
 class TaskFlags:
     horizon: Annotated[int | None, _task("--horizon", "STEPS", "How far ahead to forecast.")] = None
+    gap: Gap = None
     windows: Annotated[int | None, _task("--windows", "N", "How many origins.")] = None
     step: Annotated[int | None, _task("--step", "STEPS", "Between origins; the horizon.")] = None
     refit: Annotated[int | None, _task("--refit", "N", "Fit again every N windows.")] = None

@@ -127,7 +127,7 @@ class Plan:
     @cached_property
     def _key(self) -> str:
         code = (core_fingerprint(*FINISHING_CODE), self.selection.key_of(self._estimator))
-        return key_of(code, self._config.identity, self._sources)
+        return key_of(code, self._config.identity, self._sources, self.task.gap)
 
     def _stored(self) -> Cell | None:
         key, cell = (

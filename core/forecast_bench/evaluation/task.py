@@ -47,6 +47,7 @@ class Task:
     about: About = field(default_factory=About)
     steps: Mapping[str, Any] = field(default_factory=dict)  # keywords, for all but the baselines
     plain: bool = False  # no steps but those
+    gap: int = 0  # so many first steps of `horizon` are forecast and not scored
 
     @classmethod
     def of(
@@ -76,6 +77,7 @@ class Task:
             dataset.timezone,
             about or About(),
             dataset.steps,
+            gap=wanted.gap or 0,
         )
         if dataset.seasons_inferred:  # from all the values, the scored ones among them
             return replace(task, seasons=find_seasons(task.first_history()))
@@ -106,7 +108,9 @@ class Task:
 
     @property
     def dataset(self) -> Dataset:
-        windows = Windows(self.horizon, self.windows, self.step, refit=self.refit)
+        windows = Windows(
+            self.horizon - self.gap, self.windows, self.step, refit=self.refit, gap=self.gap
+        )
         return Dataset(self.panel, self.seasons, windows, self.keys, self.timezone)
 
     @cached_property
@@ -122,14 +126,14 @@ class Task:
     def key(self) -> str:
         steps = [sorted(self.steps.items()), self.plain] if self.steps or self.plain else []
         shown = (self.name, self.refit, self.timezone, tuple(self.keys))
-        return key_of(self.question_key, *shown, *steps)
+        return key_of(self.question_key, *shown, *steps, *[self.gap] * bool(self.gap))
 
     @cached_property
     def validation(self) -> Task:
         """The task of the validation forecasts, which ends at this one's first origin."""
         placed = place_validation(self.panel, self.origins[:, 0], self.horizon)
         return replace(
-            self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None
+            self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None, gap=0
         )
 
     def spec(self, seed: int = 0, device: str = "auto") -> Spec:
@@ -162,4 +166,4 @@ class Task:
         return self.panel if whole else self.panel.take(np.arange(rows.start, rows.stop))
 
     def truth(self, rows: range) -> Truth:
-        return Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec())
+        return Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec(), self.gap)

@@ -53,6 +53,7 @@ def _check(asked: Windows) -> None:
             raise InputError(f"--{name} must be a whole number of at least 1, not {value}.")
         if value is not None and value > MAX_STEPS:
             raise InputError(f"--{name} is over the limit of {MAX_STEPS:,}.")
+    check_gap(asked.gap)
     if asked.test_size is not None:
         if not (
             0 < asked.test_size < 1
@@ -61,6 +62,11 @@ def _check(asked: Windows) -> None:
             raise InputError("--test-size must be a fraction below 1 or a whole number of steps.")
         if asked.windows or asked.test_start:
             raise InputError("--test-size cannot be combined with --windows or --test-start.")
+
+
+def check_gap(gap: object) -> None:
+    if gap is not None and not (isinstance(gap, int | np.integer) and 0 <= gap <= MAX_STEPS):
+        raise InputError(f"--gap must be a whole number of steps, from 0, not {gap}.")
 
 
 def place(dataset: Dataset, wanted: Windows) -> Placement:
@@ -88,6 +94,7 @@ def place(dataset: Dataset, wanted: Windows) -> Placement:
     else:
         count, step = _default_windows(panel, dataset.seasons[0], length, horizon, wanted.step)
     common_time = panel.dated or wanted.test_start is not None
+    horizon += wanted.gap or 0  # the same steps are scored, from earlier origins
     _check_size(panel, horizon, count, step, common_time)
     steps_back = horizon + step * np.arange(count)[::-1]
     origins = origins_back(panel, steps_back, common_time)

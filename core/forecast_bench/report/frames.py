@@ -21,10 +21,15 @@ def scores(evaluation: Evaluation) -> pd.DataFrame:
         found = evaluation.scores.get((cell.dataset, cell.model, cell.seed))
         costs = ("uncertainty", "seconds", "wall_seconds", "fallbacks")
         row = {name: getattr(cell, name) for name in ("dataset", "model", "seed", "status")}
-        row |= {"horizon": task.horizon, "windows": task.windows, "season": task.seasons[0]}
+        row |= {
+            "horizon": task.horizon - task.gap,
+            "windows": task.windows,
+            "season": task.seasons[0],
+        }
         row |= {name: getattr(cell, name) for name in costs}
         values = found.values if found else unscored
-        rows.append(row | {name + "_metric" * (name in row): values[name] for name in values})
+        row |= {name + "_metric" * (name in (*row, "steps")): values[name] for name in values}
+        rows.append(row | {"steps": cell.steps})
     return pd.DataFrame(rows)
 
 

@@ -72,6 +72,7 @@ def forecast_columns(task: Task, rows: range, found: Forecasts) -> tuple[Ints, d
     panel, origins = task.panel, task.origins[rows.start : rows.stop, :, None]
     lengths = panel.lengths[rows.start : rows.stop, None, None]
     within = (origins > 0) & (origins + np.arange(task.horizon) < lengths)
+    within[..., : task.gap] = False
     series, window, step = np.nonzero(within)
     series = series + rows.start
     origin = task.origins[series, window]

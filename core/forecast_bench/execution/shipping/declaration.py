@@ -11,7 +11,7 @@ from forecast_bench.records import ModelRecord
 
 _TAGS: dict[str, type] = {
     **{"scope": str, "uncertainty": str, "chunk_size": int},
-    **dict.fromkeys(("gaps", "any_rows", "seeded"), bool),
+    **dict.fromkeys(("gaps", "any_rows", "new_series", "seeded"), bool),
     **dict.fromkeys(("covariates", "may_have_seen"), tuple),
 }
 

@@ -41,6 +41,7 @@ def on_dataset(board: Board, name: str) -> Iterator[str]:
     grid, task = board.grid, board.evaluation.tasks[name]
     row, baseline = grid.datasets.index(name), board.evaluation.baseline
     metric = grid.metrics[row]
+    yield from _on_steps(grid, name)
     if task.panel.mostly_zero and not board.evaluation.scorer.asked:
         yield (
             f"{name} is mostly zeros, so it is ranked by {metric}: on {DEFAULT_METRIC}, "
@@ -65,6 +66,19 @@ def on_dataset(board: Board, name: str) -> Iterator[str]:
     for model in grid.models:
         for scores in grid.scored(name, model)[:1]:
             yield from _on_means(f"The forecast column (the mean) of {model} on {name}", scores)
+
+
+def _on_steps(grid: Grid, name: str) -> Iterator[str]:
+    """What most models were given, and then how it differed for others."""
+    if grid.evaluation.tasks[name].plain:
+        yield f"{name} was run with --plain: models got only the steps that were named."
+    models: dict[str, list[str]] = {}
+    for model in grid.models:
+        for cell in grid.cells(name, model)[:1]:
+            models.setdefault(cell.steps, []).append(model)
+    models.pop("", None)
+    for place, steps in enumerate(sorted(models, key=lambda steps: -len(models[steps]))):
+        yield f"Steps on {name}{f' for {listing(models[steps])}' if place else ''}: {steps}."
 
 
 def _on_series(grid: Grid, name: str, best: str) -> Iterator[str]:

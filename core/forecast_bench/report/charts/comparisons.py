@@ -123,8 +123,8 @@ def steps_chart(chosen: str = "") -> Chart:
 
 def steps_rows(grid: Grid, dataset: str) -> list[Row]:
     """A long horizon is pooled into runs of steps."""
-    row, horizon = grid.datasets.index(dataset), grid.evaluation.tasks[dataset].horizon
-    starts = np.arange(0, horizon, math.ceil(horizon / MOST_POINTS))
+    row, task = grid.datasets.index(dataset), grid.evaluation.tasks[dataset]
+    starts = np.arange(task.gap, task.horizon, math.ceil(task.horizon / MOST_POINTS))
     rows = []
     for model, ratio in zip(grid.models, grid.ratios[row], strict=True):
         if seeds := grid.scored(dataset, model):

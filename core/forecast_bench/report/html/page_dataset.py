@@ -86,8 +86,9 @@ def dataset_text(board: Board, name: str) -> DatasetText:
     task = board.evaluation.tasks[name]
     (facts, forecastability), about = _description(board.evaluation.store, task), task.about
     credits = {"Source": about.source, "Credit": about.credit, "Licence": about.licence}
-    setting = f"{counted(task.horizon, 'step')} ahead, {counted(task.windows, 'window')}"
-    setting += f", {counted(task.step, 'step')} apart" * (task.step != task.horizon)
+    setting = f"{task.gap + 1} to " * bool(task.gap)
+    setting += f"{counted(task.horizon, 'step')} ahead, {counted(task.windows, 'window')}"
+    setting += f", {counted(task.step, 'step')} apart" * (task.step != task.horizon - task.gap)
     setting += f", fitted again every {counted(task.refit, 'window')}" if task.refit else ""
     return DatasetText(
         ". ".join(filter(None, [about.summary.rstrip("."), f"Scored {setting}."])),
@@ -187,6 +188,7 @@ def _fit_facts(fit: FitInfo, scores: Scores) -> Iterator[Fact]:
 
 
 def _cell_facts(cell: Cell) -> Iterator[Fact]:
+    yield "Steps", cell.steps or "none changed anything"
     yield "Intervals", cell.uncertainty
     yield "CPU time", phrases.duration(cell.seconds)
     yield "Fallbacks", counted(cell.fallbacks, "series") if cell.fallbacks else "none"
