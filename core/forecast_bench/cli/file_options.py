@@ -42,6 +42,10 @@ class FileFlags:
     missing: Annotated[str | None, _flag("--missing", "gap|zero", "What an absent row means.")] = (
         None
     )
+    na_values: Annotated[
+        list[str] | None,
+        _flag("--na-values", "CODE", "A number that means no value. Repeatable; or 'none'."),
+    ] = None
     aggregate: Annotated[
         str | None, _flag("--aggregate", "sum|mean|last", "How to merge rows of one period.")
     ] = None

@@ -75,6 +75,9 @@ def _known(reading: Reading, horizon: int) -> Floats | float:
 
 def user_stamps(reading: Reading, dataset: Dataset, series: Ints, ticks: Ints) -> Column:
     """The ticks of those series as the user writes them."""
+    if reading.clock.fiscal:
+        labels = pd.Index([reading.clock.text(tick) for tick in range(len(dataset.panel.clock))])
+        return pd.Series(pd.Categorical.from_codes(ticks, labels, ordered=True))
     stamps = dataset.panel.clock[ticks]
     if reading.shifts is not None:
         stamps = stamps + reading.shifts[series].astype("timedelta64[us]")

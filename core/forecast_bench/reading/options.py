@@ -37,6 +37,7 @@ class ReadOptions:
     past: Names = None
     static: Names = None
     missing: Missing | None = None
+    na_values: Names = None  # codes for a missing value, such as "-9999"; or "none"
     aggregate: Aggregate | None = None
     layout: Layout | None = None
     date_order: DateOrder | None = None
@@ -80,4 +81,4 @@ class ReadOptions:
 def as_names(names: Names) -> tuple[str, ...]:
     if names is None:
         return ()
-    return (str(names),) if isinstance(names, str | int) else tuple(map(str, names))
+    return (str(names),) if isinstance(names, str | int | float) else tuple(map(str, names))

@@ -1,16 +1,18 @@
 """The one reader: files, standard input and pandas objects to a dataset."""
 
+import io
 import os
 import re
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from charset_normalizer import is_binary
 
 from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons
 from forecast_bench.arrays import Ints
@@ -19,21 +21,23 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.panel import Panel
 from forecast_bench.reading.formats.delimited import read_delimited
 from forecast_bench.reading.formats.frames import foreign_table, frame_table, read_parquet
-from forecast_bench.reading.formats.sources import File, decode, load_file
+from forecast_bench.reading.formats.sources import decode, load_file
 from forecast_bench.reading.formats.tsf import read_tsf
-from forecast_bench.reading.formats.workbooks import WORKBOOK_MARKS, read_workbook
 from forecast_bench.reading.layout import covariates
+from forecast_bench.reading.layout.codes import without_codes
 from forecast_bench.reading.layout.grid import lay_out
 from forecast_bench.reading.layout.layouts import observe
 from forecast_bench.reading.layout.observations import Observations, merge
 from forecast_bench.reading.layout.ticks import in_zone, place
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.paths import expanded
-from forecast_bench.reading.table import DATES, Column, RawTable
+from forecast_bench.reading.table import DATES, Column
+from forecast_bench.timeindex.calendars import DAY
 from forecast_bench.timeindex.clock import Clock
 from forecast_bench.wording import counted, listed, quoted
 
 Source: TypeAlias = Any  # a path, several paths, or a frame or series of pandas, Polars or Arrow
+_UNREAD = (".json", ".jsonl", ".xml", ".html", ".pdf")
 # HTML is often named .xls, and piped JSON has no name at all.
 _MARKUP = rb'(?i)\W{0,9}<(\?xml|!doctype|html|table)|[\s\[]*\{\s*"|\s*\[\s*\['
 
@@ -48,6 +52,7 @@ class Reading:
     clock: Clock
     shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
     ahead: covariates.Ahead | None
+    options: ReadOptions  # with what was inferred, to read a later file in the same way
     library: str | None  # of the frame that was read, unless it was pandas
     days: bool  # that frame's times were dates with no time of day
 
@@ -76,11 +81,14 @@ def read_data(
         table, library = (frame_table(source), None) if is_pandas else foreign_table(source)
         name, rows = "data", observe(table, options)
         days = any(column.dtype == DATES for column in table.columns.values())
+    rows = without_codes(rows)
     if options.timezone is not None:
         rows = in_zone(rows, options.timezone)
     observed = ~np.isnan(rows.values)
     if not observed.any():
-        raise InputError(f"{rows.source}: the target has no values; name another with --target.")
+        raise InputError(
+            f"{rows.about('target')}: the target has no values; name another with --target."
+        )
     placement = place(rows, observed, options)
     grid, values = lay_out(rows, observed, placement, options)
     kept = np.flatnonzero(grid.lengths)
@@ -122,6 +130,7 @@ def read_data(
         clock,
         None if placement.shifts is None else placement.shifts[kept],
         covariates.rows_ahead(rows, placement.ticks, grid, known, merging),
+        _settled(rows, clock, panel),
         library,
         days and clock.has_dates and not clock.zone,
     )
@@ -142,25 +151,42 @@ def _read_files(paths: Sequence[str], options: ReadOptions) -> tuple[str, Observ
 
 def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
     file = load_file(path)
-    stem = Path(file.name).stem
-    if file.suffix == ".tsf" or b"\n@data" in file.content[:20_000]:
-        return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
-    table = _file_table(file, options)
+    source, stem, suffix = file.source, file.name.stem, file.name.suffix.lower()
+    # Piped input has no name to go by, and text is often named .xls.
+    binary = suffix in ("", ".xls", ".xlsx") and is_binary(file.content, enable_fallback=True)
+    if zipfile.is_zipfile(io.BytesIO(file.content)) or (binary and suffix):
+        from forecast_bench.reading.formats.workbooks import read_workbook
+
+        table = read_workbook(file, options.sheet)
+    elif suffix in (".parquet", ".parq", ".pq") or binary:
+        table = read_parquet(file)
+    elif suffix in _UNREAD or re.match(_MARKUP, file.content):
+        raise InputError(f"{source} is not CSV, Excel, Parquet or .tsf; save it as one.")
+    else:
+        text, notes = decode(file, options.encoding)
+        if suffix == ".tsf" or b"\n@data" in text[:20_000]:
+            return stem, read_tsf(text.decode(), source, options)
+        try:
+            table = read_delimited(text, source, options)
+        except pa.ArrowInvalid:
+            raise InputError(f"{source}: a row never ends; close its quotation mark.") from None
+        table = replace(table, notes=(*notes, *table.notes))
+        del text
     del file  # as large as the table
     return stem, observe(table, options)
 
 
-def _file_table(file: File, options: ReadOptions) -> RawTable:
-    if file.content.startswith(b"PAR1"):
-        return read_parquet(file)
-    if file.content.startswith(WORKBOOK_MARKS):
-        return read_workbook(file, options.sheet)
-    markup = re.match(_MARKUP, file.content)
-    if markup or file.suffix in (".json", ".jsonl", ".xml", ".html", ".pdf", ".parquet"):
-        raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
-    text, notes = decode(file, options.encoding)
-    table = read_delimited(text, file.source, options.separator)
-    return replace(table, notes=(*notes, *table.notes))
+def _settled(rows: Observations, clock: Clock, panel: Panel) -> ReadOptions:
+    """The separator and the encoding are left open, since each file shows its own."""
+    given = rows.options
+    # A step of days would put a clock that follows UTC on local time.
+    in_utc = clock.zone and not clock.zone.on_wall and np.ptp(clock.moments(np.arange(2))) >= DAY
+    return replace(
+        given,
+        freq=given.freq or (None if rows.freq or in_utc else clock.calendar.alias),
+        timezone=rows.times.zone,
+        missing=given.missing or ("gap" if np.isnan(panel.values).any() else None),
+    )
 
 
 def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]:

@@ -18,12 +18,12 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(plain(text).split())
 
 
-YEAR = _words("year yr fy jahr année año anno jaar år rok год 年")
+YEAR = _words("year yr yyyy fy jahr année año anno jaar år rok год 年")
 QUARTER = _words("quarter qtr quartal kwartaal kvartal trimestre trim 季度")
 MONTH = _words("month mnth mth mo monat mois mes mese maand månad måned 月")
 WEEK = _words("week wk woche kw cw semaine semana settimana vecka uke uge")
 DAY = _words("day dy tag jour día giorno dag 日")
-HOUR = _words("hour hr stunde heure hora uur")
+HOUR = _words("hour hr hh stunde heure hora uur")
 MINUTE = _words("minute")
 CLOCK = HOUR | MINUTE | {"time"}
 DATE = _words("ds date datetime timestamp time datum dato fecha zeit zeitstempel dt epoch ts")
@@ -103,6 +103,12 @@ def is_named(name: str, words: frozenset[str]) -> bool:
     """Whether a name is one of the words, perhaps as 'Fiscal year', 'Week no' or 'Hour ending'."""
     after = r" (no|nr|num|number|name|ending|beginning|of (?!(the )?week).+)$"
     return re.sub(rf"^(fiscal|financial|calendar|iso) |{after}", "", plain(name)) in words
+
+
+def is_only_time(name: str) -> bool:
+    """Whether a name has no other words than 'Date + hour (YYYYMMDDHH)' or 'Nth day' have."""
+    words = set(plain(name.partition("(")[0]).split())
+    return bool(words & TIME) and words <= TIME | {"nth", "iso", "of", "and", "minute", "index"}
 
 
 def is_key(name: str) -> bool:

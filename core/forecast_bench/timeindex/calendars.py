@@ -18,6 +18,7 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 MONDAY = 4 * DAY  # the first of 1970
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+PLACES = ("last", "first", "second", "third", "fourth")
 
 _UNITS = (
     (WEEK, "weekly", "weeks"),
@@ -74,6 +75,17 @@ class Steps:
     def beginnings(self, numbers: Ints) -> Ints:
         return self.moments(numbers) - self.lead
 
+    @property
+    def alias(self) -> str:
+        """As `--freq` takes it."""
+        if self.unit != "time":
+            return str(self.step)
+        if self.step == DAY and self.slots is not None:
+            days = sorted(weekday(self.origin + self.slots * DAY).tolist())
+            return "B" if days == [0, 1, 2, 3, 4] else ",".join(WEEKDAYS[day][:3] for day in days)
+        size, _, plural = next(unit for unit in _UNITS if self.step % unit[0] == 0)
+        return f"{self.step // size} {plural}"
+
     def __str__(self) -> str:
         if self.unit != "time":
             single = "yearly" if self.unit == "years" else "numbered steps"
@@ -86,10 +98,7 @@ class Steps:
             return text
         if self.step != DAY:
             return f"{text}, open {len(self.slots) * self.step / HOUR:.4g} hours a week"
-        days = sorted(weekday(self.origin + self.slots * DAY).tolist())
-        if days == [0, 1, 2, 3, 4]:
-            return "on weekdays"
-        return "on " + ", ".join(WEEKDAYS[day][:3] for day in days)
+        return "on weekdays" if self.alias == "B" else f"on {self.alias.replace(',', ', ')}"
 
 
 @dataclass(frozen=True)
@@ -109,14 +118,15 @@ def day_anchor(day: int) -> MonthDay:
     return MonthDay({1: "the first day", 31: "the last day"}.get(day, f"day {day}"), days)
 
 
-def weekday_anchor(name: str, place: int, mask: str) -> MonthDay:
-    """Among the weekdays in `mask`, the one at `place` in the month; -1 is the last."""
+def weekday_anchor(which: str, day: str) -> MonthDay:
+    """Such as the "third" "Friday", or the "last" "weekday"."""
+    place, mask = PLACES.index(which) - 1, "1111100" if day == "weekday" else day[:3]
 
     def days(months: Ints) -> Ints:
         first: Stamps = (months + (place < 0)).view("datetime64[M]").astype("datetime64[D]")
         return np.busday_offset(first, place, "forward", mask).view(np.int64) * DAY
 
-    return MonthDay(name, days)
+    return MonthDay(f"the {which} {day}", days)
 
 
 @dataclass(frozen=True)
@@ -152,6 +162,10 @@ class Months:
         if len(self.anchors) == 1:
             return month_start(self.phase - self.lead + numbers * self.every) - self.slack
         return np.where(numbers % 2, self._middle(numbers // 2), month_start(numbers // 2))
+
+    @property
+    def alias(self) -> str:
+        return "semimonthly" if len(self.anchors) > 1 else f"{self.every} months"
 
     def __str__(self) -> str:
         if len(self.anchors) > 1:

@@ -10,6 +10,7 @@ from forecast_bench.timeindex.calendars import DAY, SECOND, Calendar, Months, St
 from forecast_bench.timeindex.zones import Zone
 from forecast_bench.wording import stamp_text
 
+_FISCAL_PARTS = {2: "H{}", 4: "Q{}", 52: "W{:02}"}
 _LAST_MOMENT = 253_402_300_799 * SECOND  # the end of the year 9999
 
 
@@ -18,6 +19,7 @@ class Clock:
     calendar: Calendar
     numbers: Ints  # [tick], the calendar's periods up to the last with a value
     zone: Zone | None
+    fiscal: int = 0  # periods a year, if the steps count those of fiscal years from the year 0
 
     @property
     def has_dates(self) -> bool:
@@ -40,6 +42,9 @@ class Clock:
 
     def text(self, tick: int | np.integer) -> str:
         moment = self.moments(np.array([tick]))
+        if self.fiscal:
+            year, part = divmod(int(moment[0]), self.fiscal)
+            return f"FY{year} " + _FISCAL_PARTS.get(self.fiscal, "P{:02}").format(part + 1)
         if not self.has_dates:
             return str(moment[0])
         stamp = moment.view("datetime64[us]")

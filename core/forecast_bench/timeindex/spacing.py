@@ -10,6 +10,7 @@ from forecast_bench.timeindex.calendars import (
     HOUR,
     MINUTE,
     MONDAY,
+    PLACES,
     SECOND,
     WEEK,
     WEEKDAYS,
@@ -26,6 +27,8 @@ from forecast_bench.timeindex.calendars import (
 from forecast_bench.timeindex.frequency import Frequency
 
 MONTH = 2_629_746 * SECOND  # on average
+_EDGES = day_anchor(1), day_anchor(31)
+_WEEKDAY_EDGES = weekday_anchor("first", "weekday"), weekday_anchor("last", "weekday")
 _ROUND_STEPS = np.concatenate(
     [
         np.array([10, 20, 50, 100, 200, 250, 500]) * 1000,
@@ -116,7 +119,7 @@ def _fit_months(moments: Ints, every: int) -> Months:
     starts = _hops_midnight(moments) or early.sum() > late.sum()
     slack = 8 * DAY if starts else -8 * DAY
     months = month_of(moments + slack)
-    moved = day_anchor(1 if starts else 31).days(months)
+    moved = _EDGES[not starts].days(months)
     return replace(_anchored_months(moved, every), slack=slack)
 
 
@@ -132,12 +135,8 @@ def _anchored_months(moments: Ints, every: int) -> Months:
     usual = commonest(_day_numbers(moments))
     anchors: list[MonthDay] = [
         *map(day_anchor, (usual, 30, 29, 28)),
-        weekday_anchor("the first weekday", 0, "1111100"),
-        weekday_anchor("the last weekday", -1, "1111100"),
-        *(
-            weekday_anchor(f"the {name} {day}", place, day[:3])
-            for place, name in enumerate(("last", "first", "second", "third", "fourth"), -1)
-        ),
+        *_WEEKDAY_EDGES,
+        *(weekday_anchor(place, day) for place in PLACES),
     ]
     best = max(anchors, key=lambda anchor: int((anchor.days(months) == days).sum()))
     lead = every - 1 if usual > 20 else 0
@@ -247,21 +246,21 @@ def _with_closures(steps: Steps, spacing: Spacing) -> Steps:
 def declared_calendar(spacing: Spacing, frequency: Frequency) -> Calendar:
     """The given step, on the data's own anchor if they have that step already."""
     moments, size = spacing.moments, frequency.size
-    if frequency.unit == "half months":
-        anchors = (15, 31) if frequency.ends else (1, 16)
-        return _half_months(moments) or Months(1, tuple(map(day_anchor, anchors)))
+    if frequency.unit == "months" and frequency.days:
+        return _half_months(moments) or Months(1, tuple(map(day_anchor, frequency.days)))
     if frequency.unit == "months":
         if spacing.share_of_multiples(size * MONTH, 7 * DAY) >= 0.8:
             return _fit_months(moments, size)
-        last = size - 1 if frequency.ends else 0
-        return Months(size, (day_anchor(31 if frequency.ends else 1),), last, last)
+        anchor = (_WEEKDAY_EDGES if frequency.business else _EDGES)[frequency.ends]
+        return Months(size, (anchor,), frequency.phase, (size - 1) * frequency.ends)
     if size % DAY == 0 and spacing.share_of_multiples(size, 3 * HOUR) >= 0.6:
         steps = _whole_days(spacing, size // DAY)
     elif size % DAY and spacing.share_of_multiples(size, size / 10) >= 0.8:
         steps = _nearest(spacing, size)
     else:
         lead = size - DAY if frequency.ends else 0
-        steps = Steps(size, MONDAY + frequency.weekday * DAY, lead)
-    if frequency.unit == "weekdays":
-        return replace(steps, slots=np.flatnonzero(weekday(steps.moments(np.arange(7))) < 5))
+        steps = Steps(size, MONDAY + frequency.phase * DAY, lead)
+    if frequency.days:
+        is_open = np.isin(weekday(steps.moments(np.arange(7))), frequency.days)
+        return replace(steps, slots=np.flatnonzero(is_open))
     return _with_closures(steps, spacing) if size < DAY else steps

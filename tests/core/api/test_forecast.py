@@ -17,7 +17,12 @@ NETWORKS = {"lstm", "ffnn"}
 
 
 def cases():
-    for case in json.loads((CASES / "cases.json").read_text(encoding="utf-8")):
+    listings = CASES / "cases.json", CASES.parent / "hard_cases" / "reading.json"
+    for case in (
+        case | {"path": str(listing.parent / case["file"])}
+        for listing in listings
+        for case in json.loads(listing.read_text(encoding="utf-8"))
+    ):
         unavailable = bool(NETWORKS & set(case["args"])) and not find_spec("keras")
         needs = pytest.mark.skipif(unavailable, reason="needs the keras extra")
         yield pytest.param(case, id=case["file"], marks=needs)
@@ -27,7 +32,7 @@ def run_case(case):
     model = [] if "--model" in case["args"] else ["--model", "naive"]
     words = [
         "forecast",
-        str(CASES / case["file"]),
+        case["path"],
         "--horizon",
         str(case["horizon"]),
         "--jobs",
@@ -43,16 +48,20 @@ def test_files_as_users_bring_them(case):
     if expect["outcome"] == "refusal":
         with pytest.raises(fb.InputError) as caught:
             run_case(case)
-        message = str(caught.value).replace(str(CASES / case["file"]), "").lower()
+        message = str(caught.value).replace(case["path"], "").lower()
         assert all(word in message for word in expect["message_has"])
         return
     table = run_case(case)
     ids = expect["series"] if expect["series"] != 1 else [Path(case["file"]).stem]
+    if isinstance(count := ids, int):
+        ids = table["unique_id"].unique()
+        assert len(ids) == count
     assert table["unique_id"].value_counts().to_dict() == dict.fromkeys(ids, case["horizon"])
     first = table[table["unique_id"] == ids[0]]
     for written, expected in zip(first["ds"].iloc[[0, -1]], ("first_ds", "last_ds"), strict=True):
-        parse = int if isinstance(expect[expected], int) else datetime.fromisoformat
-        assert parse(written) == parse(expect[expected])
+        if expected in expect:
+            parse = int if isinstance(expect[expected], int) else datetime.fromisoformat
+            assert parse(written) == parse(expect[expected])
     if "naive" in expect:
         assert first["forecast"].iloc[0] == pytest.approx(expect["naive"], rel=1e-9)
     assert table["forecast"].between(*expect.get("between", (-1e300, 1e300))).all()

@@ -1,3 +1,4 @@
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import pytest
@@ -363,3 +364,101 @@ def test_months_written_as_days_of_january_are_refused_as_mostly_gaps():
 
 def test_a_year_and_its_day_may_be_one_number():
     assert coming(read(csv(days(100, "2023-11-01", form="%Y%j")))) == stamps("2024-02-09")
+
+
+@pytest.mark.parametrize(
+    "freq",
+    [
+        *["YE-JAN", "YE-JUN", "YS-APR", "YE", "YS", "QS-DEC", "QE-NOV", "QS-FEB", "QE", "QS", "ME"],
+        *["MS", "W-WED", "W-SUN", "A-JUN", "Y-MAR", "Q-JAN", "AS-JUL", "ye-jun", "2 years", "SMS"],
+    ],
+)
+def test_periods_are_summed_as_pandas_sums_them(freq):
+    daily = pd.Series(1.0, pd.date_range("2010-01-10", "2023-09-20"))
+    new = {
+        "A-JUN": "YE-JUN",
+        "Y-MAR": "YE-MAR",
+        "Q-JAN": "QE-JAN",
+        "AS-JUL": "YS-JUL",
+        "2 years": "2YS",
+    }
+    sums = daily.resample(new.get(freq, freq.upper())).sum()
+    reading = read(daily, freq=freq, aggregate="sum")
+    found = pd.Series(values(reading), reading.dataset.panel.clock)
+    assert len(found) >= len(sums) - 2
+    assert found.to_dict() == sums[found.index].to_dict()
+
+
+@pytest.mark.parametrize(
+    ("freq", "actual"),
+    [
+        *[("ms", "ms"), ("L", "ms"), ("250us", "250us"), ("1h30min", "90min"), ("0.5h", "30min")],
+        *[("BM", "BME"), ("BQS", "BQS"), ("WOM-3FRI", "WOM-3FRI"), ("SME", "SME"), ("m", "MS")],
+        *[("half-hourly", "30min"), ("business day", "B"), ("5 mins", "5min"), ("days", "D")],
+        ("Mon,Thu", pd.offsets.CustomBusinessDay(weekmask="Mon Thu")),
+    ],
+)
+def test_an_alias_means_what_it_means_in_pandas(freq, actual):
+    whole = pd.date_range("2020-01-01", periods=21, freq=actual)
+    assert coming(read(pd.Series(1.5, whole[:20]), freq=freq)) == [whole[20]]
+
+
+@pytest.mark.parametrize(
+    "freq", ["0D", "-1D", "ns", "2B", "0MS", "QS-XYZ", "9" * 30 + "D", "MS-JAN"]
+)
+def test_a_step_that_is_none_is_refused(freq):
+    assert "--freq is" in refusal(csv(days(9)), freq=freq)
+
+
+def test_a_part_of_a_year_is_not_summed_even_among_few_years():
+    months = pd.Series(1.0, pd.date_range("2021-01-01", "2023-10-01", freq="MS"))
+    assert values(read(months, freq="Y", aggregate="sum")) == [12, 12]
+
+
+def test_a_zone_from_dateutil_is_kept():
+    whole = pd.date_range("2024-03-20", periods=20, tz=dateutil.tz.gettz("Europe/Berlin"))
+    reading = read(pd.Series(1.5, whole[:8]))
+    assert (reading.dataset.timezone, coming(reading, 12)) == ("Europe/Berlin", list(whole[8:]))
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "a_year", "after"),
+    [
+        ("date", "Q{1} FY{0}", 4, "FY2024 Q2"),
+        ("date", "FY{0}-P{1:02}", 12, "FY2024 P02"),
+        ("date", "FY{0} P{1}", 13, "FY2024 P02"),
+        ("date", "FY{0} W{1}", 52, "FY2024 W02"),
+        ("Fiscal period", "{0}{1:02}", 12, "FY2024 P02"),
+        ("Fiscal quarter", "{0} Q{1}", 4, "FY2024 Q2"),
+        ("Fiscal Year,Fiscal Month", "{0},{1}", 12, "FY2024 P02"),
+        ("Year,Quarter", "FY{0},Q{1}", 4, "FY2024 Q2"),
+    ],
+)
+def test_numbered_fiscal_periods_come_back_as_such(header, form, a_year, after):
+    rows = [
+        form.format(2022 + n // a_year, n % a_year + 1) + f",{n}" for n in range(2 * a_year + 1)
+    ]
+    reading = read("\n".join([f"{header},sales", *rows]))
+    assert (values(reading), coming(reading)) == (list(range(2 * a_year + 1)), [after])
+    assert reading.dataset.panel.clock.dtype.kind == "i"  # so no holidays or days of the month
+
+
+@pytest.mark.parametrize(
+    ("fine", "coarse"),
+    [("D", "W"), ("D", "MS"), ("B", "W-FRI"), ("h", "D"), ("MS", "QS"), ("D", "2D")],
+)
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_series_with_a_longer_step_than_the_rest_is_refused_by_name(fine, coarse, wide):
+    times = pd.date_range("2020-01-01", periods=200, freq=fine)
+    frame = pd.DataFrame({"a": 1.5, "b": 2.5, "c": 3.5}, times.rename("date"))
+    frame["depot"] = pd.Series(70.5, pd.date_range(times[0], times[-1], freq=coarse))
+    frame = frame if wide else frame.melt(ignore_index=False).dropna()
+    assert "series 'depot' has a value only every" in refusal(frame)
+    assert 0 in series(read(frame, missing="zero"))["depot"]
+
+
+def test_a_refusal_about_a_column_names_it():
+    assert "'sold'" in refusal("date,sold\n2024-01-01,\n2024-01-02,\n", target="sold")
+    assert "'when'" in refusal("when,sold\n2024-01-01,1\n")
+    seconds = np.sort(np.random.default_rng(0).choice(10**6, 99, replace=False))
+    assert "'when'" in refusal(csv(pd.to_datetime(seconds, unit="s"), header="when,sold"))

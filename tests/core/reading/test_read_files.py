@@ -78,6 +78,55 @@ def test_a_few_accents_among_figures_come_back_as_typed(name, encoding):
     assert ("--encoding" in reading.summary) == (encoding == "cp1252")
 
 
+@pytest.mark.parametrize("name", ["a→b", "x≥1", "✓", "Ã©", "±½", "北京", "a\u2028b", "😀"])
+@pytest.mark.parametrize("piped", [False, True])
+def test_valid_utf8_is_never_taken_for_another_encoding(name, piped, monkeypatch):
+    text = TABLE.replace("Café", name)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert list(series(read("-" if piped else text))) == [name, "NA"]
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "utf-8-sig",
+        "UTF_8_SIG",
+        "utf8",
+        "latin-1",
+        "ISO-8859-15",
+        "windows-1252",
+        "utf-16",
+        "utf-16le",
+    ],
+)
+def test_an_encoding_may_have_any_of_its_names(encoding):
+    Path("sales.csv").write_text(TABLE, encoding=encoding)
+    assert series(read("sales.csv", encoding=encoding)) == EXPECTED
+    assert "--encoding" in refusal("sales.csv", encoding="no such")
+
+
+@pytest.mark.parametrize("name", ["-", "sales", "sales.xls"])
+@pytest.mark.parametrize("kind", ["utf-8", "utf-16", "cp1252", "workbook", "parquet"])
+def test_content_counts_where_the_name_does_not(name, kind, monkeypatch):
+    if kind == "workbook":
+        content = Path(workbook(Data=[HEAD.split(","), *CELLS])).read_bytes()
+    else:
+        content = FRAME.to_parquet() if kind == "parquet" else TABLE.encode(kind)
+    name = "sales.pq" if (name, kind) == ("sales.xls", "parquet") else name
+    Path(name).write_bytes(content)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert series(read(name)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "typed", ["New\u00a0York", "New York\u00a0", "New\u202fYork", "\u200bNew York"]
+)
+@pytest.mark.parametrize("kind", [str, object, "category"])
+def test_a_space_of_another_kind_makes_no_second_id(typed, kind):
+    frame = pd.DataFrame({"city": ["New York", typed] * 2, "date": days(4), "y": [1, 2, 3, 4]})
+    assert series(read(frame.astype({"city": kind}))) == {"New York": [1, 2, 3, 4]}
+
+
 def test_compressed_text_may_be_piped(monkeypatch):
     piped = io.BytesIO(gzip.compress(TABLE.encode()))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
@@ -113,7 +162,6 @@ def test_compressed_files_are_read_and_measured(suffix, module, monkeypatch):
     path = Path(f"sales.csv{suffix}")
     path.write_bytes(module.compress(TABLE.encode()))
     monkeypatch.setattr(sources, "_BLOCK", 64)
-    monkeypatch.setattr(sources, "_ENOUGH_TO_JUDGE", 100)
     assert (series(read(path)), read(path).name) == (EXPECTED, "sales")
     monkeypatch.setattr(limits, "FILE_BYTES", 500)
     assert "limit" in refusal(path)
@@ -215,6 +263,22 @@ def test_a_workbook_keeps_minutes_and_names_its_own_rows():
     assert coming(read(workbook(Data=rows))) == stamps("2024-01-01 08:20")
     rows[5][1] = "high"
     assert "row 7, column 'load'" in refusal(workbook(Data=rows))
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#N/A"])
+@pytest.mark.parametrize("across", [False, True])
+@pytest.mark.parametrize("place", [0, 4, 8])
+def test_a_workbooks_errors_are_refused_as_in_text(error, across, place):
+    lines = [["shop", *days(9)], ["a", *range(11, 20)]]
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, line in enumerate(lines if across else [["date", *days(9)], lines[1]]):
+            sheet.write_row(number, 0, line) if across else sheet.write_column(0, number, line)
+        sheet.write_formula(*((1, place + 1) if across else (place + 1, 1)), "=1/0", None, error)
+    if error == "#N/A":
+        assert set(values(read("book.xlsx"))) - {None} == set(range(11, 20)) - {11 + place}
+    else:
+        assert f"'{error}' is not a number" in refusal("book.xlsx", missing="zero")
 
 
 def test_stored_numbers_are_never_taken_for_thousands():

@@ -1,8 +1,10 @@
 """Numbers as people write them: marks, units and flags."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from tests.core.reading.reading import csv, days, read, refusal, values
+from tests.core.reading.reading import csv, days, read, refusal, series, values
 
 
 @pytest.mark.parametrize(
@@ -69,3 +71,62 @@ def test_dollars_have_no_decimal_comma():
 def test_flags_and_guards_against_formulas_are_dropped():
     cells = ["3.5 s", "4.5(P)", "n.d.", "unavailable", "'-6.5"]
     assert values(read(csv(days(5), cells))) == [3.5, 4.5, None, None, -6.5]
+
+
+def test_a_value_below_a_limit_is_half_of_it_and_is_told(caplog):
+    cells = ["<1", "4", "< 0.5", ">100", "≤2", "<1"]
+    assert values(read(csv(days(6), cells))) == [0.5, 4, 0.25, 100, 1, 0.5]
+    assert "'sales' has 5 values given only as a limit" in caplog.text
+
+
+def test_a_statistics_offices_flags_may_be_on_values_and_on_gaps():
+    cells = ["1 bdep", ": @C", "2 e@N", ": m", "3#", "5", "---", "4 |C"]
+    assert values(read(csv(days(8), cells))) == [1, None, 2, None, 3, 5, None, 4]
+    assert "row 2" in refusal(csv(days(3), ["5 m", "6", "7"]))
+
+
+def measured(low, high):
+    return np.random.default_rng(0).uniform(low, high, 40).round(1)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(
+    ("code", "low", "high"),
+    [
+        *[(-9999, 0, 50_000), (-999, 900, 1100), (-999.9, -30, 40), (-99.99, 320, 420)],
+        *[(-99.9, -25, 35), (-9.99, 0, 2), (9999, 990, 1030), (999.9, 0, 30), (99.99, 0, 3)],
+        *[(-8888, 0, 9), (-32768, -400, 900), (9.96921e36, 0, 1), (99999, 0, 500), (-99, 0, 30)],
+    ],
+)
+def test_a_code_far_outside_the_data_is_a_gap(code, low, high, dtype, caplog):
+    numbers = measured(low, high)
+    numbers[[5, 6, 30]] = code
+    frame = pd.DataFrame({"date": days(40), "level": numbers.astype(dtype)})
+    assert [n for n, value in enumerate(values(read(frame))) if value is None] == [5, 6, 30]
+    assert "column 'level'" in caplog.text
+    assert None not in values(read(frame, na_values="none"))
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "high", "name"),
+    [
+        *[(999, 200, 900, "level"), (-999, -800, 800, "level"), (-99.9, -60, 60, "level")],
+        *[(-99.99, 5, 90, "sales"), (99, 0, 5, "level"), (5000, 0, 9, "level"), (0, 900, 999, "y")],
+        (999, 99.5, 99.5, "price"),
+    ],
+)
+def test_a_real_value_is_no_code(value, low, high, name):
+    numbers = np.append(measured(low, high), value)
+    assert values(read(csv(days(41), numbers, f"date,{name}"))) == numbers.tolist()
+
+
+def test_a_code_is_judged_within_its_series_and_may_be_named():
+    frame = pd.DataFrame({"date": days(40), "a": measured(1, 9), "b": 999.0})
+    assert series(read(frame))["b"] == [999] * 40
+    assert values(read(csv(days(3), [4, -1, 5]), na_values=-1)) == [4, None, 5]
+    assert "--na-values" in refusal(frame, na_values="x")
+
+
+def test_a_code_in_a_covariate_is_missing_too():
+    frame = pd.DataFrame({"date": days(41), "y": 1.5, "heat": np.append(measured(1, 9), -9999)})
+    assert np.isnan(read(frame, past="heat").dataset.panel.past.values[-1, 0])

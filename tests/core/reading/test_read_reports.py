@@ -32,7 +32,7 @@ LABELS = {
     "QS": [
         *["{0.year}-T{0.quarter}", "T{0.quarter} {0.year}", "{0.quarter}T{0.year}"],
         *["{0.year}K{0.quarter}", "{0.quarter}. Quartal {0.year}", "Q{0.quarter}{0.year}"],
-        *["Q{0.quarter} FY{0:%y}", "FY{0:%y} Q{0.quarter}", "{0:%y}Q{0.quarter}"],
+        "{0:%y}Q{0.quarter}",
         *["{0.year}.{0.quarter}", "{0.year}-{0.quarter}", "{0.year}{0.quarter}"],
         *["{0.year}年第{0.quarter}季度", "{0.year} Q{0.quarter} (provisional)"],
     ],
@@ -77,7 +77,7 @@ def test_a_label_names_the_start_of_its_period(freq, form):
         ("date", ["2023-S1", "2023-S2", "2024-S1"], pd.Timestamp("2024-07-01")),
         ("week", ["2024-01", "2024-02", "2024-03"], pd.Timestamp("2024-01-22")),
         ("quarter", ["2024-01", "2024-04", "2024-07"], pd.Timestamp("2024-10-01")),
-        ("date", ["Q3 2023/24", "Q4 2023/24", "Q1 2024/25"], pd.Timestamp("2024-04-01")),
+        ("date", ["Q3 2023/24", "Q4 2023/24", "Q1 2024/25"], "FY2024 Q2"),
         ("date", ["FEVRIER 2024", "MARS 2024", "AVRIL 2024"], pd.Timestamp("2024-05-01")),
         ("date", ["luty 2024", "marzec 2024", "kwiecień 2024"], pd.Timestamp("2024-05-01")),
         ("date", ["Jan 2024", "Feb 2024", "Mar 2024 [p]"], pd.Timestamp("2024-04-01")),

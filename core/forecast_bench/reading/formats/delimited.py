@@ -1,161 +1,160 @@
 """Tables from delimited text. Every cell stays text until its role is known."""
 
 import csv
-import io
+import fnmatch
 import re
-from collections.abc import Sequence
+import statistics
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice, pairwise
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from forecast_bench.errors import InputError
 from forecast_bench.reading.formats.header import HEAD_ROWS, Header, Row, find_header
-from forecast_bench.reading.parse.cells import kind_of
-from forecast_bench.reading.table import TEXT, RawTable, is_empty
-from forecast_bench.reading.vocabulary import is_total
-from forecast_bench.wording import quoted
+from forecast_bench.reading.options import ReadOptions, as_names
+from forecast_bench.reading.parse.cells import Kind, kind_of
+from forecast_bench.reading.table import RawTable
+from forecast_bench.reading.vocabulary import TIME, plain, suggests
+from forecast_bench.wording import listed, quoted
 
 _SEPARATORS = "\t;|,"  # the comma last, since decimal commas are as regular as any separator
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NEXT_TABLE = re.compile(rb"\n[\r\t ,;]*\n(?=#)")  # an empty row, then comments
+_HEAD_BYTES = 2**18
+_SNIFFED = 2000  # characters, since the time it takes grows with the square of a line's length
 
 
-def read_delimited(text: bytes, source: str, separator: str | None) -> RawTable:
+def read_delimited(text: bytes, source: str, options: ReadOptions) -> RawTable:
     """`text` is in UTF-8."""
-    first = enumerate(islice(_LINE.finditer(text), HEAD_ROWS))
-    lines = [
-        line[0] for _, line in takewhile(lambda one: one[0] < 30 or one[1].end() < 2**18, first)
-    ]
-    decoded = [line.decode() for line in lines]
-    separator = _separator(separator, decoded)
-    reader = csv.reader(decoded, delimiter=separator, skipinitialspace=True)
-    head, ends = [], [0]
-    try:
-        for row in reader:
-            head.append(row)
-            ends.append(reader.line_num)
-    except csv.Error as error:
-        raise _open_quote(source, len(head) + 1) from error
-    header = find_header(head)
-    body = pa.py_buffer(text).slice(sum(map(len, lines[: ends[header.body]])))
-    # pyarrow cannot skip the spaces before a cell, and refuses an empty body.
-    if any(f'{separator} "' in line for line in decoded) or separator == " " or not body.size:
-        stream = io.StringIO(body.to_pybytes().decode(), newline="")
-        rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-        try:
-            cells = cells_of(list(rows), header, source)
-        except csv.Error as error:
-            raise _open_quote(source, header.body + rows.line_num) from error
-    else:
-        block = max(2**20, 16 * max(map(len, lines)))
-        cells = _parse(body, header, separator, source, block, quotes=b'"' in text)
-    return replace(table_of(cells, header, source), separator=separator)
+    size = len(text)
+    text, above = _chosen_table(text, source, options)
+    notes = ("the other tables skipped",) * (len(text) < size)
+    mark = _separator(options.separator, text)
+    if mark == " ":
+        text = _single_spaced(text, source)
+    elif f'{mark} "'.encode() in text[:_HEAD_BYTES]:  # a quote counts only as a cell's first mark
+        text = re.sub(re.escape(mark.encode()) + rb' +(?=")', lambda _: mark.encode(), text)
+    header = _header(text, mark)
+    cells, ragged = _split(text, mark, len(header.names))
+    if ragged and not ragged[last := max(ragged)]:
+        raise InputError(f"{source}, row {last + 1}: a quotation mark is never closed; close it.")
+    places = np.array(list(ragged), dtype=np.int64)
+    cells = cells.slice(header.body - np.count_nonzero(places < header.body))
+    if len(places := places[places >= header.body]):
+        odd = header.fitted({above + place: ragged[place] for place in places.tolist()}, source)
+        before = places - header.body - np.arange(len(odd))
+        order = np.insert(np.arange(len(cells)), before, len(cells) + np.arange(len(odd)))
+        cells = pa.concat_tables([cells, odd]).take(order)
+    table = header.table(cells, source, above)
+    return replace(table, separator=mark, notes=(*notes, *table.notes))
 
 
-def _separator(given: str | None, lines: Sequence[str]) -> str:
+def _head(text: bytes) -> list[bytes]:
+    lines = enumerate(islice(_LINE.finditer(text), HEAD_ROWS))
+    return [line[0] for number, line in lines if number < 30 or line.end() < _HEAD_BYTES]
+
+
+def _header(text: bytes, mark: str) -> Header:
+    cells, ragged = _split(b"".join(_head(text)), mark, 1)
+    lone = iter(cells.column(0).to_pylist())
+    return find_header(
+        [ragged[n] if n in ragged else [next(lone)] for n in range(len(cells) + len(ragged))]
+    )
+
+
+def _separator(given: str | None, text: bytes) -> str:
     if given is not None:
         mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
         if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
             raise InputError(f"--separator is {quoted(given)}; give one mark, 'tab' or 'space'.")
         return mark
-    filled = [line.rstrip("\r\n") for line in lines if line.strip()]
-    middle = filled[len(filled) // 2 :][: max(1, min(10, len(filled) // 4))]
+    lines = [line.decode().strip("\r\n") for line in _head(text) if line.strip()[:1] not in b"#"]
+    middle = lines[len(lines) // 2 :][: max(1, min(10, len(lines) // 4))]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        sample = re.sub(r"\"[^\"]*\"|['\"]", "x", "\n".join(middle))
-        return sniffer.sniff(sample, _SEPARATORS).delimiter
-    except csv.Error:  # one column, or rows of many lengths
-        return ","
+        return sniffer.sniff("\n".join(middle)[:_SNIFFED], _SEPARATORS).delimiter
+    except csv.Error:  # one column, rows of many lengths, or spaces
+        if marks := [mark for mark in _SEPARATORS if all(mark in line for line in middle)]:
+            return marks[0]
+        lone = any(re.fullmatch(r"\D*\d{1,3}(\s\d{3})+\D*|\S+", line.strip()) for line in middle)
+        return "," if lone or not all(map(_has_figures, middle)) else " "
 
 
-def _parse(
-    body: pa.Buffer, header: Header, separator: str, source: str, block: int, quotes: bool
-) -> pa.Table:
-    """The rows of data, with those of another length put back in their places."""
-    ragged: dict[int, str] = {}
+def _has_figures(line: str) -> bool:
+    return sum(kind_of(word).is_figure for word in line.split()[:20]) >= 2
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip"
 
-    try:
-        cells = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            # Only a single thread knows the rows' numbers.
-            pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=quotes,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(header.names, pa.string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{source}: a row never ends; close its open quotation mark.") from error
+def _single_spaced(text: bytes, source: str) -> bytes:
+    """Columns that are lined up with spaces. A title or a note becomes one cell."""
+    lines = [line.decode() for line in text.splitlines()]
+    rows = [re.findall(r'"[^"]*"|\S+', line.lstrip("#")) for line in lines]
+    width = statistics.mode(len(row) for row in rows if row) if any(rows) else 0
+    full = [n for n, row in enumerate(rows) if len(row) >= width and _has_figures(lines[n])] or [0]
+    for number, (line, row) in enumerate(zip(lines, rows, strict=True)):
+        if line.startswith("#") or not ((row and kind_of(row[0]).is_figure) or _has_figures(line)):
+            # Only the names of the columns fit them, less R's column of row names.
+            fits = len(row) == width or (len(row) == width - 1 and line.startswith('"'))
+            row[:] = row if fits or not row else ['"' + line.replace('"', "") + '"']
+        elif len(row) < width and full[0] < number < full[-1]:
+            raise InputError(
+                f"{source}, row {number + 1}: a cell is left out, and spaces cannot show which; "
+                "write NA in its place."
+            )
+        elif all(kind_of(cell) is not Kind.NUMBER for cell in row[width:]):
+            del row[width:]  # a remark, such as 'provisional'
+    return "\n".join(map(" ".join, rows)).encode()
+
+
+def _chosen_table(text: bytes, source: str, options: ReadOptions) -> tuple[bytes, int]:
+    """Of tables stacked under comments, the one with the target, and the count of rows above it."""
+    tables: dict[tuple[str, ...], int] = {}  # where each begins, by its columns
+    starts = [0, *(one.end() for one in _NEXT_TABLE.finditer(text))] if text[:1] == b"#" else []
+    for start, end in pairwise([*starts[:100], len(text)] if starts[1:] else []):
+        part = text[start:end]
+        header = _header(part, _separator(options.separator, part))
+        if header.has_names and re.search(rb"\n[^#\n]*\d", part):
+            tables.setdefault(tuple(header.names), start)
+    if len(tables) < 2:
+        return text, 0
+    wanted = [name.casefold() if "*" in name else plain(name) for name in as_names(options.target)]
+    found = [t for t in tables if all(fnmatch.filter(map(plain, t), name) for name in wanted)]
+    found = [names for names in found if any(suggests(name, TIME) for name in names)] or found
+    if len(found) != 1 and not (found and wanted):
+        choices = listed(list(dict.fromkeys(names[-1] for names in found or tables)), 20)
+        raise InputError(f"{source} holds several tables; give --target with one of {choices}.")
+    start = tables[found[0]]
+    end = min((later for later in tables.values() if later > start), default=len(text))
+    return text[start:end], text.count(b"\n", 0, start)
+
+
+def _split(text: bytes, mark: str, width: int) -> tuple[pa.Table, dict[int, Row]]:
+    """The rows of `width` cells, and the others by position. A row that never ends has no cells."""
+    cells, ragged = _parse(text, mark, width)
     if not ragged:
-        return cells
-    rows = []
-    for place, text in ragged.items():
-        try:
-            row = next(csv.reader([text], delimiter=separator, strict="\n" in text), [])
-        except csv.Error as error:
-            raise _open_quote(source, header.body + place + 1) from error
-        rows.append(_fitted(row, header, header.body + place + 1, source))
-    is_ragged = np.zeros(len(cells) + len(ragged), dtype=np.bool_)
-    is_ragged[list(ragged)] = True
-    order = np.where(is_ragged, len(cells) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
-    return pa.concat_tables([cells, cells_of(rows, header, source)]).take(order)
+        return cells, {}
+    width = 1 + max(row.actual_columns for row in ragged)
+    padded = "".join(f"{row.text}{mark * (width - row.actual_columns)}\n" for row in ragged)
+    rows = zip(*_parse(padded.encode(), mark, width)[0].to_pydict().values(), strict=True)
+    return cells, {row.number - 1: next(rows, ())[: row.actual_columns] for row in ragged}
 
 
-def _open_quote(source: str, row: int) -> InputError:
-    return InputError(f"{source}, row {row}: a quotation mark is never closed; close or remove it.")
-
-
-def _fitted(row: Row, header: Header, number: int, source: str) -> Row:
-    """A row of the header's length. A note with separators in it becomes one cell."""
-    width = len(header.names)
-    if any(cell.strip() for cell in row[width:]):
-        if any(kind_of(cell).is_figure for cell in row[:width]) and not is_total(row[-1]):
-            raise _too_long(source, number, header)
-        row = [" ".join(row)]
-    return [*row[:width], *[""] * (width - len(row))]
-
-
-def _too_long(source: str, row: int, header: Header) -> InputError:
-    return InputError(
-        f"{source}, row {row}: there are more cells than the {header.named} in the header; "
-        "quote any value that holds the separator, or give --separator."
+def _parse(text: bytes, mark: str, width: int) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    types = dict.fromkeys(map(str, range(width)), pa.string())
+    block = max(2**20, 16 * max(map(len, _head(text)), default=0))
+    cells = pyarrow.csv.read_csv(
+        pa.BufferReader(text or b"\n"),
+        # Only a single thread knows the rows' numbers.
+        pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block),
+        pyarrow.csv.ParseOptions(
+            delimiter=mark,
+            newlines_in_values=b'"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
+        ),
+        pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
     )
-
-
-def cells_of(rows: Sequence[Row], header: Header, source: str) -> pa.Table:
-    fitted = [_fitted(row, header, n, source) for n, row in enumerate(rows, header.body + 1)]
-    columns = list(zip(*fitted, strict=True)) or [()] * len(header.names)
-    return pa.table([pa.array(column, pa.string()) for column in columns], names=header.names)
-
-
-def table_of(cells: pa.Table, header: Header, source: str) -> RawTable:
-    """Drop the rows with nothing in them."""
-    columns = {
-        name: pd.Series(TEXT.__from_arrow__(column), copy=False)  # type: ignore[attr-defined]
-        for name, column in zip(header.names, cells.columns, strict=True)
-    }
-    rows = range(header.body + 1, header.body + 1 + len(cells))
-    table = RawTable(source, columns, rows, notes=header.notes)
-    for name in header.names[header.named :]:
-        if not (empty := is_empty(columns[name])).all():
-            raise _too_long(source, rows[int(empty.argmin())], header)
-    blank = np.ones(len(cells), dtype=np.bool_)
-    for column in columns.values():
-        blank &= is_empty(column)
-        if not blank.any():
-            return table
-    count = len(table) - int(blank.sum())
-    return table.take(slice(count) if blank[count:].all() else ~blank)
+    return cells, ragged

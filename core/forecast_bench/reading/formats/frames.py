@@ -24,7 +24,7 @@ def read_parquet(file: File) -> RawTable:
         check_size(max(stored, 8 * facts.num_rows * facts.num_columns), file.source)
         table = frame_table(_to_pandas(reader.read()), file.source)
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{file.source} is damaged ({error}); write it again.") from error
+        raise InputError(f"{file.source} is no readable Parquet file ({error}).") from error
     return replace(table, rows=range(1, len(table) + 1))
 
 

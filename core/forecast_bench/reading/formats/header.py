@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from forecast_bench.errors import InputError
 from forecast_bench.reading import vocabulary
 from forecast_bench.reading.parse.cells import Kind, kind_of, main_kind, part_of_year, year_of
-from forecast_bench.reading.table import distinct_names
-from forecast_bench.reading.vocabulary import plain
+from forecast_bench.reading.table import RawTable, distinct_names, is_empty
+from forecast_bench.reading.vocabulary import is_total, plain
 from forecast_bench.wording import counted, quoted
 
 Row = Sequence[str]
@@ -22,6 +27,41 @@ class Header:
     named: int  # how many of the columns the header row covers
     body: int  # the position of the first row of data
     notes: tuple[str, ...]
+    has_names: bool = True
+
+    def fitted(self, rows: Mapping[int, Row], source: str) -> pa.Table:
+        """Rows, by position, at the header's length. A note with separators in it is one cell."""
+        width, fitted = len(self.names), []
+        for place, row in rows.items():
+            if any(map(str.strip, row[width:])):
+                if any(kind_of(cell).is_figure for cell in row[:width]) and not is_total(row[-1]):
+                    raise self._too_long(source, place + 1)
+                row = [" ".join(row)]
+            fitted.append([*row[:width], *[""] * (width - len(row))])
+        columns = list(zip(*fitted, strict=True)) or [()] * width
+        return pa.table({str(n): pa.array(cells, pa.string()) for n, cells in enumerate(columns)})
+
+    def table(self, cells: pa.Table, source: str, above: int = 0) -> RawTable:
+        """The rows below the header, less those with nothing in them."""
+        arrays = map(pd.arrays.ArrowExtensionArray, cells.columns)
+        columns = dict(zip(self.names, (pd.Series(one, copy=False) for one in arrays), strict=True))
+        rows = range(first := above + self.body + 1, first + len(cells))
+        table = RawTable(source, columns, rows, notes=self.notes)
+        for name in self.names[self.named :]:
+            if not (empty := is_empty(columns[name])).all():
+                raise self._too_long(source, rows[int(empty.argmin())])
+        blank = np.ones(len(cells), dtype=np.bool_)
+        for column in columns.values():
+            if not (blank := blank & is_empty(column)).any():
+                return table
+        count = len(table) - int(blank.sum())
+        return table.take(slice(count) if blank[count:].all() else ~blank)
+
+    def _too_long(self, source: str, row: int) -> InputError:
+        return InputError(
+            f"{source}, row {row}: there are more cells than the {self.named} in the header; "
+            "quote any value that holds the separator, or give --separator."
+        )
 
 
 def find_header(head: Sequence[Row]) -> Header:
@@ -44,7 +84,7 @@ def find_header(head: Sequence[Row]) -> Header:
     split = block and kinds == [Kind.NUMBER] * 2 and filled[first - 1] + 1 == body
     if not (split or _names_columns(rows, block, kinds)):
         notes = (*_skipped(rows[:first]), "no header row")
-        return Header(distinct_names([""] * width), width, body, notes)
+        return Header(distinct_names([""] * width), width, body, notes, has_names=False)
     main = max(block, key=lambda place: (*_merit(rows[place]), place))
     names = _names(rows[main], [rows[place] for place in block if place > main], width)
     if _lacks_row_names(rows[main], rows[first:], kinds):

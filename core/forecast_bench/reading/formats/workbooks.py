@@ -8,21 +8,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import python_calamine
+
 from forecast_bench.errors import InputError
-from forecast_bench.reading.formats.delimited import cells_of, table_of
 from forecast_bench.reading.formats.header import HEAD_ROWS, find_header
 from forecast_bench.reading.formats.sources import File, check_size
 from forecast_bench.reading.parse.cells import kind_of
 from forecast_bench.reading.table import RawTable
 from forecast_bench.wording import listed, quoted
 
-WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or the older .xls
-
 
 def read_workbook(file: File, sheet: str | None) -> RawTable:
     """The named sheet, or the only visible one that holds figures."""
-    import python_calamine
-
     source = file.source
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
         check_size(sum(one.file_size for one in archive.infolist()), source)
@@ -36,7 +33,7 @@ def read_workbook(file: File, sheet: str | None) -> RawTable:
         ]
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
+                skip_empty_area=False, preserve_errors=True
             )
             for name in names
         }
@@ -50,7 +47,9 @@ def read_workbook(file: File, sheet: str | None) -> RawTable:
         raise InputError(f"{source}: {cause}; give --sheet with one of {choices}.")
     rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
     header = find_header(rows[:HEAD_ROWS])
-    table = table_of(cells_of(rows[header.body :], header, source), header, source)
+    table = header.table(
+        header.fitted(dict(enumerate(rows[header.body :], header.body)), source), source
+    )
     notes = (f"sheet {quoted(names[0])}",) * (len(sheets) > 1) + table.notes
     return replace(table, separator=";", notes=notes)  # text may have either decimal mark
 
@@ -72,4 +71,4 @@ def _cell_text(cell: object) -> str:
     if isinstance(cell, datetime.timedelta):  # a time of day that may be 24:00
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(cell)
+    return cell.value if isinstance(cell, python_calamine.CellError) else str(cell)

@@ -14,7 +14,7 @@ from forecast_bench.reading.layout.ticks import OFF_CLOCK, RowTicks
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.table import Codes
 from forecast_bench.timeindex.calendars import DAY, HOUR, Steps, month_of, weekday
-from forecast_bench.wording import quoted, stamp_text
+from forecast_bench.wording import listed, quoted, stamp_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,7 @@ def lay_out(
     if zeros:
         values[absent] = 0.0
     elif options.missing is None and not rows.own_ends:
+        _check_steps(rows, placement, grid, filled)
         _check_absences(rows, grid, absent, values[filled], options)
     return grid, values
 
@@ -167,6 +168,29 @@ def _clocks_went_back(rows: Observations, placement: RowTicks, moments: Ints) ->
         and np.isin(month_of(moments) % 12 + 1, (4, 10, 11)).all()
         and (np.diff(hours) > 300 * 24).all()
     )
+
+
+def _check_steps(rows: Observations, placement: RowTicks, grid: PanelGrid, filled: Bools) -> None:
+    """Refuse a series with a longer step than the clock's, whose values may be totals over it."""
+    cells = np.flatnonzero(filled) if rows.count > 1 and not filled.all() else np.empty(0, int)
+    owners = np.searchsorted(grid.lengths.cumsum(), cells, side="right")
+    counts = np.bincount(owners, minlength=rows.count)
+    sparse = (counts > 3) & (counts < 0.6 * grid.lengths)
+    within = np.flatnonzero(sparse[owners[1:]] & (owners[1:] == owners[:-1]))
+    if not len(within):
+        return
+    gaps, owners = pd.Series(cells[within + 1] - cells[within]), owners[within]
+    usual = gaps.groupby(owners).transform("median")
+    alike = (usual > 1) & ((gaps - usual).abs() <= usual / 4)  # months have 4 or 5 weeks
+    regular = alike.groupby(owners).mean() >= 0.75
+    if regular.mean() >= 0.5:  # among many intermittent series, a few are regular by chance
+        names = [rows.name(series) for series in regular.index[regular]]
+        step = usual[owners == regular.idxmax()].iloc[0]
+        raise InputError(
+            f"{rows.source}: series {listed(names)} has a value only every {step:g} steps, where "
+            f"the others are {placement.clock.calendar}; read it separately, merge all with --freq "
+            "and --aggregate, or say what its absent rows mean with --missing zero or gap."
+        )
 
 
 def _check_absences(

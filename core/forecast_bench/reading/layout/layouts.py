@@ -12,6 +12,7 @@ from forecast_bench.reading.layout.keys import check_not_time, find_keys, read_k
 from forecast_bench.reading.layout.margins import (
     tell_of_summed_totals,
     without_footer,
+    without_other_periods,
     without_totals,
 )
 from forecast_bench.reading.layout.observations import Observations
@@ -87,7 +88,7 @@ def _given_columns(table: RawTable, options: ReadOptions) -> Given:
 def _observe_columns(
     table: RawTable, kinds: Kinds, given: Given, options: ReadOptions
 ) -> Observations:
-    time = given["time"] or find_time(table, kinds)
+    time = given["time"] or find_time(table, kinds, bool(given["target"]))
     kinds = without(kinds, time)
     figures = [*given["target"], *(name for name, kind in kinds.items() if kind is Kind.NUMBER)]
     leading = takewhile(lambda name: kinds.get(name) is Kind.TEXT, table.columns)
@@ -98,6 +99,7 @@ def _observe_columns(
         times = read_times(table, time, options) if time else None
     except InputError:  # looking for totals first would slow every large file
         table = without_totals(table, time[-1])
+        table = without_other_periods(table, time[-1], options.freq) if len(time) == 1 else table
         times = read_times(table, time, options)
     measured = find_measured(table, kinds, times) if times and not options.aggregate else []
     if options.id is not None:
@@ -116,6 +118,11 @@ def _observe_columns(
     if times is None:
         times = _row_times(table, series)
     count = len(targets)
+    options = replace(options, time=time or None, id=options.id or tuple(keys))
+    if not given["target"]:  # another file may have more columns of series
+        options = (
+            replace(options, layout="columns") if count > 1 else replace(options, target=targets)
+        )
     notes = (
         f"time {listed(time)}" if time else "no time column",
         f"{'target' if count == 1 else 'a series a column:'} {listed(targets, 3)}",

@@ -8,8 +8,9 @@ import pandas as pd
 
 from forecast_bench.arrays import Bools
 from forecast_bench.errors import notices
-from forecast_bench.reading.parse.cells import Kind, kind_of
+from forecast_bench.reading.parse.cells import Kind, kind_of, year_of
 from forecast_bench.reading.parse.numbers import read_numbers
+from forecast_bench.reading.parse.periods import of_one_length
 from forecast_bench.reading.table import RawTable, as_text
 from forecast_bench.reading.vocabulary import TOTAL, is_total, plain
 from forecast_bench.wording import counted, quoted
@@ -54,10 +55,15 @@ def without_footer(table: RawTable, anchors: Sequence[str]) -> RawTable:
 
 
 def without_totals(table: RawTable, time: str) -> RawTable:
-    """Drop the rows that have no time but are labelled as totals, or repeat the header."""
+    """Drop the rows with no time that are labelled as totals, are comments, or repeat the header."""
     cells = as_text(table.columns[time]).fillna("").str.strip()
     dropped: Bools = (cells == time).to_numpy(np.bool_, copy=True)
     dropped |= cells.isin(list(filter(is_total, cells.unique()[:10_000]))).to_numpy(np.bool_)
+    dropped |= (
+        as_text(next(iter(table.columns.values())))
+        .str.startswith("# ", na=False)
+        .to_numpy(np.bool_)
+    )
     timeless = ~cells.str.contains(r"\d").to_numpy(np.bool_)
     for column in map(as_text, table.columns.values()):
         if labels := set(filter(is_total, column[timeless].dropna().unique())):
@@ -69,13 +75,32 @@ def without_totals(table: RawTable, time: str) -> RawTable:
     return table.take(~dropped, note)
 
 
+def without_other_periods(table: RawTable, time: str, freq: str | None) -> RawTable:
+    """Drop the years or quarters that a statistics office lists along with their months."""
+    cells = as_text(table.columns[time]).fillna("").str.strip()
+    labels = cells.unique()[:10_000].tolist()
+    kept = of_one_length(labels, freq)
+    others = sorted(set(labels) - set(kept))
+    years = [set(re.findall(r"\d{4}", " ".join(some))) for some in (others, kept)]
+    # Periods of another time are history of their own, and not the same values again.
+    if (
+        not others
+        or not (freq or years[0] & years[1])
+        or (len(others) == 1 and not year_of(others[0]))
+    ):
+        return table
+    dropped = cells.isin(others).to_numpy(np.bool_)
+    what = f"{counted(dropped.sum(), 'row')} of other periods, which --freq chooses among"
+    return table.take(~dropped, _skipped(table, dropped.argmax(), what))
+
+
 def without_last_total(
     table: RawTable, labels: Sequence[str], periods: Sequence[str], decimal: str | None
 ) -> RawTable:
     """Drop a last row that sums or averages the series above it."""
     if len(table) <= 2 or not any(_is_bare_total(table.columns[n].iloc[-1]) for n in labels):
         return table
-    cells = np.nan_to_num(read_numbers(table, periods, decimal)).reshape(len(periods), -1)
+    cells = np.nan_to_num(read_numbers(table, periods, decimal)[0]).reshape(len(periods), -1)
     sums, last = cells[:, :-1].sum(axis=1), cells[:, -1]
     shares = (1, 2, len(table) - 1)  # subtotals among the rows count each value twice
     if all(np.abs(sums / share - last).sum() > 0.02 * np.abs(last).sum() for share in shares):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from forecast_bench.arrays import Floats
 from forecast_bench.errors import InputError
+from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.parse.times import Times
 from forecast_bench.reading.table import Codes, Column, combine, encode, first_places
 from forecast_bench.reading.vocabulary import plain
@@ -30,6 +31,7 @@ class Observations:
     series: Codes  # [row], numbered in order of appearance
     times: Times
     values: Floats  # [row]
+    options: ReadOptions  # as given, with what has been inferred so far
     place: Callable[[int], str]  # the file and row that a message should name
     notes: tuple[str, ...] = ()
     covariates: Mapping[str, Covariate] = field(default_factory=dict)
@@ -51,6 +53,11 @@ class Observations:
 
     def name(self, series: int) -> str:
         return "/".join(str(key.iloc[series]) for key in self.keys.values())
+
+    def about(self, role: str) -> str:
+        """The source, with the columns that hold the "time" or the "target" if they have names."""
+        names = as_names(getattr(self.options, role))
+        return f"{self.source}, column {listed(names)}" if names else self.source
 
     def fault(self, row: int | np.integer, text: str) -> InputError:
         return InputError(f"{self.place(int(row))}: {text}")
@@ -91,6 +98,13 @@ def merge(parts: Sequence[Observations], names: Sequence[str], pooled: bool) -> 
         series=owners[series],
         times=times,
         values=np.concatenate([part.values for part in parts]),
+        options=ReadOptions(
+            **{
+                name: value
+                for name, value in vars(first.options).items()
+                if all(getattr(part.options, name) in (value, None) for part in parts)
+            }
+        ),
         place=place,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes))[:8],
         covariates=covariates,
@@ -106,7 +120,12 @@ def _match(columns: Mapping[str, T], name: str, place: int) -> T:
 
 def _check_alike(first: Observations, other: Observations) -> None:
     def clock(part: Observations) -> tuple[object, ...]:
-        return part.times.stamps.dtype, part.times.offsets is None, part.times.dated
+        return (
+            part.times.stamps.dtype,
+            part.times.offsets is None,
+            part.times.dated,
+            part.times.fiscal,
+        )
 
     if clock(first) != clock(other):
         raise InputError(

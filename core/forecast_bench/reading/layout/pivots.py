@@ -27,7 +27,7 @@ from forecast_bench.reading.parse.cells import (
     without_remark,
     year_of,
 )
-from forecast_bench.reading.parse.periods import short_months, unwrapped
+from forecast_bench.reading.parse.periods import of_one_length, short_months, unwrapped
 from forecast_bench.reading.parse.times import counted_times, read_times
 from forecast_bench.reading.table import Codes, RawTable, as_text, combine, encode, filled_down
 from forecast_bench.reading.vocabulary import plain
@@ -44,7 +44,7 @@ def observe_pivot(
     """None if the table is no such thing."""
     if grid := _grid_columns(table, kinds, given):
         return _observe_grid(table, *grid, kinds, given, options)
-    periods = _period_columns(table, kinds, given, declared=options.layout == "rows")
+    periods = _period_columns(table, kinds, given, options)
     return _observe_rows(table, periods, kinds, given, options) if periods else None
 
 
@@ -100,7 +100,8 @@ def _hour_in(name: str) -> str:
     return (hour[1] or re.sub(r"(\d+)", r"\1:00", hour[2])) if hour else name
 
 
-def _period_columns(table: RawTable, kinds: Kinds, given: Given, declared: bool) -> list[str]:
+def _period_columns(table: RawTable, kinds: Kinds, given: Given, options: ReadOptions) -> list[str]:
+    declared = options.layout == "rows"
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     taken = {name for names in given.values() for name in names}
     free = [n for n in table.columns if kinds.get(n, Kind.NUMBER) is Kind.NUMBER and n not in taken]
@@ -117,21 +118,18 @@ def _period_columns(table: RawTable, kinds: Kinds, given: Given, declared: bool)
     times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
     if not times and short_months(free, ""):
         return free
-    # Among shorter periods, a year's or a quarter's column is their total.
-    dates = list(times)
-    for is_longer in (year_of, _is_quarter):
-        shorter = [name for name in dates if not is_longer(times[name])]
-        dates = shorter if len(shorter) > 1 else dates
-    if len(dates) >= 2 and len(dates) * 2 > len(numbers):
+    alike = set(of_one_length(list(times.values()), options.freq))  # the longer ones are totals
+    dates = [name for name, time in times.items() if time in alike]
+    if len(dates) >= 2 and len(times) * 2 > len(numbers):
         return dates
     numbered = [match for name in free if (match := _NUMBERED.fullmatch(name))]
     stems = Counter(match[1] for match in numbered)
     stem = max(stems, key=stems.__getitem__, default="")
     if stems[stem] >= max(3, len(numbered) / 4):
-        alike = [match for match in numbered if match[1] == stem]
-        steps = unwrapped(np.array([int(match[2]) for match in alike]))
+        run = [match for match in numbered if match[1] == stem]
+        steps = unwrapped(np.array([int(match[2]) for match in run]))
         if declared or (not timed and _rows_are_named(table, kinds, given)):
-            return [alike[place][0] for place in np.argsort(steps, kind="stable")]
+            return [run[place][0] for place in np.argsort(steps, kind="stable")]
     if declared and not numbers:
         raise table.fault("--layout rows needs columns of numbers, and there are none.")
     return free if declared else []
@@ -139,10 +137,6 @@ def _period_columns(table: RawTable, kinds: Kinds, given: Given, declared: bool)
 
 def _is_name(cell: str) -> bool:
     return not (re.search(r"\d", cell) or part_of_year(cell))
-
-
-def _is_quarter(label: str) -> bool:
-    return (period := period_of(label)) is not None and period.a_year in (2, 4)
 
 
 def _rows_are_named(table: RawTable, kinds: Kinds, given: Given) -> bool:
@@ -194,6 +188,7 @@ def _observe_rows(
     table = filled_down(table, list(kinds)[:1])
     keys = _row_keys(table, kinds, given, options, np.zeros(len(table), dtype=np.int32))
     notes = ("a series a row", *key_notes(keys, kinds))
+    options = replace(options, layout="rows", id=options.id or tuple(keys) or options.id)
     if not keys and options.id is None:
         keys = {"row": Key(*encode(pd.Series(np.asarray(table.rows))))}
     labels, series = series_of(table, keys)
@@ -239,4 +234,5 @@ def _observe_grid(
     times = replace(times, codes=times.codes[np.argsort(order)])
     notes = (f"time {quoted(down)} and the header", *key_notes(keys, texts))
     series = np.tile(series, len(across))
+    options = replace(options, layout="rows", time=(down,), id=options.id or tuple(keys))
     return stacked(table, across, labels, series, times, given, options, notes)

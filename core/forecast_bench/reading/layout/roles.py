@@ -16,10 +16,11 @@ from forecast_bench.reading.vocabulary import is_named, plain, suggests
 from forecast_bench.wording import listed, quoted
 
 Kinds = Mapping[str, Kind]  # the columns that are still free
+_PACKED_TIME = re.compile(rf"{PACKED_DATE.pattern}((?<=\d{{8}})([01]\d|2[0-4])([0-5]\d){{0,2}})?")
 _PLAIN_WORDS = (vocabulary.KEY | vocabulary.TIME) - {"id", "code", "key", "sku", "ean", "upc"}
 
 
-def find_time(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
+def find_time(table: RawTable, kinds: Kinds, has_target: bool) -> tuple[str, ...]:
     """No column at all means that the rows are the steps."""
     dates = [n for n, kind in kinds.items() if kind is Kind.DATE and not are_years(table.sample(n))]
     others = {name: kind for name, kind in kinds.items() if name not in dates}
@@ -30,7 +31,7 @@ def find_time(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
         varying = [name for name in varying if not suggests(name, vocabulary.UPDATED)]
     timed = any(suggests(name, vocabulary.TIME - vocabulary.CLOCK) for name in others)
     if not varying and (timed or not dates):
-        time = _calendar_parts(table, others) or _numeric_time(table, others)
+        time = _calendar_parts(table, others) or _numeric_time(table, others, has_target)
     else:
         time = (_main_date(table, varying or dates),)
     dated = time and (time[0] in dates or holding(table, time[:1], PACKED_DATE.fullmatch))
@@ -86,7 +87,11 @@ def _calendar_parts(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
         n for n in kinds if (spelled or kinds[n] is Kind.DATE) and are_years(table.sample(n))
     )
     year = named(vocabulary.YEAR) or tuple(labelled)[:1]
-    month, day = named(vocabulary.MONTH) or spelled, named(vocabulary.DAY)
+    month = named(vocabulary.MONTH) or spelled or named(frozenset({"mm", "mon", "mn"}))
+    day = named(vocabulary.DAY | {"dd"})
+    if (pair := tuple(kinds)[:2]) == ("column 1", "column 2") and not (year or spelled):
+        twelve = {cell.lstrip("0") for cell in table.sample(pair[1])} == set(map(str, range(1, 13)))
+        return pair if twelve and are_years(table.sample(pair[0])) and len(kinds) > 2 else ()
     if not year or named(vocabulary.DATE):
         return ()
     if month and day:
@@ -97,19 +102,21 @@ def _calendar_parts(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
     return part if part == year or holding(table, part, PACKED_DATE.fullmatch) else year + part
 
 
-def _numeric_time(table: RawTable, kinds: Kinds) -> tuple[str, ...]:
+def _numeric_time(table: RawTable, kinds: Kinds, has_target: bool) -> tuple[str, ...]:
     if named := named_column(kinds, vocabulary.DATE) or named_column(kinds, vocabulary.TIME):
         return named
+    if worded := [name for name in kinds if vocabulary.is_only_time(name)]:
+        return (worded[0],)
     numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     # Beside a lone column of numbers, 'visits per day' is the target and not the time.
-    if len(numbers) > 1:
+    if len(numbers) + has_target > 1:
         timed = (n for n in numbers if suggests(n, vocabulary.TIME) and _is_ordered(table, n))
         free = [name for name in numbers if not vocabulary.is_key(name)]
-        if found := holding(table, free, PACKED_DATE.fullmatch) or tuple(timed)[:1]:
+        if found := holding(table, free, _PACKED_TIME.fullmatch) or tuple(timed)[:1]:
             return found
         if stamped := tuple(name for name in free[:20] if _holds_stamps(table, name))[:1]:
             return stamped
-        if _is_ordered(table, numbers[0], evenly=True):
+        if len(numbers) > 1 and _is_ordered(table, numbers[0], evenly=True):
             return (numbers[0],)
     # Times in an unknown spelling are to be refused, as the rows may be in any order.
     labels = [n for n, kind in kinds.items() if kind is Kind.TEXT and not vocabulary.is_key(n)]

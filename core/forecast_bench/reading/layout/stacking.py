@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -38,18 +39,23 @@ def stacked(
     notes: tuple[str, ...],
 ) -> Observations:
     """Observations from the value `columns`, laid end to end."""
-    covariates = {}
+    values, mark = read_numbers(table, columns, options.decimal)
+    covariates, marks = {}, {mark}
     for role in ("known", "past", "static"):
         for name in given[role]:
-            cells = _covariate_cells(table, name, name in keys, options)
+            cells, mark = _covariate_cells(table, name, name in keys, options)
             covariates[name] = Covariate(role, pd.concat([cells] * len(columns)))
+            marks.add(mark)
+    marks.discard(None)
+    found: Any = {"decimal": marks.pop() if len(marks) == 1 else None, "date_order": times.order}
     source, rows = table.source, table.rows
     return Observations(
         source,
         keys,
         series,
         times,
-        read_numbers(table, columns, options.decimal),
+        values,
+        replace(options, **{name: value for name, value in found.items() if value}),
         place=lambda row: f"{source}, row {rows[row % len(rows)]}",
         notes=(*notes, *filter(None, [times.note]), *table.notes),
         covariates=covariates,
@@ -58,15 +64,20 @@ def stacked(
     )
 
 
-def _covariate_cells(table: RawTable, name: str, is_key: bool, options: ReadOptions) -> Column:
+def _covariate_cells(
+    table: RawTable, name: str, is_key: bool, options: ReadOptions
+) -> tuple[Column, str | None]:
     categorical = is_key or isinstance(table.columns[name].dtype, pd.CategoricalDtype)
     kind = column_kind(table, name)
     if kind is Kind.EMPTY:
         raise table.fault("it is empty; fill it in or drop its flag.", column=name)
     if kind is Kind.NUMBER and not categorical:
-        return pd.Series(read_numbers(table, [name], options.decimal))
+        values, mark = read_numbers(table, [name], options.decimal)
+        return pd.Series(values), mark
     key = read_key(table, name)
-    return pd.Series(pd.Categorical.from_codes(key.codes, pd.Index(list(map(str, key.labels)))))
+    return pd.Series(
+        pd.Categorical.from_codes(key.codes, pd.Index(list(map(str, key.labels))))
+    ), None
 
 
 def series_of(table: RawTable, keys: Mapping[str, Key]) -> tuple[dict[str, Column], Codes]:

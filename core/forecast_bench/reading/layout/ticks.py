@@ -45,7 +45,7 @@ def in_zone(rows: Observations, name: str) -> Observations:
         raise InputError(f"--timezone is {quoted(name)}; give a name like Europe/Berlin.") from None
     times = rows.times
     if times.stamps.dtype.kind != "M":
-        raise InputError(f"{rows.source} has no dates; drop --timezone.")
+        raise InputError(f"{rows.about('time')} has no dates; drop --timezone.")
     codes = times.codes
     if times.offsets is not None:
         utc = times.stamps - times.offsets.astype("timedelta64[m]")
@@ -104,7 +104,7 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks
     if not squeeze and taken[-1] - taken[0] >= len(taken):
         _check_span(rows, numbers, taken, options)
         taken = np.arange(taken[0], taken[-1] + 1)
-    clock = Clock(calendar, taken, zone)
+    clock = Clock(calendar, taken, zone, rows.times.fiscal)
     ticks = _ticks(clock, numbers, is_open)
     placement = RowTicks(clock, ticks[codes], moments)
     if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
@@ -147,7 +147,7 @@ def _calendar(
     if not len(spacing.gaps):
         if frequency is None:
             raise InputError(
-                f"{rows.source} has values at one time only; add more, or give --freq."
+                f"{rows.about('time')} has values at one time only; add more, or give --freq."
             )
         size = frequency.size * (MONTH if frequency.unit == "months" else 1)
         spacing = replace(spacing, gaps=np.array([size]))
@@ -157,8 +157,8 @@ def _calendar(
             return Steps(int(np.gcd.reduce(np.diff(spacing.moments))), int(spacing.moments[0]))
         if found is None:
             raise InputError(
-                f"{rows.source}: the times follow no regular step; give one with --freq, such as H "
-                "or D, and merge the rows of each period with --aggregate sum, mean or last."
+                f"{rows.about('time')}: the times follow no regular step; give one with --freq, "
+                "such as H or D, and merge each period's rows with --aggregate sum, mean or last."
             )
         return found
     calendar = declared_calendar(spacing, frequency)
@@ -175,7 +175,7 @@ def _calendar(
 def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
     """Leave out a first or last period that the rows cover in part, whose sum would mislead."""
     taken, calendar = clock.numbers, clock.calendar
-    if len(taken) < 4 or len(moments) < 1.5 * len(taken):
+    if len(taken) < 2 or len(moments) < 1.5 * len(taken):
         return taken
     begins, ends = calendar.beginnings(taken), calendar.beginnings(taken + 1)
     if isinstance(calendar, Steps):
@@ -184,13 +184,17 @@ def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
     heads, tails = moments[firsts] - begins, ends - moments[np.append(firsts[1:], len(moments)) - 1]
     partial = []
     for tick, unmet in ((0, heads), (len(taken) - 1, tails)):
-        usual = np.quantile(unmet[1:-1], 0.9, method="higher")
+        usual = np.quantile(
+            unmet[1:-1] if len(taken) > 3 else np.diff(moments), 0.9, method="higher"
+        )
         partial.append(int(unmet[tick] > 1.25 * usual + 0.02 * (ends[tick] - begins[tick])))
         if partial[-1]:
             notices.warning(
                 f"{rows.source}: the rows cover only a part of the period {clock.text(tick)}, "
                 "so its sum is left out."
             )
+    if sum(partial) == len(taken):
+        raise InputError(f"{rows.source}: the rows cover no whole period; give a shorter --freq.")
     return taken[partial[0] : len(taken) - partial[1]]
 
 

@@ -12,20 +12,22 @@ from forecast_bench.reading.vocabulary import MONTHS, PERIODS_A_YEAR, plain
 
 MISSING = ["", ".", "..", "...", "-", "--", "–", "—", "?", ":", "na", "n/a", "n.a.", "#n/a", "#nv"]
 MISSING += ["nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing", "***"]
-MISSING += ["−", "(na)", "n.d.", "k.a.", "[null]", "undefined", "no data", "unavailable"]
+MISSING += ["−", "(na)", "n.d.", "k.a.", "[null]", "undefined", "no data", "unavailable", "---"]
 UNIT = (
     r"(?:[A-Z]{0,2}\$|[%£¥฿円元원₠-₿]|[kMG]Wh?|kg|°[CF]|TL|R[Mp]|"
     r"(?:kr|zł|Kč|Ft|lei|Rs|руб|лв)\.?|"  # noqa: RUF001
     r"USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED)"
 )
+_FLAGS = r" (?:[bcdefipsuz]{1,4}|[nr])(?:[@|][A-Z])?| ?[@|][A-Z]"
 # Footnote marks, and a statistics office's flags such as the p of "12.5 p" for provisional.
-NUMBER_MARK = r"(?:[¹²³⁰-⁹†]+|\b\*+| (?:[bcepu]{1,2}|[dfrsz])| ?[(\[][a-zPRE][)\]])$"
+NUMBER_MARK = rf"(?:[¹²³⁰-⁹†]+|\b[*#]+|{_FLAGS}| ?[(\[][a-zPRE][)\]])$"
 TIME_REMARK = r"\s*(?:\((?:[^()\d]*|\d)\)|\[[^\[\]]*\]|[*¹²³⁰-⁹†]+)$"
 PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 TIME_OF_DAY = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?( ?[-–] ?\d.*)?")
 
 _NUMBER = re.compile(
-    rf"'?[-+−(]?\s*{UNIT}?\s*[-+−(]?(\d(?:[\d.,'’]|\s(?=\d\d))*|[.,]\d+)([eE][-+]?\d+)?\s*{UNIT}?[-)]?"
+    rf"(?:[<>≤≥]=? ?)?'?[-+−(]?\s*{UNIT}?\s*[-+−(]?"
+    rf"(\d(?:[\d.,'’]|\s(?=\d\d))*|[.,]\d+)([eE][-+]?\d+)?\s*{UNIT}?[-)]?"
     r"|(?i:[-+]?inf(inity)?)"
 )
 _DATE = re.compile(
@@ -53,7 +55,7 @@ def kind_of(cell: str) -> Kind:
     if cell.replace(".", "", 1).isdecimal():  # most cells, and far quicker
         return Kind.NUMBER
     number = re.sub(NUMBER_MARK, "", cell.strip())
-    if number.casefold() in MISSING:
+    if number.casefold() in MISSING or number.startswith(": "):
         return Kind.EMPTY
     text = without_remark(cell).casefold()
     if len(text) > 70:
@@ -87,6 +89,7 @@ def full_year(digits: str) -> int:
     return int(digits) if len(digits) == 4 else latest - (latest - int(digits)) % 100
 
 
+@lru_cache(maxsize=4096)
 def year_of(label: str) -> int | None:
     """The year of 2023, FY23 or 2023/24. A split year is named by the one it begins in."""
     pattern = r"(?i)(?:fy ?(\d\d)|(?:fy ?)?([12]\d{3}))(?:\.0|[-/–](?:\d\d)?(\d\d))?"
@@ -127,6 +130,7 @@ def period_of(label: str) -> Period | None:
     return Period(full_year(year), number, PERIODS_A_YEAR[words[0]] if words else None)
 
 
+@lru_cache(maxsize=4096)
 def part_of_year(label: str) -> str | None:
     """'m3' for March and 'q2' for a quarter with no year."""
     text = plain(label)

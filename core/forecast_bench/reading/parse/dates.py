@@ -45,10 +45,12 @@ class CellError(Exception):
         self.place, self.cause = int(place), cause
 
 
-def parse_stamps(cells: pa.Array, order: str | None) -> tuple[Stamps, Ints | None, str | None]:
-    """The stamps as on the wall, any offsets in minutes east of UTC, and a note on the order."""
+def parse_stamps(
+    cells: pa.Array, order: str | None
+) -> tuple[Stamps, Ints | None, str | None, str | None]:
+    """The stamps as on the wall, any offsets in minutes east of UTC, the order, and a note."""
     try:
-        return cells.cast(pa.timestamp("us")).to_numpy(), None, None
+        return cells.cast(pa.timestamp("us")).to_numpy(), None, None, None
     except pa.ArrowInvalid:
         pass  # not plain ISO 8601
     parts = _split(cells)
@@ -56,12 +58,12 @@ def parse_stamps(cells: pa.Array, order: str | None) -> tuple[Stamps, Ints | Non
     codes = dates.indices.to_numpy()
     within = _time_of_day(parts)
     try:
-        days, note = _parse_days(
+        days, order, note = _parse_days(
             dates.dictionary.to_pylist(), order, lambda days: _unevenness(days[codes] + within)
         )
     except CellError as error:
         raise CellError(np.argmax(codes == error.place), error.cause) from None
-    return days[codes] + within, _offsets(parts), note
+    return days[codes] + within, _offsets(parts), order, note
 
 
 def parse_times_of_day(cells: pa.Array) -> Stamps:
@@ -115,7 +117,7 @@ def _offsets(parts: pa.StructArray) -> Ints | None:
 
 def _parse_days(
     texts: Sequence[str], order: str | None, unevenness: Callable[[Stamps], float]
-) -> tuple[Stamps, str | None]:
+) -> tuple[Stamps, str | None, str | None]:
     """Try each order of day, month and year on all the dates, and keep the one that fits."""
     texts = [unicodedata.normalize("NFKC", text) for text in texts]
     readings = {
@@ -132,11 +134,15 @@ def _parse_days(
     first = next(iter(valid.values()))
     if len(valid) == len(ORDERS) and all((days == first).all() for days in valid.values()):
         _check_years(texts, first)
-        return first.astype("datetime64[us]"), None
+        return first.astype("datetime64[us]"), None, None
     chosen = _likeliest(valid, texts, unevenness)
     if (mended := _unswapped(texts, valid[chosen])) is not None:
-        return mended, "day and month put back where a spreadsheet swapped them"
-    return valid[chosen].astype("datetime64[us]"), None if order else f"dates {ORDERS[chosen]}"
+        return mended, chosen, "day and month put back where a spreadsheet swapped them"
+    return (
+        valid[chosen].astype("datetime64[us]"),
+        chosen,
+        None if order else f"dates {ORDERS[chosen]}",
+    )
 
 
 def _unswapped(texts: Sequence[str], days: Stamps) -> Stamps | None:

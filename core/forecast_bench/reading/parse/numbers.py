@@ -12,7 +12,7 @@ from forecast_bench.arrays import Floats
 from forecast_bench.errors import notices
 from forecast_bench.reading.parse.cells import MISSING, NUMBER_MARK, UNIT, Kind, kind_of, main_kind
 from forecast_bench.reading.table import RawTable, arrow_text
-from forecast_bench.wording import listed, quoted
+from forecast_bench.wording import counted, listed, quoted
 
 _TYPED = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
@@ -27,20 +27,22 @@ def column_kind(table: RawTable, name: str) -> Kind:
     return main_kind(table.sample(name))
 
 
-def read_numbers(table: RawTable, names: Sequence[str], decimal: str | None) -> Floats:
-    """The columns laid end to end, with NaN where a cell is empty or marked as missing."""
+def read_numbers(
+    table: RawTable, names: Sequence[str], decimal: str | None
+) -> tuple[Floats, str | None]:
+    """The columns laid end to end, with NaN for a missing value, and any decimal mark in them."""
     if all(pd.api.types.infer_dtype(table.columns[name]) in _TYPED for name in names):
         parts = [table.columns[name].to_numpy(np.float64, na_value=np.nan) for name in names]
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     else:
-        values = _parse(table, names, decimal)
+        values, decimal = _parse(table, names, decimal)
     if (infinite := np.isinf(values)).any():
         column, row = divmod(int(infinite.argmax()), len(table))
         cell = quoted(table.columns[names[column]].iloc[row])
         raise table.fault(
             f"{cell} is infinite; give a number or leave it empty.", row, names[column]
         )
-    return values
+    return values, decimal
 
 
 def check_units(table: RawTable, name: str, one_series: bool) -> None:
@@ -56,14 +58,16 @@ def check_units(table: RawTable, name: str, one_series: bool) -> None:
         notices.warning(f"{table.source}: column {quoted(name)} {mixed}; none is converted.")
 
 
-def _parse(table: RawTable, names: Sequence[str], decimal: str | None) -> Floats:
+def _parse(table: RawTable, names: Sequence[str], decimal: str | None) -> tuple[Floats, str | None]:
     cells = pa.chunked_array([c for name in names for c in arrow_text(table.columns[name]).chunks])
     if len(table) < 10_000:  # many short columns are quicker in one piece
         cells = pa.chunked_array([cells.combine_chunks()])
-    mark = decimal or _decimal_mark(table, names, cells)
+    decimal = decimal or _decimal_mark(table, names, cells)
+    mark, censored = decimal or ".", 0
     numbers, done = np.empty(len(cells)), 0
     for chunk in cells.chunks:
-        values, fault = _parse_chunk(chunk, mark)
+        values, fault, limits = _parse_chunk(chunk, mark)
+        censored += limits
         if fault is not None:
             column, row = divmod(done + fault, len(table))
             cell = chunk[fault].as_py()
@@ -73,16 +77,21 @@ def _parse(table: RawTable, names: Sequence[str], decimal: str | None) -> Floats
             raise table.fault(f"{quoted(cell)} is not a number; {mend}.", row, names[column])
         numbers[done : done + len(chunk)] = values.to_numpy(zero_copy_only=False)
         done += len(chunk)
-    return numbers
+    if censored:
+        notices.warning(
+            f"{table.source}: {listed(names, 3)} has {counted(censored, 'value')} given only as a "
+            "limit; '<1' is read as half of it, and '>9' as 9."
+        )
+    return numbers, decimal
 
 
-def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
-    """The numbers, or the place of the first cell that is none."""
+def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None, int]:
+    """The numbers, the place of the first cell that is none, and the count of mere limits."""
     if mark == ".":
         try:
             empty = pc.equal(cells, "")
             filled = pc.if_else(empty, None, cells) if empty.true_count else cells
-            return filled.cast(pa.float64()), None
+            return filled.cast(pa.float64()), None, 0
         except pa.ArrowInvalid:
             pass
     encoded = pc.dictionary_encode(cells)
@@ -90,7 +99,11 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
     text = pc.replace_substring_regex(text, UNIT, "¤")  # normalising would spell some out
     text = pc.utf8_normalize(text, "NFKC")
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
+    text = pc.if_else(pc.starts_with(text, ": "), None, text)  # a gap, with a flag for its cause
+    limits = pc.match_substring_regex(text, "^[<>≤≥]").take(encoded.indices).true_count
+    share = pc.if_else(pc.match_substring_regex(text, r"^[<≤][^-−]*$"), 0.5, 1.0)
     for pattern, replacement in (
+        (r"^[<>≤≥]=? ?", ""),
         (r"^'([-+])", r"\1"),  # an exporter's guard against formulas
         (r"^([-+−(]?)\s*¤\s*|\s*¤\s*([-)]?)$", r"\1\2"),
         (r"^-$", "0"),  # the accounting format's zero: a currency sign and a dash
@@ -104,19 +117,19 @@ def _parse_chunk(cells: pa.Array, mark: str) -> tuple[pa.Array, int | None]:
     number = rf"(?i)^[-+]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf(inity)?)$"
     valid = pc.match_substring_regex(text, number).fill_null(True)
     if not pc.all(valid, min_count=0).as_py():
-        return text, pc.index(valid.take(encoded.indices), False).as_py()
+        return text, pc.index(valid.take(encoded.indices), False).as_py(), 0
     text = pc.replace_substring(pc.replace_substring_regex(text, group, ""), mark, ".")
-    return text.cast(pa.float64()).take(encoded.indices), None
+    return pc.multiply(text.cast(pa.float64()), share).take(encoded.indices), None, limits
 
 
-def _decimal_mark(table: RawTable, names: Sequence[str], cells: pa.ChunkedArray) -> str:
+def _decimal_mark(table: RawTable, names: Sequence[str], cells: pa.ChunkedArray) -> str | None:
     """The mark that these cells show, else the one that the table's other numbers show."""
     own = [cell for name in names[:20] for cell in table.sample(name)]
     if mark := _shown_mark(own):
         return mark
     marked = cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d"))
     if not len(marked):
-        return "."
+        return None
     clear = marked.filter(
         pc.invert(pc.match_substring_regex(marked, rf"(^|[^\d.,]){_EITHER.pattern}([^\d.,]|$)"))
     )

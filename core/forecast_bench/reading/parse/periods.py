@@ -4,34 +4,81 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
 from forecast_bench.arrays import Ints, Stamps
 from forecast_bench.reading.parse.cells import (
+    Kind,
     Period,
     full_year,
     is_split_year,
-    part_of_year,
+    kind_of,
     period_of,
     year_of,
 )
 from forecast_bench.reading.parse.dates import CellError
 from forecast_bench.reading.vocabulary import PERIODS_A_YEAR, WEEK, plain, suggests
+from forecast_bench.timeindex.frequency import parse_frequency
+
+
+def is_fiscal(label: str) -> bool:
+    """Whether a period or its column's name speaks of a fiscal year: Q1 FY24, Q1 2023/24."""
+    words = r"(?<![a-z])(fy|fisc|financial|geschäftsjahr|boekjaar)"
+    return bool(re.search(rf"(?i){words}|\bq\d\W+\d{{4}}[-/–]\d\d|\d{{4}}[-/–]\d+\W*q\d", label))
 
 
 def period_starts(labels: Sequence[str], name: str) -> Stamps:
     """The first day of each. `name` is the column's, which may say what the periods are."""
-    periods = list(map(period_of, labels))
-    word = Counter(one.a_year for one in periods if one).most_common(1)
-    alike = [one for one in periods if one and one.a_year == word[0][0]]
-    a_year = (alike and alike[0].a_year) or _periods_a_year(alike, name)
-    days = [_start(one, a_year) if one and one.a_year == word[0][0] else None for one in periods]
+    periods, a_year = _alike(labels, name)
+    days = [_start(one, a_year) if one else None for one in periods]
     if None in days:
         raise CellError(
             days.index(None), "is no ISO week, month or quarter; correct it, or give dates."
         )
     return np.array(days, dtype="datetime64[us]")
+
+
+def fiscal_steps(labels: Sequence[str], name: str) -> tuple[Ints, int]:
+    """The periods counted from the year 0, and how many a year has."""
+    periods, a_year = _alike(labels, name)
+    years, numbers = np.array([(one.year, int(one.number)) if one else (0, 0) for one in periods]).T
+    a_year = {12: 12 + (13 in numbers), 53: 52}.get(a_year, a_year)
+    if (wrong := (numbers < 1) | (numbers > a_year)).any():
+        raise CellError(wrong.argmax(), f"is none of a fiscal year's {a_year} periods; give dates.")
+    return years * a_year + numbers - 1, a_year
+
+
+def _alike(labels: Sequence[str], name: str) -> tuple[list[Period | None], int]:
+    """The periods, with None for any of another length than most, and how many a year has."""
+    periods = list(map(period_of, labels))
+    word = mode([one.a_year for one in periods if one] or [None])
+    periods = [one if one and one.a_year == word else None for one in periods]
+    return periods, word or _periods_a_year(list(filter(None, periods)), name)
+
+
+def _months_in(label: str, split_years: bool) -> float | None:
+    """The length of a year, half, quarter, month or week; None for any other label."""
+    period = period_of(label)
+    if year_of(label) and (split_years or not period):
+        return 12
+    if period:
+        return 12 / (period.a_year or 12)
+    return 1 if kind_of(label) is Kind.DATE and len(re.findall(r"\d+", label)) == 1 else None
+
+
+def of_one_length(labels: Sequence[str], freq: str | None) -> list[str]:
+    """Among periods of several lengths, those that `freq` names, else the shortest."""
+    # 2011-12 is a year, unless there are months such as 2011-11.
+    split = all(year_of(one) for one in labels if re.fullmatch(r"\d{4}\W\d\d", one))
+    lengths = {label: _months_in(label, split) for label in labels}
+    counts = Counter(filter(None, lengths.values()))
+    asked = (
+        parse_frequency(freq).size if freq and freq != "observed" and not freq.isdecimal() else 0
+    )
+    chosen = asked if asked in counts else min((n for n in counts if counts[n] > 1), default=0)
+    return [label for label, length in lengths.items() if not chosen or length in (None, chosen)]
 
 
 def _periods_a_year(periods: Sequence[Period], name: str) -> int:
@@ -85,13 +132,8 @@ def unwrapped(numbers: Ints) -> Ints:
     return numbers
 
 
-def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stamps:
-    """From a column of years and one of their parts, in the file's order."""
-    labels = [
-        f"{year_of(year)} {part_of_year(part) or part}"
-        for year, part in zip(years, parts, strict=True)
-    ]
-    starts = period_starts(labels, name)
+def across_years(starts: Stamps, year: str) -> Stamps | None:
+    """Months in the file's order, moved to their own calendar years if their `year` is fiscal."""
     months = starts.astype("datetime64[M]").astype(np.int64)
     # A fiscal year shows where January follows December, but never under another year's label.
     steps = np.diff(months)
@@ -99,10 +141,10 @@ def joined_starts(years: Sequence[str], parts: Sequence[str], name: str) -> Stam
     steps = steps if forward else -steps
     turns = np.flatnonzero(np.diff(months // 12))
     if -11 not in steps or 1 in steps[turns] or np.mean(steps % 12 == 1) < 0.9:
-        return starts
-    if is_split_year(years[0]):
+        return None
+    if is_split_year(year):
         first = months[turns[0] + forward if len(turns) else forward - 1] % 12
-        starts[:] = (months + 12 * (months % 12 < first)).astype("datetime64[M]")
-    elif len(turns):
+        return (months + 12 * (months % 12 < first)).astype("datetime64[M]").astype(starts.dtype)
+    if len(turns):
         raise CellError(0, "is in a fiscal year of two calendar years; write years like 2023/24.")
-    return starts
+    return None

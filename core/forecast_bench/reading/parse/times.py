@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import zoneinfo
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,13 +19,16 @@ from forecast_bench.reading.parse.cells import (
     full_year,
     is_split_year,
     kind_of,
+    part_of_year,
     period_of,
     year_of,
 )
 from forecast_bench.reading.parse.dates import CellError, parse_stamps, parse_times_of_day
 from forecast_bench.reading.parse.packed_dates import unpacked_dates
 from forecast_bench.reading.parse.periods import (
-    joined_starts,
+    across_years,
+    fiscal_steps,
+    is_fiscal,
     period_starts,
     short_months,
     unwrapped,
@@ -54,6 +58,8 @@ class Times:
     note: str | None = None
     zone: str | None = None  # the zone's name, if it is known
     dated: bool = True  # False for step counters
+    order: str | None = None  # of day, month and year, if it made a difference
+    fiscal: int = 0  # periods a year, if the stamps count those of fiscal years
 
 
 def counted_times(steps: Ints) -> Times:
@@ -69,8 +75,7 @@ def read_times(table: RawTable, names: Sequence[str], options: ReadOptions) -> T
     rows = first_places(codes)
     if by_year:
         dating = [name for name in names if not suggests(name, vocabulary.CLOCK)]
-        example = " ".join(f"{name} {table.columns[name].iloc[0]}" for name in dating)
-        base = Times(codes, _from_calendar_parts(table, dating, rows), note=_fiscal_note(example))
+        base = _from_calendar_parts(table, dating, codes, rows)
     else:
         dating, base = [names[0]], _read_column(table, names[0], options)
         if base.stamps.dtype.kind != "M":
@@ -159,8 +164,7 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
             return Times(codes, index.to_numpy().astype(_DATETIME, copy=False))
         wall = index.tz_localize(None).to_numpy().astype(_DATETIME)
         utc = index.tz_convert(None).to_numpy().astype(_DATETIME)
-        fixed = isinstance(index.tz, datetime.timezone) and index.tz != datetime.UTC
-        zone = None if fixed or "(" in str(index.tz) else str(index.tz)
+        zone = _zone_name(index.tz)
         return Times(codes, wall, (wall - utc) // np.timedelta64(1, "m"), zone=zone)
     if cells.dtype.kind in "iu" or (cells.dtype.kind == "f" and (cells % 1 == 0).all()):
         return _from_numbers(codes, cells.to_numpy(np.float64), name, options)
@@ -174,7 +178,15 @@ def _read_cells(codes: Codes, cells: Column, name: str, options: ReadOptions) ->
         return _from_numbers(codes, np.asarray(arrow_text(text).cast(pa.float64())), name, options)
     if numbers.mean() > 0.5:
         raise CellError(numbers.argmin(), "is not a number like the others; correct it.")
-    return Times(codes, *parse_stamps(arrow_text(text).combine_chunks(), options.date_order))
+    return _dates(codes, arrow_text(text).combine_chunks(), options)
+
+
+def _zone_name(zone: datetime.tzinfo) -> str | None:
+    """Such as Europe/Berlin, whichever library the zone is from; None for a mere offset."""
+    try:
+        return zoneinfo.ZoneInfo(pa.timestamp("s", zone).tz).key
+    except (KeyError, ValueError, TypeError):
+        return None
 
 
 def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
@@ -190,7 +202,7 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
     decimals = {match[1] for cell in head if (match := re.fullmatch(r"\d{4}\.(\d+)", cell))}
     numbered = not decimals or ("1" in decimals and min(decimals) == "1")
     if numbered and 2 * sum(period_of(cell) is not None for cell in head) > len(head):
-        return Times(codes, period_starts(text.tolist(), name), note=_fiscal_note(head[0]))
+        return _periods(codes, text.tolist(), name, is_fiscal(f"{name} {head[0]}"))
     if len(text) <= 1200 and (months := short_months(text.tolist(), name)):
         return Times(codes, np.array(months, "datetime64[M]").astype(_DATETIME))
     if (step := re.fullmatch(r"(\D+)\d+", head[0])) and kind_of(step[1] + "10") is Kind.TEXT:
@@ -200,6 +212,21 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
     return None
 
 
+def _dates(codes: Codes, cells: pa.Array, options: ReadOptions) -> Times:
+    stamps, offsets, order, note = parse_stamps(cells, options.date_order)
+    return Times(codes, stamps, offsets, note, order=order)
+
+
+def _periods(codes: Codes, labels: Sequence[str], name: str, fiscal: bool) -> Times:
+    """Nothing says on which day a fiscal year begins, so its periods get no dates."""
+    if not fiscal:
+        return Times(codes, period_starts(labels, name))
+    steps, a_year = fiscal_steps(labels, name)
+    return Times(
+        codes, steps, note="fiscal periods, which have no dates", dated=False, fiscal=a_year
+    )
+
+
 def _steps(codes: Codes, numbers: Ints) -> Times:
     # If the rows end elsewhere, the first series merely started later than the others.
     if len(numbers) > 53 or codes[-1] != len(numbers) - 1:
@@ -207,11 +234,6 @@ def _steps(codes: Codes, numbers: Ints) -> Times:
     steps = unwrapped(numbers)
     note = None if steps is numbers else "steps counted on past the year's end"
     return Times(codes, steps, note=note, dated=False)
-
-
-def _fiscal_note(period: str) -> str | None:
-    fiscal = re.search(r"(?i)(fy|fiscal)(?!.*month)|q.*\d{4}[-/–]\d\d|\d{4}[-/–]\d\d.*q", period)
-    return "fiscal periods dated as if each year began in January" if fiscal else None
 
 
 def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions) -> Times:
@@ -227,8 +249,8 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
     counter = unbroken and not suggests(name, vocabulary.TIME - vocabulary.STEP)
     if exact and (packed := unpacked_dates(whole, name, unbroken)) is not None:
         if period_of(packed[0]):
-            return Times(codes, period_starts(packed, name))
-        return Times(codes, *parse_stamps(pa.array(packed), options.date_order))
+            return _periods(codes, packed, name, is_fiscal(name))
+        return _dates(codes, pa.array(packed), options)
     if low >= 1e8 and (not counter or suggests(name, vocabulary.STEP)):
         per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], high)
         stamps = np.rint(numbers * (1e6 / per_second)).astype(_DATETIME)
@@ -252,7 +274,7 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
     raise CellError(np.argmax(whole != numbers), "is neither a date nor a whole step; correct it.")
 
 
-def _from_calendar_parts(table: RawTable, names: Sequence[str], rows: Ints) -> Stamps:
+def _from_calendar_parts(table: RawTable, names: Sequence[str], codes: Codes, rows: Ints) -> Times:
     """Dates from a year and its quarter, week or month, and perhaps a day."""
     parts = [
         as_text(table.columns[name].iloc[rows]).str.strip().str.removesuffix(".0").tolist()
@@ -260,9 +282,22 @@ def _from_calendar_parts(table: RawTable, names: Sequence[str], rows: Ints) -> S
     ]
     cells = [" ".join(row) for row in zip(*parts, strict=True)]
     try:
-        if len(parts) == 2:
-            return joined_starts(parts[0], parts[1], names[1])
-        return parse_stamps(pa.array(cells), None)[0]
+        if len(parts) != 2:
+            return Times(codes, parse_stamps(pa.array(cells), None)[0])
+        labels = [
+            f"{year_of(year)} {part_of_year(part) or part}"
+            for year, part in zip(*parts, strict=True)
+        ]
+        named = (part_of_year(parts[1][0]) or "").startswith("m")
+        fiscal = not named and (
+            is_split_year(parts[0][0]) or is_fiscal(" ".join([*names, cells[0]]))
+        )
+        times = _periods(codes, labels, names[1], fiscal)
+        if times.fiscal not in (0, 12):
+            return times
+        starts = period_starts(labels, names[1]) if fiscal else times.stamps
+        shifted = across_years(starts, parts[0][0])
+        return times if shifted is None else Times(codes, shifted)
     except CellError as error:
         text = f"{quoted(cells[error.place])}, from {listed(names)}, {error.cause}"
         raise table.fault(text, int(rows[error.place])) from None

@@ -115,6 +115,8 @@ def outline(values: Floats, most: int = MOST_POINTS) -> Ints:
 
 def time_axis(stamps: pd.Series[Any]) -> Ints:
     """Plain numbers as they are, and dates as milliseconds on their own wall clock."""
+    if stamps.dtype == "category":  # fiscal periods
+        stamps = stamps.cat.codes + 1
     if stamps.dtype.kind == "M":
         stamps = stamps.dt.tz_localize(None).dt.as_unit("ms")
     return stamps.to_numpy().astype(np.int64)
