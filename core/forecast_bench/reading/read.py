@@ -53,7 +53,7 @@ class Reading:
     shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
     ahead: covariates.Ahead | None
     options: ReadOptions  # with what was inferred, to read a later file in the same way
-    library: str | None  # of the frame that was read, unless it was pandas
+    library: Any  # of the frame that was read, unless it was pandas
     days: bool  # that frame's times were dates with no time of day
 
     def like_source(self, result: pd.DataFrame) -> Any:
@@ -65,7 +65,7 @@ class Reading:
         if self.days and "ds" in result and not result["ds"].dt.hour.any():
             result = result.astype({"ds": DATES})
         table = pa.Table.from_pandas(result, preserve_index=False).replace_schema_metadata()
-        return nw.from_arrow(table, backend=nw.Implementation(self.library)).to_native()
+        return nw.from_arrow(table, backend=self.library).to_native()
 
 
 def read_data(

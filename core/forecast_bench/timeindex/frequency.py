@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pandas import offsets
 from pandas.tseries.frequencies import to_offset
 
 from forecast_bench.errors import InputError
@@ -60,9 +59,9 @@ def _frequency(text: str) -> Frequency:
     offset = to_offset(alias := _alias(text))
     kind, count = type(offset).__name__, offset.n
     ends = kind.endswith("End")
-    if isinstance(offset, offsets.Week) and count > 0:
+    if kind == "Week" and count > 0:
         named = "-" in alias  # else by its Monday
-        return Frequency("time", count * WEEK, named, offset.weekday if named else 0)  # type: ignore[arg-type]
+        return Frequency("time", count * WEEK, named, offset.kwds["weekday"] * named)
     if kind == "BusinessDay" and count == 1:
         return Frequency("time", DAY, days=(0, 1, 2, 3, 4))
     if kind.startswith("Semi") and count == 1:

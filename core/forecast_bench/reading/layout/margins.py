@@ -55,7 +55,7 @@ def without_footer(table: RawTable, anchors: Sequence[str]) -> RawTable:
 
 
 def without_totals(table: RawTable, time: str) -> RawTable:
-    """Drop the rows with no time that are labelled as totals, are comments, or repeat the header."""
+    """Drop the rows with no time that are totals or comments, or repeat the header."""
     cells = as_text(table.columns[time]).fillna("").str.strip()
     dropped: Bools = (cells == time).to_numpy(np.bool_, copy=True)
     dropped |= cells.isin(list(filter(is_total, cells.unique()[:10_000]))).to_numpy(np.bool_)

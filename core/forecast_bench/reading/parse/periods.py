@@ -144,7 +144,7 @@ def across_years(starts: Stamps, year: str) -> Stamps | None:
         return None
     if is_split_year(year):
         first = months[turns[0] + forward if len(turns) else forward - 1] % 12
-        return (months + 12 * (months % 12 < first)).astype("datetime64[M]").astype(starts.dtype)
+        return np.asarray((months + 12 * (months % 12 < first)).astype("M8[M]"), starts.dtype)
     if len(turns):
         raise CellError(0, "is in a fiscal year of two calendar years; write years like 2023/24.")
     return None
