@@ -18,7 +18,7 @@ array's axes. This page is made from the source by `python -m tests.docs.referen
 # Each section, with the modules whose names it holds.
 SECTIONS = {
     "Running": ("api", "report", "harness"),
-    "Data": ("data", "dataset", "panel", "arrays"),
+    "Data": ("catalogue", "data", "dataset", "panel", "arrays"),
     "Models": ("model", "adapter", "naive"),
     "Intervals and ensembles": ("backtest",),
     "Metrics": ("metric",),

@@ -21,8 +21,9 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.panel import Panel
 from forecast_bench.reading.formats.delimited import read_delimited
 from forecast_bench.reading.formats.frames import foreign_table, frame_table, read_parquet
-from forecast_bench.reading.formats.sources import decode, load_file
+from forecast_bench.reading.formats.sources import File, decode, load_file
 from forecast_bench.reading.formats.tsf import read_tsf
+from forecast_bench.reading.formats.workbooks import read_workbook
 from forecast_bench.reading.layout import covariates
 from forecast_bench.reading.layout.codes import without_codes
 from forecast_bench.reading.layout.grid import lay_out
@@ -31,13 +32,12 @@ from forecast_bench.reading.layout.observations import Observations, merge
 from forecast_bench.reading.layout.ticks import in_zone, place
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.paths import expanded
-from forecast_bench.reading.table import DATES, Column
+from forecast_bench.reading.table import DATES, Column, RawTable
 from forecast_bench.timeindex.calendars import DAY
 from forecast_bench.timeindex.clock import Clock
 from forecast_bench.wording import counted, listed, quoted
 
 Source: TypeAlias = Any  # a path, several paths, or a frame or series of pandas, Polars or Arrow
-_UNREAD = (".json", ".jsonl", ".xml", ".html", ".pdf")
 # HTML is often named .xls, and piped JSON has no name at all.
 _MARKUP = rb'(?i)\W{0,9}<(\?xml|!doctype|html|table)|[\s\[]*\{\s*"|\s*\[\s*\['
 
@@ -151,29 +151,34 @@ def _read_files(paths: Sequence[str], options: ReadOptions) -> tuple[str, Observ
 
 def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
     file = load_file(path)
-    source, stem, suffix = file.source, file.name.stem, file.name.suffix.lower()
+    stem = file.name.stem
+    if file.name.suffix.lower() == ".tsf" or b"\n@data" in file.content[:20_000]:
+        return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
+    table = _file_table(file, options)
+    del file  # as large as the table
+    return stem, observe(table, options)
+
+
+def read_table(path: str, options: ReadOptions) -> RawTable:
+    """A file's columns, before any has a role."""
+    return _file_table(load_file(path), options)
+
+
+def _file_table(file: File, options: ReadOptions) -> RawTable:
+    suffix = file.name.suffix.lower()
     # Piped input has no name to go by, and text is often named .xls.
     binary = suffix in ("", ".xls", ".xlsx") and is_binary(file.content, enable_fallback=True)
     if zipfile.is_zipfile(io.BytesIO(file.content)) or (binary and suffix):
-        from forecast_bench.reading.formats.workbooks import read_workbook
-
-        table = read_workbook(file, options.sheet)
-    elif suffix in (".parquet", ".parq", ".pq") or binary:
-        table = read_parquet(file)
-    elif suffix in _UNREAD or re.match(_MARKUP, file.content):
-        raise InputError(f"{source} is not CSV, Excel, Parquet or .tsf; save it as one.")
-    else:
-        text, notes = decode(file, options.encoding)
-        if suffix == ".tsf" or b"\n@data" in text[:20_000]:
-            return stem, read_tsf(text.decode(), source, options)
-        try:
-            table = read_delimited(text, source, options)
-        except pa.ArrowInvalid:
-            raise InputError(f"{source}: a row never ends; close its quotation mark.") from None
-        table = replace(table, notes=(*notes, *table.notes))
-        del text
-    del file  # as large as the table
-    return stem, observe(table, options)
+        return read_workbook(file, options.sheet)
+    if suffix in (".parquet", ".parq", ".pq") or binary:
+        return read_parquet(file)
+    if suffix in (".json", ".jsonl", ".xml", ".html", ".pdf") or re.match(_MARKUP, file.content):
+        raise InputError(f"{file.source} is not CSV, Excel, Parquet or .tsf; save it as one.")
+    text, notes = decode(file, options.encoding)
+    try:
+        return read_delimited(text, file.source, options, notes)
+    except pa.ArrowInvalid:
+        raise InputError(f"{file.source}: a row never ends; close its quotation mark.") from None
 
 
 def _settled(rows: Observations, clock: Clock, panel: Panel) -> ReadOptions:

@@ -26,11 +26,11 @@ _HEAD_BYTES = 2**18
 _SNIFFED = 2000  # characters, since the time it takes grows with the square of a line's length
 
 
-def read_delimited(text: bytes, source: str, options: ReadOptions) -> RawTable:
+def read_delimited(text: bytes, source: str, options: ReadOptions, notes: Row) -> RawTable:
     """`text` is in UTF-8."""
     size = len(text)
     text, above = _chosen_table(text, source, options)
-    notes = ("the other tables skipped",) * (len(text) < size)
+    notes = [*notes, *["the other tables skipped"] * (len(text) < size)]
     mark = _separator(options.separator, text)
     if mark == " ":
         text = _single_spaced(text, source)
