@@ -1,6 +1,9 @@
 from .adapter import PerSeries as PerSeries
 from .api.describe import describe as describe
 from .api.download import download as download
+from .api.fit import FittedModel as FittedModel
+from .api.fit import fit as fit
+from .api.fit import load as load
 from .api.forecast import forecast as forecast
 from .api.run import leaderboard as leaderboard
 from .api.run import run as run
@@ -17,9 +20,9 @@ from .catalogue.records import read_catalogue as read_catalogue
 from .dataset import Dataset as Dataset
 from .dataset import Windows as Windows
 from .errors import InputError as InputError
+from .errors import ModelFailed as ModelFailed
 from .errors import Refusal as Refusal
 from .errors import notices as notices
-from .evaluation.predict import ModelFailed as ModelFailed
 from .hookspecs import hookimpl as hookimpl
 from .metric import FitMetric as FitMetric
 from .metric import Metric as Metric

@@ -15,6 +15,14 @@ class Refusal(InputError):
     """A model cannot work on this data at all, such as a lone series too short to train on."""
 
 
+class ModelFailed(RuntimeError):
+    """The model raised, crashed or ran out of time. `log` has the end of its output."""
+
+    def __init__(self, message: str, log: str) -> None:
+        super().__init__(message)
+        self.log = log
+
+
 def printable(text: object) -> str:
     """Text with its control characters spelled out, so that it cannot steer a terminal."""
     return _CONTROLS.sub(lambda match: repr(match.group())[1:-1], str(text))

@@ -8,9 +8,9 @@ import typer
 
 from forecast_bench.cli.file_options import FileFlags
 from forecast_bench.cli.options import flag, with_groups
-from forecast_bench.cli.results import Output, check_outputs, deliver
+from forecast_bench.cli.results import deliver
 from forecast_bench.reading.paths import expanded
-from forecast_bench.report.output import CHART_SUFFIXES
+from forecast_bench.report.output import CHART_SUFFIXES, Output, check_outputs
 
 WIDEST = 100
 

@@ -1,42 +1,78 @@
 """`forecast-bench forecast`"""
 
 import sys
+from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from forecast_bench.cli.file_options import FileFlags
-from forecast_bench.cli.options import ExecutionFlags, StepFlags, Uncertainty, flag, with_groups
-from forecast_bench.cli.results import Output, check_outputs, deliver
-from forecast_bench.errors import notices, printable
-from forecast_bench.report.output import CHART_SUFFIXES, TABLE_SUFFIXES, check_rows, write_table
+from forecast_bench.cli.options import (
+    ExecutionFlags,
+    Gap,
+    StepFlags,
+    Uncertainty,
+    flag,
+    with_groups,
+)
+from forecast_bench.cli.results import deliver
+from forecast_bench.errors import ModelFailed, notices, printable
+from forecast_bench.report.output import (
+    CHART_SUFFIXES,
+    TABLE_SUFFIXES,
+    Output,
+    check_outputs,
+    check_rows,
+    write_table,
+)
 
 ROWS_SHOWN = 400
 ROWS_SHOWN_WHEN_SAVED = 60
+_output = partial(flag, "Output")
+
+
+@dataclass
+class ForecastOutputFlags:
+    output: Annotated[
+        list[str] | None,
+        _output("--output -o", "FILE", "A .csv, .tsv, .json, .parquet or .xlsx. Repeatable."),
+    ] = None
+    quantiles: Annotated[
+        str | None, _output("--quantiles", "LEVELS", "Those to write, such as 0.05,0.98.")
+    ] = None
+    plot: Annotated[
+        str | None, _output("--plot", "FILE", "Draw the forecast: .png, .svg or .html.")
+    ] = None
+    explain: Annotated[
+        str | None, _output("--explain", "FILE", "Each forecast in parts that sum to it.")
+    ] = None
+    anomalies: Annotated[
+        str | None, _output("--anomalies", "FILE", "Each unusual value in the history.")
+    ] = None
+    save: Annotated[str | None, _output("--save", "FILE", "Keep the fitted model.")] = None
 
 
 @with_groups
 def command(
     *,
     files: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(metavar="FILE...", help="CSV, Excel, Parquet or .tsf; - is standard input."),
-    ],
+    ] = None,
     horizon: Annotated[
         int | None, flag(None, "--horizon", "STEPS", "How far ahead to forecast.")
     ] = None,
+    gap: Gap = None,
     model: Annotated[
-        str, flag(None, "--model -m", "MODEL", "A name, or name(parameter=value).")
-    ] = "auto",
-    output: Annotated[
-        list[str] | None,
-        flag(None, "--output -o", "FILE", "A .csv, .tsv, .json, .parquet or .xlsx. Repeatable."),
+        str | None, flag(None, "--model -m", "MODEL", "A name, or name(parameter=value); auto.")
     ] = None,
-    plot: Annotated[
-        str | None, flag(None, "--plot", "FILE", "Draw the forecast: .png, .svg or .html.")
+    load: Annotated[
+        str | None, flag(None, "--load", "FILE", "Forecast with a saved model, with no fitting.")
     ] = None,
     uncertainty: Uncertainty = None,
     seed: Annotated[int, flag(None, "--seed", "N", "For models that use chance.")] = 0,
+    wanted: ForecastOutputFlags,
     steps: StepFlags,
     file: FileFlags,
     execution: ExecutionFlags,
@@ -44,36 +80,44 @@ def command(
     """Forecast what comes next in your own file."""
     from rich.console import Console
 
-    from forecast_bench.api.forecast import Outlook, look_ahead
-    from forecast_bench.evaluation.predict import ModelFailed
+    from forecast_bench.api.fit import Request
+    from forecast_bench.api.forecast import Answer, further_outputs, look_ahead
+    from forecast_bench.evaluation.selection import Selection
     from forecast_bench.execution.executors import Execution
+    from forecast_bench.pipeline.distribution import checked_levels
     from forecast_bench.reading.read import source_paths
     from forecast_bench.report.forecast_table import forecast_table
 
-    inputs, tables = source_paths(files), output or ()
+    def plot(answer: Answer, path: str) -> None:
+        from forecast_bench.report.charts.forecasts import plot_outlook
+
+        plot_outlook(answer.outlook, path)
+
+    inputs, tables = source_paths(files) if files else None, wanted.output or ()
+    levels, selection = checked_levels(wanted.quantiles), Selection()
+    further = further_outputs(wanted.save, wanted.explain, wanted.anomalies)
     outputs = [
-        Output(tables, TABLE_SUFFIXES, lambda outlook, path: write_table(outlook.table, path)),
-        Output([plot], CHART_SUFFIXES, Outlook.plot),
+        Output(tables, TABLE_SUFFIXES, lambda a, path: write_table(a.outlook.table(levels), path)),
+        Output([wanted.plot], CHART_SUFFIXES, plot),
+        *further,
     ]
-    check_outputs(outputs, inputs)
+    check_outputs(outputs, [*(inputs or ()), *filter(None, [load])])
 
     def check_size(rows: int) -> None:
-        for path in tables:
+        for path in (*tables, *filter(None, [wanted.explain])):
             check_rows(path, rows)
 
+    keywords, _ = selection.step_keywords(steps.keywords(), {})
     try:
-        running = Execution(**vars(execution))
-        outlook = look_ahead(
+        answer = look_ahead(
             inputs,
             file.options(),
-            horizon,
-            model,
-            uncertainty,
-            seed,
-            running,
-            steps.keywords(),
-            steps.plain,
-            check_size,
+            Request(model, horizon, gap, uncertainty, seed, keywords, steps.plain),
+            selection,
+            Execution(**vars(execution)),
+            load=load,
+            keep=any(output.wanted for output in further),
+            check_size=check_size,
         )
     except ModelFailed as failure:
         for line in failure.log.splitlines()[-20:]:
@@ -82,9 +126,9 @@ def command(
         raise typer.Exit(1) from None
 
     def show() -> None:
-        steps = len(outlook.table) // len(outlook.reading.dataset.panel)
-        most_rows = ROWS_SHOWN_WHEN_SAVED if output else ROWS_SHOWN
+        most_rows = ROWS_SHOWN_WHEN_SAVED if tables else ROWS_SHOWN
         console = Console(width=None if sys.stdout.isatty() else 200)
-        console.print(forecast_table(outlook.table, steps, most_rows))
+        table, ahead = answer.outlook.table(levels), answer.outlook.settings.horizon
+        console.print(forecast_table(table, ahead, most_rows))
 
-    deliver(outlook, outputs, show)
+    deliver(answer, outputs, show)

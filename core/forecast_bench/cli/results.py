@@ -2,11 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,35 +14,12 @@ from forecast_bench.cli.main import BAD_INPUT
 from forecast_bench.cli.options import flag
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading.paths import AnyPath
-from forecast_bench.report.output import TABLE_SUFFIXES, check_output, real_path
+from forecast_bench.report.output import TABLE_SUFFIXES, Output, check_outputs
 
 if TYPE_CHECKING:
     from forecast_bench.report.result import Result
 
 PANEL = "Ranking and output"
-
-
-@dataclass(frozen=True)
-class Output:
-    """What one flag writes."""
-
-    paths: Sequence[AnyPath | None]  # None if the flag was not given
-    suffixes: Collection[str]
-    write: Callable[[Any, Any], object]  # from the command's result and one path
-
-    @property
-    def wanted(self) -> list[AnyPath]:
-        return [path for path in dict.fromkeys(self.paths) if path is not None]
-
-
-def check_outputs(outputs: Iterable[Output], inputs: Sequence[AnyPath] = ()) -> None:
-    taken = set()
-    for output in outputs:
-        for path in output.wanted:
-            check_output(path, output.suffixes, inputs)
-            if real_path(path) in taken:
-                raise InputError(f"Two outputs are both named {path}; rename one.")
-            taken.add(real_path(path))
 
 
 def deliver(result: object, outputs: Iterable[Output], show: Callable[[], object]) -> None:

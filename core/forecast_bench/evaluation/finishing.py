@@ -141,3 +141,11 @@ def _sampled(
         set_aside.append(np.full(len(cells), NEVER) if marks is None else marks[cells])
     joined = {name: Forecasts.joined(some, axis=0) for name, some in pieces.items()}
     return joined, np.concatenate(set_aside)
+
+
+def validation_forecasts(
+    task: Task, members: Mapping[str, Member], postprocessing: Postprocessing
+) -> Backtest:
+    """The final forecasts at the validation origins."""
+    _, backtests = next(iter(_backtests(task, members)))
+    return postprocessing.validated(backtests)

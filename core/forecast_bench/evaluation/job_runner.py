@@ -30,7 +30,9 @@ class JobRunner:
             return blocks
         origins = job.origins
         is_part = origins.shape != job.task.origins.shape
-        work = Fitting(job.config, tuple(blocks.values()), origins, job.spec, job.prober, is_part)
+        work = Fitting(
+            job.config, tuple(blocks.values()), origins, job.spec, job.prober, is_part, job.keep
+        )
         result: Fitted | Failure = self.executor.run(work, job.config, _chunk(job, job.part.rows))
         if isinstance(result, Failure):
             return result

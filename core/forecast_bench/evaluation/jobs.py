@@ -27,6 +27,7 @@ class Job:
     spec: Spec
     prober: UncertaintyRecord | None
     serves: str = ""  # for a validation job, the batch that it calibrates
+    keep: bool = False  # it returns its fitted model too
 
     @property
     def origins(self) -> Ints:

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from forecast_bench.backtest import Ensemble
-from forecast_bench.evaluation.finishing import Finished, Member, NoQuantiles, finish
+from forecast_bench.evaluation.finishing import Member, NoQuantiles, finish
 from forecast_bench.evaluation.jobs import Job, plan_jobs
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.shipping.fingerprint import core_fingerprint
 from forecast_bench.model import Spec
+from forecast_bench.pipeline.combine import Postprocessing
 from forecast_bench.pipeline.config import ModelConfig, construct
 from forecast_bench.pipeline.failure import BadParameter, Failure
 from forecast_bench.pipeline.prepare import summary
@@ -45,6 +46,8 @@ class Plan:
     store: Store
     is_only_task: bool = True
     replaces: str = ""  # the key of a plan that came to nothing, as its model has no quantiles
+    # Given what was learnt, for a fitted model. Its jobs then return their predictors.
+    keeper: Callable[[Plan, Mapping[str, Member], Postprocessing], None] | None = None
 
     def start(self) -> Cell | Plan:
         """The cell, if it is stored or cannot be planned. Or else this plan, to run its jobs."""
@@ -64,12 +67,12 @@ class Plan:
     @cached_property
     def members(self) -> dict[str, MemberJobs]:
         """One model, unless it is an ensemble."""
-        prober = self._estimator if self._estimator.needs == "forecaster" else None
-        is_validated = self._ensemble or self._estimator.needs == "backtest"
+        is_validated = self._ensemble or self.keeper or self._estimator.needs == "backtest"
         members = {}
         for name, config in self._configs().items():
             code = self.selection.key_of(*(step.record for step in config.possible_steps()))
-            scored = plan_jobs(self.task, config, self.spec, code, prober)
+            scored = plan_jobs(self.task, config, self.spec, code, self.prober)
+            scored = [replace(job, keep=bool(self.keeper)) for job in scored]
             earlier = (
                 plan_jobs(self.task.validation, config, self.spec, code) if is_validated else []
             )
@@ -77,6 +80,10 @@ class Plan:
                 scored, [replace(j, serves=scored[0].batch) for j in earlier]
             )
         return members
+
+    @property
+    def prober(self) -> UncertaintyRecord | None:
+        return self._estimator if self._estimator.needs == "forecaster" else None
 
     def _guarded(self, action: Callable[[], Cell | Plan]) -> Cell | Plan:
         try:
@@ -176,7 +183,9 @@ class Plan:
         if estimator.needs == "backtest":
             calibrator = construct(estimator, estimator.parameters)
         key = key_of(self._key, [(name, len(m.validation.parts)) for name, m in members.items()])
-        done: Finished = finish(self.task, members, self._ensemble, calibrator, self.store, key)
+        done = finish(self.task, members, self._ensemble, calibrator, self.store, key)
+        if self.keeper:
+            self.keeper(self, members, done.postprocessing)
         self.store.write("fits", key, done.fit)
         dataset = Selector.parse(self.task.name).name if self.task.about.summary else ""
         records = [self.config.record, *(self.members[n].scored[0].config.record for n in members)]

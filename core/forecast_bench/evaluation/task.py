@@ -86,12 +86,9 @@ class Task:
     @classmethod
     def from_entry(cls, entry: dict[str, Any]) -> Task:
         """As the store gives it back."""
-        covariates = {
-            kind: Covariates(tuple(entry["panel"][kind]["names"]), entry["panel"][kind]["values"])
-            for kind in ("past", "known", "static")
-        }
-        entry.update(panel=Panel(**entry["panel"] | covariates), about=About(**entry["about"]))
-        return cls(**entry | {"seasons": tuple(entry["seasons"])})
+        entry.update(panel=panel_from_entry(entry["panel"]), about=About(**entry["about"]))
+        entry.update(seasons=tuple(entry["seasons"]))
+        return cls(**entry)
 
     def with_steps(self, keywords: Mapping[str, Any], plain: bool) -> Task:
         """The user's, over the dataset's own."""
@@ -167,3 +164,9 @@ class Task:
 
     def truth(self, rows: range) -> Truth:
         return Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec(), self.gap)
+
+
+def panel_from_entry(entry: dict[str, Any]) -> Panel:
+    for kind in ("past", "known", "static"):
+        entry[kind] = Covariates(tuple(entry[kind]["names"]), entry[kind]["values"])
+    return Panel(**entry)

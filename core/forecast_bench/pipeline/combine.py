@@ -36,13 +36,18 @@ class Postprocessing:
         fitted = cls(own.truth.spec, ensemble.learn(backtests) if ensemble else None)
         if calibrator is None:
             return fitted
-        if ensemble and own.windows:
-            made = [
-                fitted.combine(own.history(at), {n: b.forecast(at) for n, b in backtests.items()})
-                for at in range(own.windows)
-            ]
-            own = Forecasts.stacked(made).backtest(own.truth)
-        return replace(fitted, band=calibrator.calibrate(own))
+        return replace(fitted, band=calibrator.calibrate(fitted.validated(backtests)))
+
+    def validated(self, backtests: Mapping[str, Backtest]) -> Backtest:
+        """What it makes of the members' validation forecasts."""
+        own = next(iter(backtests.values()))
+        if not (own.windows and (self.combination or self.band)):
+            return own
+        made = [
+            self(own.history(at), {name: one.forecast(at) for name, one in backtests.items()})
+            for at in range(own.windows)
+        ]
+        return Forecasts.joined([one[:, None] for one in made], axis=1).backtest(own.truth)
 
     def combine(self, history: Panel, members: Mapping[str, Forecast]) -> Forecast:
         if self.combination is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import cloudpickle
@@ -14,7 +15,7 @@ from forecast_bench.model import FitInfo, Spec, describe_fit
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig, construct
 from forecast_bench.pipeline.failure import Failure
-from forecast_bench.pipeline.forecasts import Fitted, merge_fits
+from forecast_bench.pipeline.forecasts import Fitted, Forecasts, merge_fits
 from forecast_bench.pipeline.predict import ModelInput, Predictor, RollingOrigins
 from forecast_bench.pipeline.prepare import FittedSteps, StepConfig, fit_steps
 from forecast_bench.pipeline.stopwatch import Stopwatch
@@ -26,9 +27,7 @@ from forecast_bench.step import Note
 def fit(
     config: ModelConfig, steps: tuple[FittedSteps, ...], history: Panel, spec: Spec
 ) -> tuple[Predictor, FitInfo]:
-    # For models that draw from the global generators: no fit may depend on the one before it.
-    random.seed(spec.seed)
-    np.random.seed(spec.seed)  # noqa: NPY002
+    _seed(spec)
     report: dict[str, object] = {}
     if config.grid:
         chosen, report = tune(config, history, spec)
@@ -88,11 +87,13 @@ class StepFitting:
 @dataclass(frozen=True, eq=False)
 class Fitting:
     config: ModelConfig
-    steps: tuple[SerializedSteps, ...]
+    steps: tuple[SerializedSteps, ...] | None  # None to learn them here
     origins: Ints  # [series, window]
     spec: Spec
     prober: UncertaintyRecord | None = None
     is_part: bool = False  # other jobs hold more of the task, and the model may do better on them
+    keep: bool = False  # the fitted model comes back too
+    without: Collection[str] = ()  # steps that restore nothing
 
     def prepare(self) -> None:
         """Imports and compilation, which count towards neither the time nor its limit."""
@@ -116,15 +117,63 @@ class Fitting:
         timed = Stopwatch()
         if not len(rolling.fitted):
             return Fitted(rolling.predict(None, timed), FitInfo())
-        steps = tuple(cloudpickle.loads(block.content) for block in self.steps)
-        predictor, info = timed(fit, self.config, steps, history := rolling.history(), self.spec)
-        probe = None
-        if self.prober:
-            estimator = construct(self.prober, self.prober.parameters)
-            any_rows = self.config.record.any_rows
-            probe = timed(estimator.attach, predictor, history, self.spec, any_rows)
-        forecasts = rolling.predict(predictor, timed, probe)
+        history = rolling.history()
+        if self.steps is None:
+            steps: tuple[FittedSteps, ...] = (
+                fit_steps(self.config.step_configs(), history, self.spec),
+            )
+        else:
+            steps = tuple(cloudpickle.loads(block.content) for block in self.steps)
+        predictor, info = timed(fit, self.config, steps, history, self.spec)
+        # Before it predicts, as a model may keep something from that.
+        kept = np.frombuffer(cloudpickle.dumps(predictor), np.uint8) if self.keep else None
+        predictor = replace(predictor, without=self.without)
+        forecasts = _predict(self.config, predictor, self.prober, rolling, timed)
         if rolling.tolerated and forecasts.all_fell_back():
             raise rolling.tolerated
         info = merge_fits([(rolling.fitted, info)], len(rolling.panel))
-        return Fitted(forecasts, info, timed.seconds, timed.wall_seconds, rolling.set_aside)
+        costs = (timed.seconds, timed.wall_seconds)
+        return Fitted(forecasts, info, *costs, rolling.set_aside, predictor=kept)
+
+
+@dataclass(frozen=True, eq=False)
+class Predicting:
+    """The same work with a model that an earlier `Fitting` kept."""
+
+    config: ModelConfig
+    predictor: bytes
+    origins: Ints  # [series, window]
+    prober: UncertaintyRecord | None
+    without: Collection[str]
+
+    def prepare(self) -> None:
+        self.config.record.load()
+
+    def __call__(self, panel: Panel) -> Fitted:
+        record, predictor = self.config.record, cloudpickle.loads(self.predictor)
+        _seed(predictor.spec)
+        panel = panel.with_covariates(record.covariates)
+        rolling = RollingOrigins(panel, self.origins, predictor.spec, record.gaps)
+        predictor = replace(predictor, without=self.without)
+        forecasts = _predict(self.config, predictor, self.prober, rolling, Stopwatch())
+        return Fitted(forecasts, FitInfo(), set_aside=rolling.set_aside)
+
+
+def _predict(
+    config: ModelConfig,
+    predictor: Predictor,
+    prober: UncertaintyRecord | None,
+    rolling: RollingOrigins,
+    timed: Stopwatch,
+) -> Forecasts:
+    probe = None
+    if prober:
+        attach = construct(prober, prober.parameters).attach
+        probe = timed(attach, predictor, rolling.history(), predictor.spec, config.record.any_rows)
+    return rolling.predict(predictor, timed, probe)
+
+
+def _seed(spec: Spec) -> None:
+    """For models that draw from the global generators: no job may depend on the one before it."""
+    random.seed(spec.seed)
+    np.random.seed(spec.seed)  # noqa: NPY002

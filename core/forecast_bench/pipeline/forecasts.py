@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forecast_bench.arrays import Bools, Floats, Ints
 from forecast_bench.backtest import Backtest
@@ -63,8 +64,15 @@ class Forecasts:
         return cls(*joined)
 
     @classmethod
-    def stacked(cls, windows: Sequence[Forecast]) -> Forecasts:
-        return cls.joined([cls.of(one)[:, None] for one in windows], axis=1)
+    def gathered(cls, parts: Sequence[tuple[Ints, Forecasts]]) -> Forecasts:
+        """From those of some series each, with their places."""
+        _, windows, horizon = parts[0][1].mean.shape
+        banded = all(part.quantiles is not None for _, part in parts)
+        bounded = any(part.bounds is not None for _, part in parts)
+        whole = cls.blank(sum(len(rows) for rows, _ in parts), windows, horizon, banded, bounded)
+        for rows, part in parts:
+            whole[rows] = part
+        return whole
 
     def __getitem__(self, where: Any) -> Forecasts:
         """Indexes series and windows."""
@@ -93,7 +101,7 @@ class Forecasts:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """What a job returns and the store keeps. Arrays only: the store holds no fitted model."""
+    """What a job returns and the store keeps."""
 
     forecasts: Forecasts
     fit: FitInfo
@@ -103,6 +111,9 @@ class Fitted:
     fallback_reason: Failure | None = None  # why all of it fell back
     step_notes: Sequence[Note] = ()
     step_seconds: float = 0.0
+    predictor: NDArray[np.uint8] | None = (
+        None  # a pickle, for `fit` alone; no lasting store has one
+    )
 
 
 def merge_fits(pieces: Sequence[tuple[Ints, FitInfo]], series: int) -> FitInfo:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,12 +64,13 @@ class Predictor:
     input: ModelInput
     forecaster: Forecaster
     spec: Spec
+    without: Collection[str] = ()  # steps that restore nothing
 
     def predict(self, history: Panel, future: Future) -> Forecast:
         return self.answer(history, future, Stopwatch())[0]
 
     def answer(self, history: Panel, future: Future, timed: Stopwatch) -> tuple[Forecast, Prepared]:
-        prepared = timed(prepare, self.input.steps, history)
+        prepared = timed(prepare, self.input.steps, history, self.without)
         shown = self.input.shown(history, prepared.values)
         forecast = vetted(timed(self.forecaster.predict, shown, future), len(history), self.spec)
         if prepared.restore:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -50,14 +50,15 @@ class FittedSteps:
             yield name, (prepared := _prepared_by(name, step, history))
             history = history.with_values(prepared.values)
 
-    def prepare(self, history: Panel) -> Prepared:
+    def prepare(self, history: Panel, without: Collection[str] = ()) -> Prepared:
         done = dict(self.each(history))
         marks = [one.set_aside for one in done.values() if one.set_aside is not None]
 
         def restore(forecast: Forecast, future: Future) -> Forecast:
             for name, one in reversed(done.items()):
                 with _blaming(name):
-                    forecast = one.restore(forecast, future) if one.restore else forecast
+                    if one.restore and name not in without:
+                        forecast = one.restore(forecast, future)
             return forecast
 
         values = next(reversed(done.values())).values if done else history.values
@@ -78,10 +79,15 @@ def fit_steps(configs: Sequence[StepConfig], history: Panel, spec: Spec) -> Fitt
     return FittedSteps(history.ids, steps, tuple(notes))
 
 
-def prepare(blocks: Sequence[FittedSteps], history: Panel) -> Prepared:
-    """A large panel's steps are learnt block by block. A new series joins the first block."""
+def prepare(
+    blocks: Sequence[FittedSteps], history: Panel, without: Collection[str] = ()
+) -> Prepared:
+    """A large panel's steps are learnt block by block. A new series joins the first block.
+
+    The steps in `without` restore nothing, which shows their part in a forecast.
+    """
     if len(blocks) < 2:
-        return blocks[0].prepare(history) if blocks else Prepared(history.values)
+        return blocks[0].prepare(history, without) if blocks else Prepared(history.values)
     owners = np.zeros(len(history), np.int64)
     for index, block in enumerate(blocks):
         owners[history.locate(block.ids) >= 0] = index
@@ -89,19 +95,15 @@ def prepare(blocks: Sequence[FittedSteps], history: Panel) -> Prepared:
     restorers = []
     for index in np.unique(owners):
         series = np.flatnonzero(owners == index)
-        cells, one = history.cells(series), blocks[index].prepare(history.take(series))
+        cells, one = history.cells(series), blocks[index].prepare(history.take(series), without)
         values[cells] = one.values
         set_aside[cells] = False if one.set_aside is None else one.set_aside
         restorers += [(series, one.restore)] if one.restore else []
 
     def restore(forecast: Forecast, future: Future) -> Forecast:
-        parts = [restore(forecast.take(rows), future.take(rows)) for rows, restore in restorers]
-        bounded = any(part.bounds is not None for part in parts)
-        banded = forecast.quantiles is not None
-        whole = Forecasts.blank(len(history), 1, forecast.mean.shape[1], banded, bounded)
-        for (rows, _), part in zip(restorers, parts, strict=True):
-            whole.put(rows, 0, part)
-        return whole.at(slice(None), 0)
+        made = [(rows, each(forecast.take(rows), future.take(rows))) for rows, each in restorers]
+        parts = [(rows, Forecasts.of(one)[:, None]) for rows, one in made]
+        return Forecasts.gathered(parts).at(slice(None), 0)
 
     return Prepared(values, restore, set_aside)
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Floats, Ints
+from forecast_bench.arrays import Floats
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError
 from forecast_bench.panel import Covariates
 from forecast_bench.reading import limits
 from forecast_bench.reading.read import Reading
-from forecast_bench.reading.table import Column
 from forecast_bench.wording import counted, quoted
 
 
@@ -28,10 +27,14 @@ def check_horizon(horizon: int, series: int = 1) -> None:
         )
 
 
-def extended(reading: Reading, horizon: int) -> Dataset:
-    """Each series followed by `horizon` NaN values, with their stamps and known covariates."""
+def extended(reading: Reading, horizon: int, needed: int | None = None) -> Dataset:
+    """Each series followed by `horizon` NaN values, with their stamps and known covariates.
+
+    Those must be given for all of them, or for the first `needed` and then may be NaN.
+    """
     panel = reading.dataset.panel
     check_horizon(horizon, len(panel))
+    needed = horizon if needed is None else needed
     runs = np.column_stack([panel.lengths, np.full(len(panel), horizon)]).ravel()
     old = np.repeat(np.tile([True, False], len(panel)), runs)
 
@@ -46,12 +49,14 @@ def extended(reading: Reading, horizon: int) -> Dataset:
         offsets=panel.offsets + np.arange(len(panel) + 1) * horizon,
         clock=reading.clock.stamps(horizon),
         past=Covariates(panel.past.names, padded(panel.past.values, np.nan)),
-        known=Covariates(panel.known.names, padded(panel.known.values, _known(reading, horizon))),
+        known=Covariates(
+            panel.known.names, padded(panel.known.values, _known(reading, horizon, needed))
+        ),
     )
     return replace(reading.dataset, panel=longer)
 
 
-def _known(reading: Reading, horizon: int) -> Floats | float:
+def _known(reading: Reading, horizon: int, needed: int) -> Floats | float:
     """[series × horizon, column]"""
     panel, ahead = reading.dataset.panel, reading.ahead
     if ahead is None:
@@ -60,28 +65,14 @@ def _known(reading: Reading, horizon: int) -> Floats | float:
     cells = (ahead.series * horizon + ahead.steps)[ahead.steps < horizon]
     merged = rows.groupby(cells).agg(ahead.merge)
     values = merged.reindex(range(len(panel) * horizon)).to_numpy()
-    if (absent := np.isnan(values)).any():
+    if (absent := np.isnan(values) & (np.arange(len(values)) % horizon < needed)[:, None]).any():
         cell, column = np.argwhere(absent)[0]
         series, step = divmod(int(cell), horizon)
         whose = f" of series {quoted(panel.ids[series])}" if len(panel) > 1 else ""
         raise InputError(
             f"{reading.source}: --known {quoted(ahead.names[column])} has no value for "
             f"{reading.clock.text(panel.ends[series] + step)}{whose}; follow each series with "
-            f"{counted(horizon, 'row')} with it given and the target empty, shorten "
+            f"{counted(needed, 'row')} with it given and the target empty, shorten "
             "--horizon, or give it as --past."
         )
     return values
-
-
-def user_stamps(reading: Reading, dataset: Dataset, series: Ints, ticks: Ints) -> Column:
-    """The ticks of those series as the user writes them."""
-    if reading.clock.fiscal:
-        labels = pd.Index([reading.clock.text(tick) for tick in range(len(dataset.panel.clock))])
-        return pd.Series(pd.Categorical.from_codes(ticks, labels, ordered=True))
-    stamps = dataset.panel.clock[ticks]
-    if reading.shifts is not None:
-        stamps = stamps + reading.shifts[series].astype("timedelta64[us]")
-    column: Column = pd.Series(stamps)
-    if dataset.timezone is None:
-        return column
-    return column.dt.tz_localize("UTC").dt.tz_convert(dataset.timezone)

@@ -10,9 +10,11 @@ from rich.text import Text
 
 from forecast_bench.arrays import Floats
 from forecast_bench.errors import printable
+from forecast_bench.model import LEVELS
 from forecast_bench.reading.table import Column
 from forecast_bench.report.stamps import stamps_as_text
 
+QUANTILES = [f"q{level}" for level in LEVELS]
 _WIDEST_KEY = 40
 _FIGURES = {
     "forecast": "Forecast",
@@ -33,7 +35,9 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
         heading = Text("Series" if name == "unique_id" else printable(name))
         table.add_column(heading, overflow="fold", max_width=_WIDEST_KEY)
     table.add_column("Time", overflow="fold")
-    for title in _FIGURES.values():
+    levels = [name for name in forecasts.columns if name.startswith("q0.")]
+    titles = _FIGURES if levels == QUANTILES else {"forecast": "Forecast"} | {q: q for q in levels}
+    for title in titles.values():
         table.add_column(title, justify="right", overflow="fold")
     if len(models) > 1:
         table.add_column("Model", overflow="fold")
@@ -42,7 +46,7 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
         part = shown.iloc[first : first + horizon]
         names = [part[name].iloc[0] for name in keys] if several else []
         model = [part["model"].iloc[0]] if len(models) > 1 else []
-        figures = part[list(_FIGURES)].to_numpy()
+        figures = part[list(titles)].to_numpy()
         style = _number_format(figures)
         for step, row in enumerate(figures):
             numbers = [format(figure, style) for figure in row]

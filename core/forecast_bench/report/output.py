@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from forecast_bench.errors import InputError
 from forecast_bench.reading.paths import AnyPath
@@ -21,10 +22,33 @@ CHART_SUFFIXES = (".png", ".svg", ".html")
 SHEET_ROWS = 1_048_576
 
 
+@dataclass(frozen=True)
+class Output:
+    """What one flag writes."""
+
+    paths: Sequence[AnyPath | None]  # None if the flag was not given
+    suffixes: Collection[str]  # empty for any
+    write: Callable[[Any, Any], object]  # from the command's result and one path
+
+    @property
+    def wanted(self) -> list[AnyPath]:
+        return [path for path in dict.fromkeys(self.paths) if path is not None]
+
+
+def check_outputs(outputs: Iterable[Output], inputs: Sequence[AnyPath] = ()) -> None:
+    taken = set()
+    for output in outputs:
+        for path in output.wanted:
+            check_output(path, output.suffixes, inputs)
+            if real_path(path) in taken:
+                raise InputError(f"Two outputs are both named {path}; rename one.")
+            taken.add(real_path(path))
+
+
 def check_output(path: AnyPath, suffixes: Collection[str], inputs: Iterable[AnyPath] = ()) -> None:
     """Refuse an output that could not be written, or that would destroy an input."""
     target = Path(path).expanduser()
-    if target.suffix.lower() not in suffixes:
+    if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"Cannot write {path}: end its name with one of {', '.join(suffixes)}.")
     with _explained(path):
         if target.is_dir():

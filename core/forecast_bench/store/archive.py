@@ -48,6 +48,11 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_archive(path: Path, content: object) -> None:
+    with writing(path) as file:
+        pack(content, file)
+
+
+def pack(content: object, file: BinaryIO) -> None:
     """Dataclasses become objects, ranges become [start, stop], arrays become .npy members."""
     arrays: dict[str, Any] = {}
 
@@ -62,7 +67,7 @@ def write_archive(path: Path, content: object) -> None:
         return value.item() if isinstance(value, np.generic) else dict(value)
 
     text = json.dumps(content, default=encode)
-    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("entry.json", text)
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

@@ -9,8 +9,7 @@ from typing import Any, Literal
 import cloudpickle
 
 from forecast_bench.dataset import Dataset
-from forecast_bench.errors import InputError
-from forecast_bench.evaluation.predict import ModelFailed
+from forecast_bench.errors import InputError, ModelFailed
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.execution.worker import Limits, Worker
 from forecast_bench.model import Spec

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from forecast_bench import InputError
-from forecast_bench.reading.future import extended, user_stamps
+from forecast_bench.forecasting.data import ForecastData
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.read import read_data
 
@@ -42,8 +42,8 @@ def values(reading):
 
 def coming(reading, count=1, row=0):
     """The stamps that follow one series."""
-    ticks = reading.dataset.panel.ends[row] + np.arange(count)
-    return user_stamps(reading, extended(reading, count), np.full(count, row), ticks).tolist()
+    labels = ForecastData.of(reading, count, count).labels_ahead(range(count))
+    return labels["ds"].iloc[row * count : (row + 1) * count].tolist()
 
 
 def stamps(*texts):

@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import forecast_bench as fb
-from forecast_bench.api.forecast import look_ahead
-from forecast_bench.execution.executors import Execution
 from forecast_bench.reading.options import ReadOptions
+from forecast_bench.report.charts.forecasts import plot_outlook
 from forecast_bench.report.output import CHART_SUFFIXES, TABLE_SUFFIXES, write_table
 from tests.core.report.readers import read_back
 
@@ -91,7 +90,7 @@ LAYOUTS = {
 
 
 def outlook_of(data, **options):
-    return look_ahead(data, ReadOptions(**options), 2, "naive", None, 0, Execution(jobs=1))
+    return fb.fit(data, 2, "naive", jobs=1, **options).outlook(None, ReadOptions())
 
 
 def assert_written(write, ids, column, values):
@@ -109,7 +108,7 @@ def test_every_layout_is_written_in_every_format(layout):
     key, options = (
         ("shop", {"id": ["shop", "model"]}) if layout == "two keys" else ("unique_id", {})
     )
-    table, ids = outlook_of(data, **options).table, (key, ["a", "b"])
+    table, ids = outlook_of(data, **options).table(), (key, ["a", "b"])
     assert_written(lambda path: write_table(table, path), ids, "forecast", [24.5, 48.5])
     result = fb.run("naive", data=data, horizon=2, windows=1, baseline="naive", jobs=1, **options)
     assert_written(result.save_forecasts, ids, "y", [24.5, 48.5])
@@ -120,14 +119,14 @@ def test_every_layout_is_written_in_every_format(layout):
 @pytest.mark.parametrize("kind", IDS)
 def test_every_kind_of_id_is_written_in_every_format(kind):
     ids, texts = IDS[kind]
-    table = outlook_of(long(ids), id="shop", time="time", target="sales").table
+    table = outlook_of(long(ids), id="shop", time="time", target="sales").table()
     expected = ("unique_id", texts or [str(one) for one in ids])
     assert_written(lambda path: write_table(table, path), expected, "forecast", [24.5, 48.5])
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_a_lone_series_is_named_after_its_file(suffix):
-    write_table(outlook_of(saved(wide()[["time", "a"]], "in.csv")).table, f"out{suffix}")
+    write_table(outlook_of(saved(wide()[["time", "a"]], "in.csv")).table(), f"out{suffix}")
     assert read_back(f"out{suffix}", "unique_id")["unique_id"].tolist() == ["in", "in"]
 
 
@@ -136,6 +135,6 @@ def test_a_lone_series_is_named_after_its_file(suffix):
     list(zip(CHART_SUFFIXES, ["years", "two keys", "zoned hours"], strict=True)),
 )
 def test_every_chart_format_is_drawn(suffix, layout):
-    outlook_of(LAYOUTS[layout]()).plot(f"out{suffix}")
+    plot_outlook(outlook_of(LAYOUTS[layout]()), f"out{suffix}")
     start = {".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<!doctype"}[suffix]
     assert Path(f"out{suffix}").read_bytes().lower().startswith(start.lower())

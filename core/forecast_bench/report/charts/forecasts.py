@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 import numpy as np
@@ -15,6 +15,9 @@ from forecast_bench.errors import printable
 from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.charts.saving import save_chart
 from forecast_bench.report.charts.theme import WIDE, Chart, Row
+
+if TYPE_CHECKING:
+    from forecast_bench.forecasting.outlook import Outlook
 
 MOST_SERIES = 12
 MOST_POINTS = 1_000  # of one line
@@ -95,6 +98,12 @@ def forecast_chart(history: pd.DataFrame, forecasts: pd.DataFrame) -> Chart:
     if len(names) > len(shown):
         chart.title = f"The first {len(shown)} of {len(names):,} series"
     return chart
+
+
+def plot_outlook(outlook: Outlook, path: AnyPath) -> None:
+    ids = outlook.data.panel.ids
+    named = outlook.table().assign(unique_id=ids.astype(object).repeat(outlook.settings.horizon))
+    plot_forecast(outlook.history(np.arange(min(len(ids), MOST_SERIES))), named, path)
 
 
 def plot_forecast(history: pd.DataFrame, forecasts: pd.DataFrame, path: AnyPath) -> None:

@@ -1,0 +1,72 @@
+"""The user's series with the steps to forecast after them, and their names and stamps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from forecast_bench.arrays import Ints, Texts
+from forecast_bench.panel import Future, Panel
+from forecast_bench.reading.future import extended
+from forecast_bench.reading.read import Reading
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastData:
+    panel: Panel  # each series ends with `steps` gaps, where the known covariates are given
+    steps: int
+    keys: pd.DataFrame  # a row a series, with the columns that name it in the output
+    shifts: Ints | None  # [series], microseconds from the clock to a series' own stamps
+    timezone: str | None
+    periods: Texts | None  # [tick], the names of fiscal periods, which stand in for their stamps
+    planned: int  # steps for which the known covariates were given; after them they do not change
+
+    @classmethod
+    def of(cls, reading: Reading, steps: int, needed: int) -> ForecastData:
+        dataset, keys = extended(reading, steps, needed), pd.DataFrame(dict(reading.keys))
+        panel = dataset.panel
+        cells = panel.offsets[1:, None] + np.arange(-steps, 0)
+        given = ~np.isnan(panel.known.values[cells]).any(axis=(0, 2))
+        if not given.all():
+            values = panel.known.values.copy()
+            values[cells] = panel.filled().known.values[cells]
+            panel = replace(panel, known=replace(panel.known, values=values))
+        clock, ticks = reading.clock, range(len(panel.clock))
+        periods = np.array([clock.text(tick) for tick in ticks]) if clock.fiscal else None
+        planned = int(np.append(given, False).argmin())
+        return cls(panel, steps, keys, reading.shifts, dataset.timezone, periods, planned)
+
+    @property
+    def origins(self) -> Ints:
+        return self.panel.lengths - self.steps
+
+    @property
+    def history(self) -> Panel:
+        return self.panel.until(self.origins)
+
+    @property
+    def future(self) -> Future:
+        return self.panel.future(self.origins, self.steps)
+
+    def labels(self, series: Ints, places: Ints) -> pd.DataFrame:
+        """The keys and `ds` of some places in some series, as the user writes them."""
+        stamps = self.panel.clock[self.panel.starts[series] + places]
+        if self.shifts is not None:
+            stamps = stamps + self.shifts[series].astype("timedelta64[us]")
+        column = pd.Series(stamps)
+        if self.timezone is not None:
+            column = column.dt.tz_localize("UTC").dt.tz_convert(self.timezone)
+        if self.periods is not None:
+            ticks = self.panel.starts[series] + places
+            column = pd.Series(
+                pd.Categorical.from_codes(ticks, pd.Index(list(self.periods)), ordered=True)
+            )
+        keys = {name: key.array.take(series) for name, key in self.keys.items()}
+        return pd.DataFrame({**keys, "ds": column})
+
+    def labels_ahead(self, wanted: range) -> pd.DataFrame:
+        """A row for each series and each of the `wanted` steps."""
+        series = np.repeat(np.arange(len(self.panel)), len(wanted))
+        return self.labels(series, (self.origins[:, None] + np.asarray(wanted)).ravel())

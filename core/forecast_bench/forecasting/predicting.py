@@ -1,0 +1,96 @@
+"""Forecasts from what was learnt, with no fitting but for series that a model has never seen."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from forecast_bench.arrays import Ints
+from forecast_bench.errors import InputError, ModelFailed, notices
+from forecast_bench.execution.executors import Executor
+from forecast_bench.execution.pool import Chunk
+from forecast_bench.forecasting.fitted import FittedMember, Learnt
+from forecast_bench.model import Forecast
+from forecast_bench.panel import Panel
+from forecast_bench.pipeline.combine import typical
+from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.pipeline.failure import Failure
+from forecast_bench.pipeline.fit import Fitting, Predicting
+from forecast_bench.pipeline.forecasts import NEVER, Fitted, Forecasts
+
+Work = tuple[Callable[..., Any], ModelConfig, Panel | None]
+
+
+def run_all(executor: Executor, works: Sequence[Work]) -> list[Any]:
+    """Each one's result, from a worker."""
+
+    def run(work: Work) -> Any:
+        call, config, panel = work
+        chunk = None if panel is None else Chunk(uuid.uuid4(), lambda: panel)
+        if isinstance(result := executor.run(call, config, chunk), Failure):
+            if result.kind in ("input", "misnamed"):
+                raise InputError(f"{config.label}: {result.cause}.")
+            raise ModelFailed(f"{config.label} failed: {result.cause}.", result.log)
+        return result
+
+    threads = ThreadPoolExecutor(executor.slots)
+    try:
+        return list(threads.map(run, works))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def predict(
+    learnt: Learnt, panel: Panel, executor: Executor, without: Collection[str] = ()
+) -> Forecast:
+    """`panel` ends with the steps to forecast. The steps in `without` restore nothing."""
+    horizon = learnt.spec.horizon
+    jobs = [
+        (name, series, (work, member.config, panel.take(series)))
+        for name, member in learnt.members.items()
+        for series, work in _assigned(learnt, member, panel, without)
+    ]
+    results: list[Fitted] = run_all(executor, [work for _, _, work in jobs])
+    parts: dict[str, list[tuple[Ints, Forecasts]]] = {name: [] for name in learnt.members}
+    set_aside = np.full(len(panel.values), NEVER)
+    for (name, series, _), result in zip(jobs, results, strict=True):
+        parts[name].append((series, result.forecasts))
+        if result.set_aside is not None:
+            cells = panel.cells(series)
+            set_aside[cells] = np.minimum(set_aside[cells], result.set_aside)
+    members = {name: Forecasts.gathered(some).at(slice(None), 0) for name, some in parts.items()}
+    history = typical(panel, set_aside, 0).until(panel.lengths - horizon)
+    return learnt.postprocessing(history, members)[:, None].at(slice(None), 0)
+
+
+def _assigned(
+    learnt: Learnt, member: FittedMember, panel: Panel, without: Collection[str]
+) -> Iterator[tuple[Ints, Callable[[Panel], Fitted]]]:
+    """Some series, and the work that forecasts them."""
+    record, origins = member.config.record, panel.lengths[:, None] - learnt.spec.horizon
+    places = panel.locate(learnt.ids)
+    left = np.ones(len(panel), np.bool_)
+    for rows, predictor in member.chunks:
+        own = np.flatnonzero((places >= rows.start) & (places < rows.stop))
+        own = own[np.argsort(places[own])]
+        if record.new_series and record.scope != "local":
+            own = np.append(own, np.flatnonzero(places < 0))
+        usable = len(own) == len(rows) or record.any_rows or record.new_series
+        if (
+            predictor
+            and usable
+            and len(own)
+            and (record.scope == "local" or len(own) == len(panel))
+        ):
+            left[own] = False
+            yield own, Predicting(member.config, predictor, origins[own], learnt.prober, without)
+    if len(rest := np.flatnonzero(left)):
+        if record.scope != "local" and not without:
+            notices.info(f"{member.config.label} is fitted again, as the series have changed.")
+        fitting = Fitting(member.config, None, origins[rest], learnt.spec, learnt.prober, True)
+        yield rest, replace(fitting, without=without)

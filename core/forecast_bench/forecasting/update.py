@@ -1,0 +1,159 @@
+"""New data for a fitted model: put in its terms, and joined to the history that it keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from forecast_bench.arrays import Floats, Ints, Stamps
+from forecast_bench.errors import InputError, notices
+from forecast_bench.forecasting.data import ForecastData
+from forecast_bench.panel import Covariates, Panel
+from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.read import Reading, Source, read_data
+from forecast_bench.wording import counted, listed, quoted, stamp_text
+
+
+def read_update(
+    source: Source, remembered: ReadOptions, given: Mapping[str, Any], frequency: str
+) -> Reading:
+    """As the fitted data were read, but for the options that are `given`."""
+    options = replace(remembered, **{"season": 1, **given})  # the model keeps its own seasons
+    try:
+        reading = read_data(source, options)
+    except InputError as refusal:
+        try:  # the frequency may be the cause
+            reading = read_data(source, replace(options, freq=None, aggregate=None))
+        except InputError:
+            raise refusal from None
+        if str(reading.clock.calendar) == frequency:
+            raise
+    if (found := str(reading.clock.calendar)) != frequency:
+        raise InputError(
+            f"The model was fitted on {frequency} data, and {reading.source} is {found}; fit "
+            "another for that frequency."
+        )
+    return reading
+
+
+def updated(kept: ForecastData, reading: Reading, needed: int) -> ForecastData:
+    """The series that were read. One that was fitted keeps its row and its first stamp, and the
+    kept values come before the new ones, so that a file may hold only the latest months.
+    """
+    new, old = ForecastData.of(reading, kept.steps, needed), kept.history
+    panel = new.panel
+    if len(old) == len(panel) == 1 and panel.ids[0] == reading.name:  # named after its file
+        panel = replace(panel, ids=old.ids)
+    places = panel.locate(old.ids)
+    fresh = places < 0
+    rows = np.where(fresh, old.rows.max() + np.cumsum(fresh), old.rows[places])
+    past, known, static = (
+        _in_columns(getattr(panel, kind), getattr(old, kind).names)
+        for kind in ("past", "known", "static")
+    )
+    static = Covariates(
+        static.names, np.where(fresh[:, None], static.values, old.static.values[places])
+    )
+    panel = replace(panel, rows=rows, past=past, known=known, static=static)
+    _check_spacing(reading, kept, old)
+    if not fresh.all():
+        panel = _continuing(old, panel, places, reading, kept.steps)
+    if new.periods is not None and kept.periods is not None:
+        names = dict(zip(kept.panel.clock, kept.periods, strict=True))
+        names |= zip(new.panel.clock, new.periods, strict=True)
+        new = replace(new, periods=np.array([names.get(at, stamp_text(at)) for at in panel.clock]))
+    return replace(new, panel=panel)
+
+
+def _in_columns(given: Covariates, names: tuple[str, ...]) -> Covariates:
+    """A category, which has a column named "name=label", need not occur in every file."""
+    if given.names == names:
+        return given
+    if absent := [name for name in names if name not in given.names and "=" not in name]:
+        raise InputError(f"The model was fitted with numbers in {listed(absent)}; give those.")
+    if unseen := [name for name in given.names if name not in names and "=" in name]:
+        notices.warning("The model has never seen %s, and knows no effect for it.", listed(unseen))
+    values = np.zeros((len(given.values), len(names)))
+    for place, name in enumerate(names):
+        if name in given.names:
+            values[:, place] = given.values[:, given.names.index(name)]
+    return Covariates(names, values)
+
+
+def _check_spacing(reading: Reading, kept: ForecastData, old: Panel) -> None:
+    """Quarters can be read as months with gaps, and weeks as days."""
+
+    def closest(panel: Panel) -> int:
+        ticks = panel.positions[~np.isnan(panel.values)]
+        apart = np.diff(ticks)[ticks[1:] > 0]
+        return int(apart.min()) if len(apart) > 1 else 1
+
+    new = reading.dataset.panel
+    if new.clock.dtype != old.clock.dtype or reading.dataset.timezone != kept.timezone:
+        raise InputError(f"{reading.source} has another kind of time than the model was fitted on.")
+    if (apart := closest(new)) > closest(old):
+        raise InputError(
+            f"The model was fitted on {reading.clock.calendar} data, and the values in "
+            f"{reading.source} lie {apart} such steps apart; fit another for that frequency."
+        )
+
+
+def _continuing(old: Panel, new: Panel, places: Ints, reading: Reading, steps: int) -> Panel:
+    clock = _joint_clock(old, new, reading)
+    new_starts = np.searchsorted(clock, new.clock[new.starts])
+    starts = np.where(places < 0, new_starts, np.searchsorted(clock, old.clock[old.starts[places]]))
+    ahead = new_starts - starts  # kept values that come first; negative if the file starts sooner
+    lengths = ahead + new.lengths
+    if (early := lengths <= steps).any():
+        raise InputError(f"{quoted(new.ids[early][0])} ends before the model's own history begins.")
+    if holes := int(np.count_nonzero((places >= 0) & (ahead > old.lengths[places]))):
+        notices.warning(
+            f"{reading.source} starts some time after the model's history ends, for "
+            f"{counted(holes, 'series')}; the steps between are gaps."
+        )
+    joined = Panel.from_flat(np.empty(lengths.sum()), lengths)
+    series, positions = np.repeat(np.arange(len(new)), lengths), joined.positions
+    from_new = positions >= ahead[series]
+    from_old = (places[series] >= 0) & (positions < old.lengths[places][series])
+    from_old &= ~from_new | (positions == 0)  # a series must start with a value
+    new_cells = (new.offsets[series] + positions - ahead[series])[from_new]
+    old_cells = (old.offsets[places][series] + positions)[from_old]
+
+    def merged(earlier: Floats, later: Floats) -> Floats:
+        values = np.full((len(series), *later.shape[1:]), np.nan)
+        values[from_new] = later[new_cells]
+        values[from_old] = np.where(
+            np.isnan(values[from_old]), earlier[old_cells], values[from_old]
+        )
+        return values
+
+    return replace(
+        new,
+        values=merged(old.values, new.values),
+        offsets=joined.offsets,
+        clock=clock,
+        starts=starts,
+        past=Covariates(new.past.names, merged(old.past.values, new.past.values)),
+        known=Covariates(new.known.names, merged(old.known.values, new.known.values)),
+    )
+
+
+def _joint_clock(old: Panel, new: Panel, reading: Reading) -> Stamps:
+    """The kept stamps, then any that neither has, then the new ones."""
+    kept, clock, later = old.clock[: old.ends.max()], reading.clock, new.clock
+    while later[0] > kept[-1]:
+        first, count = clock.numbers[0], len(later)
+        clock = replace(clock, numbers=np.arange(first - count, first))
+        later = np.concatenate([clock.stamps(), later])
+    last = min(kept[-1], later[-1])
+    if last not in kept or last not in later:
+        raise InputError(
+            f"The times in {reading.source} fall between those that the model was fitted on; "
+            "give the same frequency, on the same days."
+        )
+    return np.concatenate(
+        [kept[kept < new.clock[0]], later[(later > kept[-1]) | (later >= new.clock[0])]]
+    )
