@@ -78,7 +78,7 @@ def _assigned(
     for rows, predictor in member.chunks:
         own = np.flatnonzero((places >= rows.start) & (places < rows.stop))
         own = own[np.argsort(places[own])]
-        if record.new_series and record.scope != "local":
+        if record.new_series and rows.start == 0:
             own = np.append(own, np.flatnonzero(places < 0))
         usable = len(own) == len(rows) or record.any_rows or record.new_series
         if (

@@ -20,6 +20,7 @@ def register_models() -> Iterator[ModelRecord]:
             baseline=True,
             gaps=True,
             any_rows=True,
+            new_series=True,
             seeded=False,
             uncertainty="native",
             chunk_size=1_000_000,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +11,17 @@ from forecast_bench import Floats, Forecast, Future, Panel, Spec, seasonal_naive
 
 @dataclass(frozen=True)
 class _Bound:
-    forecast: Callable[[Panel, Spec], Forecast]
+    model: _Baseline
     spec: Spec
 
     def predict(self, history: Panel, future: Future) -> Forecast:
-        return self.forecast(history, self.spec)
+        return self.model.forecast(history, self.spec)
 
 
+@dataclass(frozen=True)
 class _Baseline:
     def fit(self, history: Panel, spec: Spec) -> _Bound:
-        return _Bound(self.forecast, spec)
+        return _Bound(self, spec)
 
     def forecast(self, history: Panel, spec: Spec) -> Forecast:
         raise NotImplementedError

@@ -183,3 +183,16 @@ def test_calibrating_again_gives_auto_no_negative_bound():
     model = "auto(members=['naive', 'mean'])"
     result = fb.run(model, data=dataset_of(counts), horizon=3, uncertainty="conformal")
     assert forecasts_of(result, model).quantiles.min() == 0
+
+
+def test_bands_are_learnt_again_from_windows_that_have_passed_and_from_no_later_one():
+    calm = np.random.default_rng(0).normal(size=400)
+    stormy = calm * np.repeat([1, 20], [320, 80])
+    quantiles = []
+    for values in (calm, stormy):
+        data = dataset_of([values])
+        result = fb.run(lambda y: 0.0, data=data, horizon=1, windows=200, plain=True, jobs=1)
+        quantiles.append(forecasts_of(result, "lambda").quantiles[0, :, 0])
+    np.testing.assert_array_equal(quantiles[0][:121], quantiles[1][:121])
+    inside = (quantiles[1][160:, 1] <= stormy[360:]) & (stormy[360:] <= quantiles[1][160:, -2])
+    assert inside.mean() > 0.6
