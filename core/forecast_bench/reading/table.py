@@ -92,11 +92,13 @@ class RawTable:
 def _spread(column: Column, size: int) -> list[str]:
     count = min(len(column), size)
     places = [place * (len(column) - 1) // max(count - 1, 1) for place in range(count)]
-    if isinstance(column.array, pd.arrays.ArrowExtensionArray):
+    if len(column) > 50 * size and isinstance(column.array, pd.arrays.ArrowExtensionArray):
         cells = pa.array(column.array)  # one by one, since `take` would first join the chunks
         values = [cells[place].as_py() for place in places]
+    elif isinstance(column.dtype, np.dtypes.DateTime64DType):  # far quicker than pandas' stamps
+        values = column.to_numpy()[places].astype("datetime64[us]").tolist()
     else:
-        values = column.iloc[places].tolist()
+        values = column.array.take(places).to_numpy(object).tolist()
     return [text for cell in values if pd.isna(cell) is not True and (text := str(cell).strip())]
 
 
@@ -111,9 +113,8 @@ def filled_down(table: RawTable, names: Iterable[str]) -> RawTable:
     """Repeat labels that a report writes only on the first row of their group, or merges."""
     for name in names:
         column = table.columns[name]
-        empty = is_empty(column.iloc[:100])
-        heads = column.iloc[:100][~empty].tolist()
-        if empty.mean() >= 0.5 and not empty[0] and all(a != b for a, b in pairwise(heads)):
+        empty = is_empty(head := column.iloc[:100])
+        if empty.mean() >= 0.5 and not empty[0] and all(a != b for a, b in pairwise(head[~empty])):
             above = np.maximum.accumulate(np.where(is_empty(column), 0, np.arange(len(column))))
             notes = (*table.notes, f"{quoted(name)} filled down")
             table = replace(table, columns={**table.columns, name: column.iloc[above]}, notes=notes)
@@ -121,13 +122,12 @@ def filled_down(table: RawTable, names: Iterable[str]) -> RawTable:
 
 
 def as_text(column: Column) -> Column:
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype == TEXT:
-        return column if column.dtype == TEXT else column.astype(TEXT)
-    return column.astype("string").astype(TEXT)
+    return pd.Series(pd.arrays.ArrowExtensionArray(arrow_text(column)), column.index, copy=False)
 
 
 def arrow_text(column: Column) -> pa.ChunkedArray:
-    cells = pa.array(as_text(column).array)
+    typed = column.dtype == TEXT or isinstance(column.dtype, pd.StringDtype)
+    cells = pa.array((column if typed else column.astype("string")).array).cast(pa.string())
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
@@ -176,20 +176,25 @@ def encode_labels(column: Column) -> tuple[Codes, Column]:
     """Like `encode`, but differences that the eye cannot see make none."""
     codes, labels = encode(column)
     kind = pd.api.types.infer_dtype(getattr(labels.dtype, "categories", labels))
-    if kind not in ("string", "bytes"):
+    if kind != "bytes" and (kind != "string" or _are_tidy(labels)):
         return codes, labels
     texts = (
         labels.astype(object).str.decode("utf-8", "backslashreplace") if kind == "bytes" else labels
     )
-    tidy = typed = as_text(texts)
-    if typed.str.contains(r"[^ -~]").any():
-        tidy = tidy.str.replace(_INVISIBLE, "", regex=True).str.replace(_SPACES, " ", regex=True)
-        tidy = as_text(tidy.astype(object).str.normalize("NFC"))
-    tidy = tidy.str.strip()
-    if kind == "string" and (tidy == typed).all() and (tidy != "").all():
+    tidy = (
+        as_text(texts).str.replace(_INVISIBLE, "", regex=True).str.replace(_SPACES, " ", regex=True)
+    )
+    tidy = as_text(tidy.astype(object).str.normalize("NFC")).str.strip()
+    if kind == "string" and (tidy == as_text(labels)).all() and (tidy != "").all():
         return codes, labels
     merged, distinct = pd.factorize(tidy.mask(tidy == ""))
     return np.append(merged, -1).astype(np.int32)[codes], pd.Series(distinct)
+
+
+def _are_tidy(labels: Column) -> bool:
+    return bool(
+        pc.all(pc.match_substring_regex(arrow_text(labels), "^[!-~]([ -~]*[!-~])?$")).as_py()
+    )
 
 
 def combine(parts: Sequence[Codes]) -> Codes:

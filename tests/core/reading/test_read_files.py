@@ -53,6 +53,8 @@ SAVED = {
     "row numbers": "".join(
         f"{n - 1 if n else ''},{line}\n" for n, line in enumerate(TABLE.split())
     ),
+    "a separator in a note": "note,"
+    + TABLE.replace("\n", "\n,").replace(",NA", "a;b\tc,NA", 1)[:-1],
     "decomposed accent": TABLE.replace("é", "e\u0301", 1),
 }
 

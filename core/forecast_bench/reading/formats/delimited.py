@@ -4,6 +4,7 @@ import csv
 import fnmatch
 import re
 import statistics
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, pairwise
 
@@ -22,6 +23,7 @@ from forecast_bench.wording import listed, quoted
 _SEPARATORS = "\t;|,"  # the comma last, since decimal commas are as regular as any separator
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NEXT_TABLE = re.compile(rb"\n[\r\t ,;]*\n(?=#)")  # an empty row, then comments
+_THOUSANDS = re.compile(r"\D*\d{1,3}(\s\d{3})+\D*")
 _HEAD_BYTES = 2**18
 _SNIFFED = 2000  # characters, since the time it takes grows with the square of a line's length
 
@@ -72,15 +74,16 @@ def _separator(given: str | None, text: bytes) -> str:
         return mark
     lines = [line.decode().strip("\r\n") for line in _head(text) if line.strip()[:1] not in b"#"]
     middle = lines[len(lines) // 2 :][: max(1, min(10, len(lines) // 4))]
+    marks = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) > len(lines)]
+    marks = marks or [mark for mark in _SEPARATORS if all(mark in line for line in middle)]
+    if not marks:
+        spaced = all(_has_figures(line) and not _THOUSANDS.fullmatch(line) for line in middle)
+        return " " if spaced else ","
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        return sniffer.sniff("\n".join(middle)[:_SNIFFED], _SEPARATORS).delimiter
-    except csv.Error:  # one column, rows of many lengths, or spaces
-        if marks := [mark for mark in _SEPARATORS if all(mark in line for line in middle)]:
-            return marks[0]
-        lone = any(re.fullmatch(r"\D*\d{1,3}(\s\d{3})+\D*|\S+", line.strip()) for line in middle)
-        return "," if lone or not all(map(_has_figures, middle)) else " "
+    sniffer.preferred = marks
+    with suppress(csv.Error):  # rows of many lengths
+        return sniffer.sniff("\n".join(middle)[:_SNIFFED], "".join(marks)).delimiter
+    return marks[0]
 
 
 def _has_figures(line: str) -> bool:

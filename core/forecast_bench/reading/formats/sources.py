@@ -16,7 +16,7 @@ from forecast_bench.wording import listed, quoted
 
 # Rows of figures say too little about a language to choose among more code pages than one.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_BLOCK = 2**24
+_BLOCK, _HEAD = 2**24, 2**16
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,9 @@ def check_size(size: int, source: str) -> None:
 def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
     """The file's text in UTF-8, and a note if its encoding is only a guess."""
     allowed = [encoding.lower().replace("_", "-").removesuffix("-sig")] if encoding else _ENCODINGS
+    telling = file.content[:_HEAD] if file.content.isascii() else file.content
     matches = charset_normalizer.from_bytes(
-        file.content, threshold=100, cp_isolation=allowed, preemptive_behaviour=False
+        telling, threshold=100, cp_isolation=allowed, preemptive_behaviour=False
     )
     if not matches:
         raise InputError(
@@ -76,10 +77,10 @@ def decode(file: File, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
             "give its --encoding, or save it as CSV, Excel or Parquet."
         )
     # Bytes beyond ASCII are never valid UTF-8 by chance, however odd the text may look.
-    best = next(
-        (one for one in matches if one.encoding == "utf_8" and not one.raw.isascii()), matches[0]
-    )
-    if best.encoding in ("ascii", "utf_8"):  # no copy, which would cost a quarter of the reading
+    utf8 = "utf_8" in (one.encoding for one in matches) and not telling.isascii()
+    best = "utf_8" if utf8 else matches[0].encoding
+    if best in ("ascii", "utf_8"):  # no copy, which would cost a quarter of the reading
         return file.content.removeprefix(codecs.BOM_UTF8), ()
-    guessed = best.encoding == "cp1252" and not encoding
-    return best.output(), ("read as cp1252 (if names look wrong, give --encoding)",) * guessed
+    guessed = best == "cp1252" and not encoding
+    text = file.content.decode(best, "replace").removeprefix("\ufeff").encode()
+    return text, ("read as cp1252 (if names look wrong, give --encoding)",) * guessed

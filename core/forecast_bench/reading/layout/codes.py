@@ -9,7 +9,7 @@ from forecast_bench.arrays import Floats
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.options import as_names
-from forecast_bench.reading.table import Codes
+from forecast_bench.reading.table import Codes, first_places
 from forecast_bench.wording import counted
 
 # A field filled with one digit, the limits of whole numbers, and the fill values of NetCDF files.
@@ -62,14 +62,11 @@ def without_codes(rows: Observations) -> Observations:
 
 def _far_codes(values: Floats, series: Codes, money: bool) -> Floats:
     """A code must lie far outside its own series in most of the rows that hold it."""
-    suspect = pd.Series(values, copy=False).isin(_CODES).to_numpy()
-    if not suspect.any():
+    if not np.isin(_extremes(values, series), _CODES).any():
         return np.empty(0)
-    others = np.where(suspect, np.nan, values)
-    low, high = np.full((2, series.max() + 1), np.nan)
-    np.fmin.at(low, series, others)
-    np.fmax.at(high, series, others)
-    codes, low, high = values[suspect], low[series[suspect]], high[series[suspect]]
+    suspect = pd.Series(values, copy=False).isin(_CODES).to_numpy()
+    low, high = _extremes(np.where(suspect, np.nan, values), series)[:, series[suspect]]
+    codes = values[suspect]
     below = ~(codes >= _FAR_BELOW * np.minimum(low, 0))  # also where there is nothing else
     above = codes > _FAR_ABOVE * np.maximum(high, -low)
     # A short code must be clear of the series' range, and of a measurement rather than a count.
@@ -79,3 +76,13 @@ def _far_codes(values: Floats, series: Codes, money: bool) -> Floats:
     far = np.where(codes < 0, below, above & (high > low)) & (short | (np.abs(codes) >= _LONG))
     shares = pd.Series(far).groupby(codes).mean()
     return np.asarray(shares.index[shares > 0.5])
+
+
+def _extremes(values: Floats, series: Codes) -> Floats:
+    """[lowest or highest, series]"""
+    if (series[1:] >= series[:-1]).all():
+        return np.array([end.reduceat(values, first_places(series)) for end in (np.fmin, np.fmax)])
+    extremes = np.full((2, series.max() + 1), np.nan)
+    np.fmin.at(extremes[0], series, values)
+    np.fmax.at(extremes[1], series, values)
+    return extremes

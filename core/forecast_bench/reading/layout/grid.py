@@ -34,13 +34,9 @@ class PanelGrid:
             return column
         result = np.full(self.size, np.nan)
         rows = (self.cells >= 0) & ~np.isnan(column)
-        if self.order is None:
-            result[self.cells[rows]] = column[rows]
-        elif how == "last":
-            latest = np.full(self.size, -1)
-            ranks = np.flatnonzero(rows[self.order])
-            np.maximum.at(latest, self.cells[self.order[ranks]], ranks)
-            result[latest >= 0] = column[self.order[latest[latest >= 0]]]
+        if self.order is None or how == "last":  # of values for one cell, NumPy keeps the last
+            chosen = rows if self.order is None else self.order[rows[self.order]]
+            result[self.cells[chosen]] = column[chosen]
         else:
             counts = np.bincount(self.cells[rows], minlength=self.size)
             sums = np.bincount(self.cells[rows], column[rows], self.size)

@@ -59,9 +59,9 @@ def _kind(table: RawTable, name: str) -> Kind:
 
 def _is_code(table: RawTable, name: str) -> bool:
     """Beside a column of steps, 'Gen 10' and 'Gen 11' are no Januaries."""
-    words = {re.sub(r"\W*\d\d?$", "", cell) for cell in table.sample(name)}
     stepped = any(is_named(other, STEP) for other in table.columns)
-    return stepped and len(words) == 1 and words.pop().isalpha() and not suggests(name, TIME)
+    words = {re.sub(r"\W*\d\d?$", "", cell) for cell in table.sample(name) if stepped}
+    return len(words) == 1 and words.pop().isalpha() and not suggests(name, TIME)
 
 
 def _given_columns(table: RawTable, options: ReadOptions) -> Given:

@@ -74,7 +74,9 @@ def holding(
     """The first column that is nearly all cells that fit, if any is."""
     for name in names[:20]:
         cells = table.sample(name)
-        if sum(bool(fits(cell)) for cell in cells) > 0.7 * len(cells):
+        if any(map(fits, cells[::7] + cells[:9])) and sum(map(bool, map(fits, cells))) > 0.7 * len(
+            cells
+        ):
             return (name,)
     return ()
 

@@ -47,7 +47,7 @@ def read_numbers(
 
 def check_units(table: RawTable, name: str, one_series: bool) -> None:
     """Several series may each have their own unit, but one cannot have two."""
-    if not re.search(UNIT, " ".join(table.sample(name))):
+    if table.columns[name].dtype.kind in "iuf" or not re.search(UNIT, " ".join(table.sample(name))):
         return
     cells = pc.unique(arrow_text(table.columns[name])).drop_null()[:100_000].to_pylist()
     units = {"".join(re.findall(UNIT, cell)): cell for cell in cells if re.search("[1-9]", cell)}

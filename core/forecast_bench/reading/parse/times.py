@@ -13,6 +13,7 @@ import pyarrow as pa
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.reading import vocabulary
 from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.parse import periods
 from forecast_bench.reading.parse.cells import (
     TIME_REMARK,
     Kind,
@@ -24,15 +25,6 @@ from forecast_bench.reading.parse.cells import (
     year_of,
 )
 from forecast_bench.reading.parse.dates import CellError, parse_stamps, parse_times_of_day
-from forecast_bench.reading.parse.packed_dates import unpacked_dates
-from forecast_bench.reading.parse.periods import (
-    across_years,
-    fiscal_steps,
-    is_fiscal,
-    period_starts,
-    short_months,
-    unwrapped,
-)
 from forecast_bench.reading.table import (
     Codes,
     Column,
@@ -202,8 +194,8 @@ def _from_labels(codes: Codes, text: Column, name: str) -> Times | None:
     decimals = {match[1] for cell in head if (match := re.fullmatch(r"\d{4}\.(\d+)", cell))}
     numbered = not decimals or ("1" in decimals and min(decimals) == "1")
     if numbered and 2 * sum(period_of(cell) is not None for cell in head) > len(head):
-        return _periods(codes, text.tolist(), name, is_fiscal(f"{name} {head[0]}"))
-    if len(text) <= 1200 and (months := short_months(text.tolist(), name)):
+        return _periods(codes, text.tolist(), name, periods.is_fiscal(f"{name} {head[0]}"))
+    if len(text) <= 1200 and (months := periods.short_months(text.tolist(), name)):
         return Times(codes, np.array(months, "datetime64[M]").astype(_DATETIME))
     if (step := re.fullmatch(r"(\D+)\d+", head[0])) and kind_of(step[1] + "10") is Kind.TEXT:
         numbers = text.str.removeprefix(step[1])
@@ -220,8 +212,8 @@ def _dates(codes: Codes, cells: pa.Array, options: ReadOptions) -> Times:
 def _periods(codes: Codes, labels: Sequence[str], name: str, fiscal: bool) -> Times:
     """Nothing says on which day a fiscal year begins, so its periods get no dates."""
     if not fiscal:
-        return Times(codes, period_starts(labels, name))
-    steps, a_year = fiscal_steps(labels, name)
+        return Times(codes, periods.period_starts(labels, name))
+    steps, a_year = periods.fiscal_steps(labels, name)
     return Times(
         codes, steps, note="fiscal periods, which have no dates", dated=False, fiscal=a_year
     )
@@ -231,7 +223,7 @@ def _steps(codes: Codes, numbers: Ints) -> Times:
     # If the rows end elsewhere, the first series merely started later than the others.
     if len(numbers) > 53 or codes[-1] != len(numbers) - 1:
         return Times(codes, numbers, dated=False)
-    steps = unwrapped(numbers)
+    steps = periods.unwrapped(numbers)
     note = None if steps is numbers else "steps counted on past the year's end"
     return Times(codes, steps, note=note, dated=False)
 
@@ -247,9 +239,9 @@ def _from_numbers(codes: Codes, numbers: Floats, name: str, options: ReadOptions
         return Times(codes, whole, dated=False)
     unbroken = exact and high - low + 1 == len(whole)  # as a counter is, and dates seldom are
     counter = unbroken and not suggests(name, vocabulary.TIME - vocabulary.STEP)
-    if exact and (packed := unpacked_dates(whole, name, unbroken)) is not None:
+    if exact and (packed := periods.unpacked_dates(whole, name, unbroken)) is not None:
         if period_of(packed[0]):
-            return _periods(codes, packed, name, is_fiscal(name))
+            return _periods(codes, packed, name, periods.is_fiscal(name))
         return _dates(codes, pa.array(packed), options)
     if low >= 1e8 and (not counter or suggests(name, vocabulary.STEP)):
         per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], high)
@@ -290,13 +282,13 @@ def _from_calendar_parts(table: RawTable, names: Sequence[str], codes: Codes, ro
         ]
         named = (part_of_year(parts[1][0]) or "").startswith("m")
         fiscal = not named and (
-            is_split_year(parts[0][0]) or is_fiscal(" ".join([*names, cells[0]]))
+            is_split_year(parts[0][0]) or periods.is_fiscal(" ".join([*names, cells[0]]))
         )
         times = _periods(codes, labels, names[1], fiscal)
         if times.fiscal not in (0, 12):
             return times
-        starts = period_starts(labels, names[1]) if fiscal else times.stamps
-        shifted = across_years(starts, parts[0][0])
+        starts = periods.period_starts(labels, names[1]) if fiscal else times.stamps
+        shifted = periods.across_years(starts, parts[0][0])
         return times if shifted is None else Times(codes, shifted)
     except CellError as error:
         text = f"{quoted(cells[error.place])}, from {listed(names)}, {error.cause}"
