@@ -7,6 +7,7 @@ from .api.fit import load as load
 from .api.forecast import forecast as forecast
 from .api.run import leaderboard as leaderboard
 from .api.run import run as run
+from .api.score import score as score
 from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints

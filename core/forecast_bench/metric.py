@@ -57,7 +57,7 @@ class Outcome:
     truth: Truth
     mean: Floats  # [series, window, horizon]
     median: Floats  # the model's own median, or its point forecast if it has no quantiles
-    quantiles: Floats  # [series, window, horizon, level]
+    quantiles: Floats  # [series, window, horizon, level]; NaN at a level that a user's file lacks
 
     @property
     def actual(self) -> Floats:

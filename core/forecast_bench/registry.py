@@ -63,6 +63,10 @@ class Shelf(Mapping[str, R]):
             self._records.pop(record.name, None)
             self._disputes[record.name] = dispute
 
+    def add_own(self, record: R) -> None:
+        """The user's, which no plugin owns."""
+        self._records[record.name] = record
+
     def find(self, name: str) -> R:
         """The record of that name, ready to load, or an `InputError` that says why not."""
         if name in self._disputes:

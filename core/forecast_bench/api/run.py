@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
-from forecast_bench.evaluation.experiment import DEFAULT_BASELINE, Experiment, evaluate, recall
+from forecast_bench.evaluation.experiment import (
+    DEFAULT_BASELINE,
+    NAIVE,
+    Experiment,
+    evaluate,
+    recall,
+)
+from forecast_bench.evaluation.given.cells import GivenForecasts, free_label
+from forecast_bench.evaluation.given.columns import compared
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.executors import Execution
-from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.report.progress import RunDisplay
 from forecast_bench.report.provenance import python_call
 from forecast_bench.report.result import Result
@@ -26,6 +35,7 @@ def run(
     datasets: str | Sequence[str] | None = None,
     *,
     data: Any = None,
+    compare: str | Sequence[str] | None = None,
     horizon: int | None = None,
     windows: int | None = None,
     step: int | None = None,
@@ -34,7 +44,7 @@ def run(
     test_size: float | None = None,
     test_start: object = None,
     end: object = None,
-    metric: str | None = None,
+    metric: Any = None,
     baseline: Any = DEFAULT_BASELINE,
     uncertainty: str | None = None,
     with_: Mapping[str, Any] | None = None,
@@ -56,7 +66,8 @@ def run(
     maps labels to them; all registered models by default. `data` is a frame, a path, several paths
     or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
     unless it is set. A step's keyword, such as `holidays="US"`, holds for every model, and so do
-    those in `with_`. The other arguments are the flags of `forecast-bench run`.
+    those in `with_`. `metric` is a name, "file.py:name", a `Metric` or a function of
+    (actual, forecast). The other arguments are the flags of `forecast-bench run`.
     """
     call = python_call(run, locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
@@ -66,17 +77,21 @@ def run(
     try:
         keywords, reading = selection.step_keywords(with_, reading)
         options = ReadOptions.from_keywords(reading, run)
-        configs, reference = selection.models(_several(models)), selection.model(baseline)
+        configs = selection.models(several(models))
         if uncertainty:
             selection.estimator(uncertainty)
         kept = Store(store) if cache else Store.temporary()
-        scorer = Scorer(selection.registry.metrics, kept, metric)
-        tasks = _tasks(selection, _several(datasets), data, options, asked)
+        scorer = Scorer(selection.registry.metrics, kept, selection.metric(metric))
+        columns = as_names(compare)
+        tasks, given = _tasks(selection, several(datasets), data, options, asked, columns)
+        taken = [*(config.label for config in configs), DEFAULT_BASELINE, NAIVE]
+        given = [replace(one, label=free_label(one.label, taken)) for one in given]
+        reference = selection.baseline(baseline, [one.label for one in given])
     finally:
         selection.report_problems()
     tasks = [task.with_steps(keywords, plain) for task in tasks]
-    seeds = list(dict.fromkeys(_several(seed))) or [0]
-    experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty)
+    seeds = list(dict.fromkeys(several(seed))) or [0]
+    experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty, given)
     with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
     return Result(evaluation, call)
@@ -86,7 +101,7 @@ def leaderboard(
     models: str | Sequence[str] | None = None,
     datasets: str | Sequence[str] | None = None,
     *,
-    metric: str | None = None,
+    metric: Any = None,
     baseline: str = DEFAULT_BASELINE,
     seed: int | Sequence[int] | None = None,
     store: str | os.PathLike[str] | None = None,
@@ -94,12 +109,13 @@ def leaderboard(
     """Rank stored forecasts again, with no fitting: each dataset's most recent task."""
     call = python_call(leaderboard, locals())
     kept = Store(store, create=False)
-    scorer = Scorer(Selection().registry.metrics, kept, metric)
-    named = (_several(models), _several(datasets), _several(seed))
+    selection = Selection()
+    scorer = Scorer(selection.registry.metrics, kept, selection.metric(metric))
+    named = (several(models), several(datasets), several(seed))
     return Result(recall(kept, scorer, *named, baseline), call)
 
 
-def _several(given: Any) -> list[Any]:
+def several(given: Any) -> list[Any]:
     if given is None:
         return []
     if isinstance(given, Mapping):
@@ -108,25 +124,38 @@ def _several(given: Any) -> list[Any]:
 
 
 def _tasks(
-    selection: Selection, datasets: list[str], data: Any, options: ReadOptions, asked: Windows
-) -> list[Task]:
+    selection: Selection,
+    datasets: list[str],
+    data: Any,
+    options: ReadOptions,
+    asked: Windows,
+    compare: Sequence[str],
+) -> tuple[list[Task], list[GivenForecasts]]:
+    if compare and (data is None or isinstance(data, Dataset)):
+        raise InputError("--compare names a column of your own file or frame, so it needs --data.")
     if data is None and options != ReadOptions(season=options.season):
         raise InputError("The options for reading a file need --data.")
     registered = data is None or datasets
     tasks = selection.tasks(datasets, asked, options.seasons) if registered else []
+    given: list[GivenForecasts] = []
     if data is not None:
-        tasks.append(own := _own_task(data, options, asked))
+        own, given = _own_task(data, options, asked, compare)
+        tasks.append(own)
         if any(task.name == own.name for task in tasks[:-1]):
             raise InputError(f"Your data and a registered dataset are both named '{own.name}'.")
-    return tasks
+    return tasks, given
 
 
-def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
+def _own_task(
+    data: Any, options: ReadOptions, asked: Windows, compare: Sequence[str]
+) -> tuple[Task, list[GivenForecasts]]:
     if isinstance(data, Dataset):
-        return Task.of("data", data, asked, options.seasons)
+        return Task.of("data", data, asked, options.seasons), []
     from forecast_bench.reading.read import read_data
 
-    reading = read_data(data, options)
+    reading = read_data(data, options, compare=compare)
+    if compare and not reading.compared:
+        raise InputError(f"{reading.source} has no columns for --compare to name.")
     task = Task.of(reading.name, reading.dataset, asked)
     horizon = task.horizon - task.gap
     spacing = "" if task.step == horizon else f", {task.step} steps apart"
@@ -142,4 +171,4 @@ def _own_task(data: Any, options: ReadOptions, asked: Windows) -> Task:
             "--season overrides it.",
             seen,
         )
-    return task
+    return compared(task, reading.dataset.panel, reading.compared) if compare else (task, [])

@@ -14,12 +14,14 @@ from forecast_bench.cli import (
     listing,
     new_plugin,
     run,
+    score,
     store,
 )
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.command,
     "forecast": forecast.command,
+    "score": score.command,
     "leaderboard": leaderboard.command,
     "describe": describe.command,
     "list": listing.command,

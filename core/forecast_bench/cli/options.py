@@ -114,7 +114,9 @@ class ExecutionFlags:
 
 @dataclass
 class RankingFlags:
-    metric: Annotated[str | None, _ranking("--metric", "NAME", "What to rank by; mase.")] = None
+    metric: Annotated[
+        str | None, _ranking("--metric", "NAME", "What to rank by; mase. Or your own file.py:name.")
+    ] = None
     baseline: Annotated[str, _ranking("--baseline", "MODEL", "What skill is measured against.")] = (
         "seasonal-naive"
     )

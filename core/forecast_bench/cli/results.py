@@ -45,7 +45,7 @@ def deliver(result: object, outputs: Iterable[Output], show: Callable[[], object
 
 @dataclass
 class OutputFlags:
-    """Those of `run` and `leaderboard`."""
+    """Those of `run`, `score` and `leaderboard`."""
 
     output: Annotated[
         list[Path] | None,
@@ -57,6 +57,9 @@ class OutputFlags:
     series_scores: Annotated[
         Path | None, flag(PANEL, "--series-scores", "FILE", "The score of each series.")
     ] = None
+    step_scores: Annotated[
+        Path | None, flag(PANEL, "--step-scores", "FILE", "The score at each step ahead.")
+    ] = None
 
     @property
     def outputs(self) -> list[Output]:
@@ -66,6 +69,7 @@ class OutputFlags:
             Output(self.output or (), RESULT_SUFFIXES, Result.save),
             Output([self.forecasts], TABLE_SUFFIXES, Result.save_forecasts),
             Output([self.series_scores], TABLE_SUFFIXES, Result.save_series_scores),
+            Output([self.step_scores], TABLE_SUFFIXES, Result.save_step_scores),
         ]
 
     def check(self, inputs: Sequence[str] = ()) -> None:

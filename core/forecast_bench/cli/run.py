@@ -32,6 +32,10 @@ def command(
         list[str] | None,
         flag(None, "--data", "FILE", "Your own file, or - for standard input. Repeatable."),
     ] = None,
+    compare: Annotated[
+        list[str] | None,
+        flag(None, "--compare", "COLUMN", "A column of existing forecasts to rank. Repeatable."),
+    ] = None,
     uncertainty: Uncertainty = None,
     store: StoreFolder = None,
     no_cache: Annotated[
@@ -54,6 +58,7 @@ def command(
         model,
         dataset,
         data=data or None,
+        compare=compare or None,
         uncertainty=uncertainty,
         with_=steps.keywords(),
         plain=steps.plain,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.engine import Engine, Watcher
+from forecast_bench.evaluation.given.cells import GivenForecasts
 from forecast_bench.evaluation.plan import Plan
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.scoring import Scorer, Scores
@@ -70,9 +71,10 @@ class Experiment:
     selection: Selection
     tasks: Sequence[Task]
     configs: Sequence[ModelConfig]
-    baseline: ModelConfig
+    baseline: ModelConfig | str  # a model, or the label of given forecasts
     seeds: Sequence[int]
     uncertainty: str | None
+    given: Sequence[GivenForecasts] = ()  # a model with the label of one of these is not run
 
 
 def evaluate(
@@ -84,29 +86,38 @@ def evaluate(
     on_cell: Callable[[Evaluation, Cell], None],
 ) -> Evaluation:
     selection, baseline = experiment.selection, experiment.baseline
-    configs = by_label([baseline, *experiment.configs])
+    given = list(dict.fromkeys(one.label for one in experiment.given))
+    configs = by_label([*([] if isinstance(baseline, str) else [baseline]), *experiment.configs])
     evaluation = Evaluation(
         store,
         scorer,
         {task.name: task for task in experiment.tasks},
-        list(configs),
+        list(dict.fromkeys([*configs, *given])),
         list(experiment.seeds),
-        baseline.label,
+        baseline if isinstance(baseline, str) else baseline.label,
         broken_datasets=selection.broken_datasets,
     )
-    if len(configs) > 1:
+    if len(evaluation.models) > 1:
         configs = by_label([*configs.values(), selection.model(NAIVE)])
     for task in experiment.tasks:
         if not store.intact("tasks", task.key):
             store.write("tasks", task.key, task)
         name_ignored_covariates(task, experiment.configs)
     settings = (experiment.uncertainty, selection, store, len(experiment.tasks) == 1)
+    answered = {(one.dataset, one.label) for one in experiment.given}
     plans = [
         Plan(task, config, task.spec(seed, execution.device), *settings)
         for config in configs.values()
         for task in experiment.tasks
         for seed in experiment.seeds
+        if (task.name, config.label) not in answered
     ]
+    for one in experiment.given:
+        task = evaluation.tasks[one.dataset]
+        for cell in one.cells(task, store, experiment.seeds):
+            store.write_cell(task.key, cell)
+            evaluation.add(cell)
+            on_cell(evaluation, cell)
     asked_for, unshown = {config.label for config in experiment.configs}, dict(evaluation.tasks)
     with closing(Engine(store, execution, watcher).run(plans)) as cells:
         for cell in cells:

@@ -89,7 +89,7 @@ class Scorer:
     ) -> Scores:
         """With `weights` [series], each series' loss of `metric` is multiplied by its own."""
         metric = metric or self.ranking_metric(task)
-        key = f"{cell.fit}-{key_of(self._code, metric, weights)}"
+        key = f"{cell.fit}-{key_of(self._code, metric, weights, task.scored)}"
         with suppress(Damaged):
             return Scores(**self._store.read("scores", key))
         scores = self.compute(task, cell, metric, weights)
@@ -108,6 +108,7 @@ class Scorer:
         of_means = np.zeros((4, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
         below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
+        absent = np.zeros(len(LEVELS), np.bool_)  # given forecasts may lack quantiles
         for rows in task.blocks:
             found = reader.read(rows)
             assert found.quantiles is not None
@@ -129,10 +130,13 @@ class Scorer:
             for counts, compare in zip(below, (np.less, np.less_equal), strict=True):
                 counts += [np.count_nonzero(compare(outcome.actual, one)) for one in by_level]
             observed += int(np.count_nonzero(present))
+            if cell.given:
+                absent |= np.isnan(by_level[:, present]).any(axis=1)
         values = {name: self._value(name, totals.get(name), cell) for name in self.metrics}
         windows, steps = by_time.sum(axis=2), by_time.sum(axis=1)
         # A value that equals its quantile, as zeros often do, may count on either side.
         shares = np.clip(LEVELS, *(below / max(observed, 1)))
+        shares[absent] = np.nan
         return Scores(
             values, detailed, by_series, windows, steps, shares, left_out, *mean_figures(of_means)
         )
@@ -172,7 +176,8 @@ class Scorer:
             return np.nan
 
     def _complain(self, name: str, error: Exception) -> None:
-        cause = f"The metric '{name}' of {self._shelf.owners[name]} failed"
+        owner = self._shelf.owners.get(name)
+        cause = f"The metric '{name}'{f' of {owner}' if owner else ''} failed"
         message = f"{cause} ({Failure.of(error).cause})."
         if name == self.asked:
             raise InputError(message) from error

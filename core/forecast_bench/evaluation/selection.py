@@ -15,6 +15,7 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.task import About, Task
 from forecast_bench.execution.shipping.adhoc import adhoc_config
 from forecast_bench.execution.shipping.fingerprint import fingerprint, key_of_record
+from forecast_bench.execution.shipping.metrics import adhoc_metric
 from forecast_bench.pipeline.config import ModelConfig, check_parameters
 from forecast_bench.pipeline.failure import BadParameter, Failure
 from forecast_bench.records import DatasetRecord, ModelRecord, Record, StepRecord, UncertaintyRecord
@@ -88,6 +89,19 @@ class Selection:
         )
         return self._configs.setdefault(named, config)
 
+    def baseline(self, named: Any, given: Sequence[str]) -> ModelConfig | str:
+        """A model, or the label of a row of `given` forecasts."""
+        return named if isinstance(named, str) and named in given else self.model(named)
+
+    def metric(self, named: Any) -> str | None:
+        """Its name. The user's own joins the registered ones."""
+        if not named or not (record := adhoc_metric(named)):
+            return named or None
+        shelf = self.registry.metrics
+        record = replace(record, name=record.name + "_own" * (record.name in shelf))
+        shelf.add_own(record)
+        return record.name
+
     def member(self, named: str) -> ModelConfig:
         if (config := self.model(named)).record.scope == "ensemble":
             raise BadParameter(f"'{named}' is an ensemble, and cannot be a member of one.")
@@ -142,9 +156,7 @@ class Selection:
         return dataset
 
     def _task(self, selector: Selector, asked: Windows, seasons: tuple[int, ...]) -> Task:
-        record = self.registry.datasets.find(selector.name)
-        family = record.family or record.name
-        about = About(record.summary, record.source, record.credit, record.licence, family)
+        about = About.of(self.registry.datasets.find(selector.name))
         try:
             return Task.of(str(selector), self.dataset(selector), asked, seasons, about)
         except InputError as error:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from forecast_bench.analysis.seasons import find_seasons
-from forecast_bench.arrays import Ints, Texts
+from forecast_bench.arrays import Bools, Ints, Texts
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
 from forecast_bench.evaluation.windows import overlay, place
@@ -19,6 +19,7 @@ from forecast_bench.metric import Truth
 from forecast_bench.model import Spec
 from forecast_bench.panel import Covariates, Panel
 from forecast_bench.pipeline.validation import place_validation
+from forecast_bench.records import DatasetRecord
 from forecast_bench.store.keys import key_of, key_of_panel
 
 BLOCK_SIZE = 1_000_000  # observations and forecasts that are scored at a time
@@ -31,6 +32,11 @@ class About:
     credit: str = ""
     licence: str = ""
     family: str | None = None
+
+    @classmethod
+    def of(cls, record: DatasetRecord) -> About:
+        family = record.family or record.name
+        return cls(record.summary, record.source, record.credit, record.licence, family)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +54,7 @@ class Task:
     steps: Mapping[str, Any] = field(default_factory=dict)  # keywords, for all but the baselines
     plain: bool = False  # no steps but those
     gap: int = 0  # so many first steps of `horizon` are forecast and not scored
+    scored: Bools | None = None  # [series, window, horizon], if given forecasts lack some points
 
     @classmethod
     def of(
@@ -122,15 +129,22 @@ class Task:
     @cached_property
     def key(self) -> str:
         steps = [sorted(self.steps.items()), self.plain] if self.steps or self.plain else []
+        scored = [] if self.scored is None else [self.scored]
         shown = (self.name, self.refit, self.timezone, tuple(self.keys))
-        return key_of(self.question_key, *shown, *steps, *[self.gap] * bool(self.gap))
+        return key_of(self.question_key, *shown, *steps, *[self.gap] * bool(self.gap), *scored)
 
     @cached_property
     def validation(self) -> Task:
         """The task of the validation forecasts, which ends at this one's first origin."""
         placed = place_validation(self.panel, self.origins[:, 0], self.horizon)
         return replace(
-            self, panel=placed.panel, origins=placed.origins, step=placed.step, refit=None, gap=0
+            self,
+            panel=placed.panel,
+            origins=placed.origins,
+            step=placed.step,
+            refit=None,
+            gap=0,
+            scored=None,
         )
 
     def spec(self, seed: int = 0, device: str = "auto") -> Spec:
@@ -163,7 +177,10 @@ class Task:
         return self.panel if whole else self.panel.take(np.arange(rows.start, rows.stop))
 
     def truth(self, rows: range) -> Truth:
-        return Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec(), self.gap)
+        truth = Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec(), self.gap)
+        if self.scored is not None:
+            truth.actual[~self.scored[rows.start : rows.stop]] = np.nan
+        return truth
 
 
 def panel_from_entry(entry: dict[str, Any]) -> Panel:

@@ -28,7 +28,7 @@ USUAL_HORIZONS = ((2, 5), (6, 4), (24, 12), (100, 13), (300, 10), (400, 14))
 
 def overlay(dataset: Dataset, asked: Windows) -> Windows:
     """The dataset's own windows, with what the user asked for laid over them."""
-    _check(asked)
+    check_windows(asked)
     own = dataset.windows
     if asked.horizon not in (None, own.horizon) or asked.step not in (
         None,
@@ -46,7 +46,7 @@ def overlay(dataset: Dataset, asked: Windows) -> Windows:
     return replace(own, **{name: value for name, value in given.items() if value is not None})
 
 
-def _check(asked: Windows) -> None:
+def check_windows(asked: Windows) -> None:
     for name in ("horizon", "windows", "step", "refit"):
         value = getattr(asked, name)
         if value is not None and not (isinstance(value, int | np.integer) and value >= 1):

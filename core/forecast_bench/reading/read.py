@@ -18,7 +18,7 @@ from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons
 from forecast_bench.arrays import Ints
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
-from forecast_bench.panel import Panel
+from forecast_bench.panel import Covariates, Panel
 from forecast_bench.reading.formats.delimited import read_delimited
 from forecast_bench.reading.formats.frames import foreign_table, frame_table, read_parquet
 from forecast_bench.reading.formats.sources import File, decode, load_file
@@ -55,6 +55,7 @@ class Reading:
     options: ReadOptions  # with what was inferred, to read a later file in the same way
     library: Any  # of the frame that was read, unless it was pandas
     days: bool  # that frame's times were dates with no time of day
+    compared: Covariates  # [observation, column], existing forecasts that are kept from the panel
 
     def like_source(self, result: pd.DataFrame) -> Any:
         """A result in the kind of frame that was read; pandas for a file."""
@@ -69,17 +70,20 @@ class Reading:
 
 
 def read_data(
-    source: Source, options: ReadOptions | None = None, season_significance: float = SIGNIFICANCE
+    source: Source,
+    options: ReadOptions | None = None,
+    season_significance: float = SIGNIFICANCE,
+    compare: Sequence[str] = (),
 ) -> Reading:
     """Read a path, several paths, "-" for standard input, or a data frame or series."""
     options = options or ReadOptions()
     library, days = None, False
     if paths := source_paths(source):
-        name, rows = _read_files(paths, options)
+        name, rows = _read_files(paths, options, compare)
     else:
         is_pandas = isinstance(source, pd.DataFrame | pd.Series)
         table, library = (frame_table(source), None) if is_pandas else foreign_table(source)
-        name, rows = "data", observe(table, options)
+        name, rows = "data", observe(table, options, compare)
         days = any(column.dtype == DATES for column in table.columns.values())
     rows = without_codes(rows)
     if options.timezone is not None:
@@ -133,6 +137,7 @@ def read_data(
         _settled(rows, clock, panel),
         library,
         days and clock.has_dates and not clock.zone,
+        covariates.compared(rows, grid, options.aggregate or "mean"),
     )
 
 
@@ -142,21 +147,23 @@ def source_paths(source: Source) -> list[str]:
     return expanded(given) if all(isinstance(one, str | os.PathLike) for one in given) else []
 
 
-def _read_files(paths: Sequence[str], options: ReadOptions) -> tuple[str, Observations]:
-    stems, parts = zip(*(_read_file(path, options) for path in paths), strict=True)
+def _read_files(
+    paths: Sequence[str], options: ReadOptions, compare: Sequence[str]
+) -> tuple[str, Observations]:
+    stems, parts = zip(*(_read_file(path, options, compare) for path in paths), strict=True)
     if len(parts) == 1:
         return stems[0], parts[0]
     return "data", merge(parts, stems if len(set(stems)) == len(stems) else paths, options.pooled)
 
 
-def _read_file(path: str, options: ReadOptions) -> tuple[str, Observations]:
+def _read_file(path: str, options: ReadOptions, compare: Sequence[str]) -> tuple[str, Observations]:
     file = load_file(path)
     stem = file.name.stem
     if file.name.suffix.lower() == ".tsf" or b"\n@data" in file.content[:20_000]:
         return stem, read_tsf(decode(file, options.encoding)[0].decode(), file.source, options)
     table = _file_table(file, options)
     del file  # as large as the table
-    return stem, observe(table, options)
+    return stem, observe(table, options, compare)
 
 
 def read_table(path: str, options: ReadOptions) -> RawTable:

@@ -11,6 +11,7 @@ import pandas as pd
 from forecast_bench.arrays import Floats
 from forecast_bench.evaluation.experiment import NAIVE, Evaluation
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.report.bias import ErrorSums, figures
 from forecast_bench.report.series_frames import SeriesNames, labelled
 
 
@@ -39,11 +40,11 @@ def leaderboard(board: Board) -> pd.DataFrame:
     return frame.assign(among_best=pd.array(among_best, dtype="boolean")).set_index("model")
 
 
-def by_dataset(board: Board, figures: Floats) -> pd.DataFrame:
+def by_dataset(board: Board, values: Floats) -> pd.DataFrame:
     """A row for each dataset and a column for each model, the best first."""
     grid = board.grid
     index, columns = pd.Index(grid.datasets, name="dataset"), pd.Index(grid.models, name="model")
-    return pd.DataFrame(figures, index, columns).iloc[:, board.order]
+    return pd.DataFrame(values, index, columns).iloc[:, board.order]
 
 
 def significance(board: Board) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def significance(board: Board) -> pd.DataFrame:
 
 
 def series_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:
-    """A frame for each cell: the ranking metric on each series, and its share of the error."""
+    """A frame for each cell: the ranking metric on each series, its share, and its bias."""
     names = SeriesNames(evaluation)
     for cell in evaluation.listed():
         if found := evaluation.scores.get((cell.dataset, cell.model, cell.seed)):
@@ -76,5 +77,17 @@ def series_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:
             with np.errstate(all="ignore"):
                 shares = losses / losses.sum()
             score = evaluation.scorer.finish(found.metric, found.by_series)
-            figures = {"metric": found.metric, "score": score, "share": shares}
-            yield labelled(cell, names.of(task, np.arange(len(losses))) | figures)
+            ranked = {"metric": found.metric, "score": score, "share": shares}
+            plain = figures(ErrorSums.of(evaluation, cell).by_series)
+            yield labelled(cell, names.of(task, np.arange(len(losses))) | ranked | plain)
+
+
+def step_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:
+    """A frame for each cell: the ranking metric, the error and the bias at each step ahead."""
+    for cell in evaluation.listed():
+        if found := evaluation.scores.get((cell.dataset, cell.model, cell.seed)):
+            task = evaluation.tasks[cell.dataset]
+            steps = np.arange(task.gap, task.horizon)
+            score = evaluation.scorer.finish(found.metric, found.by_step[:, steps])
+            ranked = {"step": steps + 1, "metric": found.metric, "score": score}
+            yield labelled(cell, ranked | figures(ErrorSums.of(evaluation, cell).by_step[:, steps]))

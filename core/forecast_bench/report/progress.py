@@ -114,7 +114,7 @@ class RunDisplay(Watcher):
 def _row(evaluation: Evaluation, model: str) -> tuple[float, str]:
     grid = Grid(replace(evaluation, models=[evaluation.baseline, model]))
     width = min(max(map(len, evaluation.models)), 32)
-    ran = ~np.isnan(grid.seconds[:, 1])
+    ran = grid.has_forecasts[:, 1]
     skill, time = percent(grid.skill[1], 1), duration(grid.seconds[ran, 1].sum())
     text = f"{model:{width}}  " + (f"skill {skill:>7}  {time:>6}" if ran.any() else "no result")
     if ran.any() and not ran.all():

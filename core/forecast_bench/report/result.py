@@ -1,4 +1,4 @@
-"""What `run` and `leaderboard` return."""
+"""What `run`, `score` and `leaderboard` return."""
 
 from __future__ import annotations
 
@@ -73,11 +73,19 @@ class Result:
 
     @property
     def series_scores(self) -> pd.DataFrame:
-        """The ranking metric on each series, and that series' share of the error."""
+        """The ranking metric on each series, that series' share of the error, and its bias."""
         from forecast_bench.report.frames import series_scores
         from forecast_bench.report.series_frames import joined
 
         return joined(series_scores(self.evaluation))
+
+    @property
+    def step_scores(self) -> pd.DataFrame:
+        """The ranking metric, the error and the bias at each step ahead."""
+        from forecast_bench.report.frames import step_scores
+        from forecast_bench.report.series_frames import joined
+
+        return joined(step_scores(self.evaluation))
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -146,16 +154,21 @@ class Result:
 
         write_table(series_scores(self.evaluation), path)
 
+    def save_step_scores(self, path: AnyPath) -> None:
+        write_table(self.step_scores, path)
+
     def __repr__(self) -> str:
         from forecast_bench.report.board.terminal import lines
 
         return "\n".join(line.plain for line in lines(self.board, 80))
 
     def _repr_html_(self) -> str:
+        from forecast_bench.report.board.given import given_tables
         from forecast_bench.report.board.notes import notes
         from forecast_bench.report.board.tables import all_tables
         from forecast_bench.report.board.verdict import verdict
         from forecast_bench.report.html.markup import render
 
-        tables, remarks = all_tables(self.board), notes(self.board, with_logs=True)
+        tables = [*all_tables(self.board), *given_tables(self.board)]
+        remarks = notes(self.board, with_logs=True)
         return render("notebook.html", tables=tables, notes=remarks, verdict=verdict(self.board))

@@ -40,8 +40,9 @@ def symmetric_percentage_error(outcome: Outcome) -> Floats:
 
 
 def inside(low: float, high: float, outcome: Outcome) -> Floats:
-    held = (outcome.quantile(low) <= outcome.actual) & (outcome.actual <= outcome.quantile(high))
-    return held.astype(np.float64)
+    lower, upper = outcome.quantile(low), outcome.quantile(high)
+    held = (lower <= outcome.actual) & (outcome.actual <= upper)
+    return np.where(np.isnan(lower) | np.isnan(upper), np.nan, held)
 
 
 def akaike(fit: FitInfo) -> Floats | None:

@@ -100,7 +100,7 @@ class Board:
     def _failures(self) -> Ints:
         """[model]. A metric that is undefined for all is nobody's failure."""
         failed = ~self.grid.complete & ~np.isnan(self.grid.errors).all(axis=1, keepdims=True)
-        failures: Ints = np.count_nonzero(failed | np.isnan(self.grid.seconds), axis=0)
+        failures: Ints = np.count_nonzero(failed | ~self.grid.has_forecasts, axis=0)
         return failures
 
     @cached_property

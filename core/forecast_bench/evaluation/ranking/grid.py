@@ -147,6 +147,10 @@ class Grid:
     def seconds(self) -> Floats:
         return _mean(self._by_seed(lambda cell, _: cell.seconds))
 
+    @cached_property
+    def has_forecasts(self) -> Bools:
+        return ~np.isnan(_mean(self._by_seed(lambda *_: 0.0)))
+
     def values(self, metric: str) -> Floats:
         return _mean(self._by_seed(lambda _, scores: scores.values.get(metric, np.nan)))
 

@@ -20,6 +20,7 @@ from forecast_bench.execution.shipping.fingerprint import hashes_of, library_ver
 from forecast_bench.execution.shipping.serialized import SerializedModel, importing_a_model
 from forecast_bench.execution.shipping.sources import imported_by, own_sources
 from forecast_bench.execution.worker import Limits, Worker
+from forecast_bench.metric import Metric
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.store.keys import key_of
 
@@ -43,14 +44,15 @@ class ModelFile:
     path: Path
     attribute: str
     label: str
+    kind: str  # "model" or "metric"
 
     @classmethod
-    def of(cls, typed: str, attribute: str) -> ModelFile:
+    def of(cls, typed: str, attribute: str, kind: str = "model") -> ModelFile:
         if not (path := Path(typed).expanduser()).is_file():
-            raise InputError(f"There is no model file '{typed}'.")
+            raise InputError(f"There is no {kind} file '{typed}'.")
         within = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         shown = within.name if within.is_absolute() else within.as_posix()
-        return cls(path.resolve(), attribute, f"{shown}:{attribute}")
+        return cls(path.resolve(), attribute, f"{shown}:{attribute}", kind)
 
     def record(self) -> SerializedRecord:
         if self not in _known or not _known[self].implementation.is_current:
@@ -76,8 +78,9 @@ class ModelFile:
         except (Exception, SystemExit) as error:
             raise InputError(_located(error, self.path)) from None
         if not hasattr(module, self.attribute):
-            raise InputError(f"name one of its models after the colon: {_offered(module)}")
-        tags = declared_tags(getattr(module, self.attribute), self.attribute)
+            raise InputError(f"name one of its {self.kind}s after the colon: {_offered(module)}")
+        found = getattr(module, self.attribute)
+        tags = declared_tags(found, self.attribute) if self.kind == "model" else {}
         # What was really imported too, in case the file edits sys.path or imports by name.
         sources = own_sources(sys.modules.keys() - modules_before)
         content = f"{module.__name__}:{self.attribute}"
@@ -122,4 +125,5 @@ def _offered(module: ModuleType) -> str:
         and not name.startswith("_")
         and (inspect.isfunction(value) or hasattr(value, "fit") or hasattr(value, "choose_members"))
     ]
+    names += [name for name, value in vars(module).items() if isinstance(value, Metric)]
     return ", ".join(names) or "it has none"

@@ -64,6 +64,15 @@ def on_grid(columns: dict[str, Floats], grid: PanelGrid, merge: str) -> Covariat
     return Covariates(tuple(columns), values)
 
 
+def compared(rows: Observations, grid: PanelGrid, merge: str) -> Covariates:
+    """Forecasts of the target, merged as it is. A period with only a part of them has none."""
+    columns = numeric_columns(rows, "compare")
+    whole = on_grid(columns, grid, merge).values.copy()
+    for place, column in enumerate(columns.values() if grid.cells is not None else ()):
+        whole[grid.marks(np.isnan(column) & ~np.isnan(rows.values)), place] = np.nan
+    return Covariates(tuple(columns), whole)
+
+
 def by_series(rows: Observations, kept: Ints) -> Covariates:
     """The static covariates of the `kept` series. One row of a series is enough to give one."""
     columns: dict[str, Floats] = {}

@@ -1,6 +1,7 @@
 """From a table to observations: long, one column a series, or one row a series."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -30,7 +31,8 @@ from forecast_bench.wording import listed, quoted
 _ROLES = ("time", "target", "id", "known", "past", "static")
 
 
-def observe(table: RawTable, options: ReadOptions) -> Observations:
+def observe(table: RawTable, options: ReadOptions, compare: Sequence[str] = ()) -> Observations:
+    """The columns in `compare` hold forecasts of the target, and take no other role."""
     if not len(table) or not table.columns:
         raise table.fault("there are no rows of data; check the export.")
     name, *others = table.columns
@@ -38,11 +40,13 @@ def observe(table: RawTable, options: ReadOptions) -> Observations:
         raise table.fault(
             f"its only column, {quoted(name)}, has no numbers; give --separator if it is several."
         )
-    given = _given_columns(table, options)
+    given = _given_columns(table, options, compare)
     taken = {name for names in given.values() for name in names}
     kinds = {name: _kind(table, name) for name in table.columns if name not in taken}
     kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.EMPTY}
-    may_pivot = options.layout == "rows" or not (options.layout or given["target"])
+    may_pivot = (options.layout == "rows" and not compare) or not (
+        options.layout or given["target"] or compare
+    )
     if may_pivot and (pivot := observe_pivot(table, kinds, given, options)):
         return pivot
     return _observe_columns(table, kinds, given, options)
@@ -64,10 +68,18 @@ def _is_code(table: RawTable, name: str) -> bool:
     return len(words) == 1 and words.pop().isalpha() and not suggests(name, TIME)
 
 
-def _given_columns(table: RawTable, options: ReadOptions) -> Given:
+def _given_columns(table: RawTable, options: ReadOptions, compare: Sequence[str]) -> Given:
     """A glob in --target takes only the columns that no other flag names."""
     flags = replace(options, id=None) if options.pooled else options
     given = {role: table.find(getattr(flags, role), f"--{role}") for role in _ROLES}
+    compared = table.find(compare, "--compare")
+    for role in (
+        _ROLES if compared else ()
+    ):  # no glob hands a model the forecasts that it is up against
+        spelled = [name for name in as_names(getattr(flags, role)) if not re.search(r"[*?[]", name)]
+        if both := [name for name in table.find(spelled, f"--{role}") if name in compared]:
+            raise table.fault(f"{quoted(both[0])} is both --compare and --{role}; keep one.")
+        given[role] = tuple(name for name in given[role] if name not in compared)
     if any("*" in name for name in as_names(options.target)):
         others = {name for role in _ROLES if role != "target" for name in given[role]}
         given["target"] = tuple(
@@ -82,7 +94,7 @@ def _given_columns(table: RawTable, options: ReadOptions) -> Given:
                 raise table.fault(
                     f"{quoted(name)} is both --{owners[name]} and --{role}; keep one."
                 )
-    return given
+    return given | {"compare": compared}
 
 
 def _observe_columns(

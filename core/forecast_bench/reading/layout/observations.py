@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Covariate:
-    role: str  # "known", "past" or "static"
+    role: str  # "known", "past" or "static"; or "compare", which no model is given
     cells: Column  # [row], floats or categories
 
 

@@ -50,7 +50,7 @@ def observe_pivot(
 
 def _grid_columns(table: RawTable, kinds: Kinds, given: Given) -> tuple[str, list[str]] | None:
     """The column with one part of the time, and the columns named by the other part."""
-    years = [n for n in table.columns if (year_of(_time_in(n) or "") or 0) >= 1700]  # not shop 1001
+    years = [n for n in table.columns if (year_of(time_in(n) or "") or 0) >= 1700]  # not shop 1001
     slots = [name for name in table.columns if TIME_OF_DAY.fullmatch(name)]
     slots = slots or _hours(list(table.columns))
     names = given["time"] or [name for name in kinds if not vocabulary.is_key(name)]
@@ -85,7 +85,7 @@ def _hours(names: Sequence[str]) -> list[str]:
 
 
 @lru_cache(maxsize=2**14)
-def _time_in(name: str) -> str | None:
+def time_in(name: str) -> str | None:
     """The time that a column is named after, perhaps behind a word: 'Sales Jan 2024', Y2024."""
     bare = without_remark(name)
     for text in (bare, re.sub(_PREFIX, "", bare).replace("_", " ")):
@@ -115,7 +115,7 @@ def _period_columns(table: RawTable, kinds: Kinds, given: Given, options: ReadOp
     undated = (kind_of(name) is not Kind.DATE or year_of(name) for name in free)
     if timed and not declared and (leads or all(undated)):
         return []
-    times = {name: time for name in table.columns if name not in taken and (time := _time_in(name))}
+    times = {name: time for name in table.columns if name not in taken and (time := time_in(name))}
     if not times and short_months(free, ""):
         return free
     alike = set(of_one_length(list(times.values()), options.freq))  # the longer ones are totals
@@ -192,7 +192,7 @@ def _observe_rows(
     if not keys and options.id is None:
         keys = {"row": Key(*encode(pd.Series(np.asarray(table.rows))))}
     labels, series = series_of(table, keys)
-    header = [_time_in(name) or name for name in periods]
+    header = [time_in(name) or name for name in periods]
     if short_months(header, "") or all(kind_of(n).is_figure or period_of(n) for n in header):
         cells = {"header": as_text(pd.Series(header))}
         try:
@@ -217,7 +217,7 @@ def _observe_grid(
     options: ReadOptions,
 ) -> Observations:
     hourly = _hours(across)
-    header = [_hour_in(name) if hourly else _time_in(name) or name for name in across]
+    header = [_hour_in(name) if hourly else time_in(name) or name for name in across]
     years_across = year_of(header[0]) is not None
     table = without_totals(without_footer(table, across if years_across else [down]), down)
     codes = encode(table.columns[down])[0]

@@ -46,6 +46,12 @@ def stacked(
             cells, mark = _covariate_cells(table, name, name in keys, options)
             covariates[name] = Covariate(role, pd.concat([cells] * len(columns)))
             marks.add(mark)
+    for name in given["compare"]:
+        if len(columns) > 1:
+            raise table.fault(f"--compare needs one target, not {listed(columns)}; give --target.")
+        forecasts, mark = read_numbers(table, [name], options.decimal)
+        covariates[name] = Covariate("compare", pd.Series(forecasts))
+        marks.add(mark)
     marks.discard(None)
     found: Any = {"decimal": marks.pop() if len(marks) == 1 else None, "date_order": times.order}
     source, rows = table.source, table.rows

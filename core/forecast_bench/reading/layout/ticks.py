@@ -105,7 +105,7 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks
         _check_span(rows, numbers, taken, options)
         taken = np.arange(taken[0], taken[-1] + 1)
     clock = Clock(calendar, taken, zone, rows.times.fiscal)
-    ticks = _ticks(clock, numbers, is_open)
+    ticks = ticks_of(clock, numbers, is_open)
     placement = RowTicks(clock, ticks[codes], moments)
     if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
         return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
@@ -218,7 +218,7 @@ def _check_span(rows: Observations, numbers: Ints, taken: Ints, options: ReadOpt
         )
 
 
-def _ticks(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
+def ticks_of(clock: Clock, numbers: Ints, valid: Bools) -> Codes:
     first, last, count = clock.numbers[0], clock.numbers[-1], len(clock.numbers)
     if last - first + 1 == count:
         ticks = np.subtract(numbers, first, out=np.empty(len(numbers), np.int32), casting="unsafe")

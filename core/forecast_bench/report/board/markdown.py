@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.tables import Table, all_tables
 from forecast_bench.report.board.verdict import verdict
@@ -15,7 +16,8 @@ _ACTIVE = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
 
 def as_markdown(board: Board) -> str:
-    blocks = [block for table in all_tables(board) for block in _table(table)]
+    tables = (*all_tables(board), *given_tables(board))
+    blocks = [block for table in tables for block in _table(table)]
     if remarks := notes(board):
         blocks += ["## Notes", _bullets(remarks)]
     return "\n\n".join([*blocks, "## Verdict", *map(_text, verdict(board))]) + "\n"

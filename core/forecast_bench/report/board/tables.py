@@ -103,9 +103,9 @@ def win_interval(standing: Standing) -> str:
 
 
 def _coverage(standing: Standing) -> str:
-    if math.isnan(standing.coverage_80):
-        return ABSENT
-    return f"{100 * standing.coverage_80:.0f}/{100 * standing.coverage_95:.0f}"
+    shares = (standing.coverage_80, standing.coverage_95)
+    texts = [ABSENT if math.isnan(share) else f"{100 * share:.0f}" for share in shares]
+    return ABSENT if set(texts) == {ABSENT} else "/".join(texts)
 
 
 def status(grid: Grid, dataset: str, model: str) -> str:

@@ -12,6 +12,7 @@ from rich.text import Text
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.experiment import DEFAULT_BASELINE
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.tables import Column, Table, all_tables
 from forecast_bench.report.board.verdict import verdict
@@ -33,7 +34,8 @@ def lines(board: Board, width: int) -> Iterator[Text]:
     evaluation = board.evaluation
     # Many datasets would push the leaderboard off the screen, unless their errors were asked for.
     asked = evaluation.scorer.asked or evaluation.baseline != DEFAULT_BASELINE
-    for table in all_tables(board, bool(asked) or len(evaluation.tasks) <= FEW_DATASETS):
+    tables = all_tables(board, bool(asked) or len(evaluation.tasks) <= FEW_DATASETS)
+    for table in (*tables, *given_tables(board)):
         yield from table_lines(table, width)
         yield Text()
     if remarks := notes(board, with_logs=True):

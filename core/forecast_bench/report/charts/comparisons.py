@@ -108,8 +108,9 @@ def calibration_rows(grid: Grid, datasets: Sequence[str]) -> list[Row]:
     for model in grid.models:
         if shares := [one.below for name in datasets for one in grid.scored(name, model)]:
             excess = np.mean(shares, axis=0) - LEVELS
-            far = bool(np.abs(excess).max() > 0.3)
-            rows.append({"model": model, "x": LEVELS, "y": excess.round(4).tolist(), "far": far})
+            if (known := ~np.isnan(excess)).any():  # given forecasts may lack quantiles
+                x, y = np.array(LEVELS)[known].tolist(), excess[known].round(4).tolist()
+                rows.append({"model": model, "x": x, "y": y, "far": max(map(abs, y)) > 0.3})
     return rows
 
 

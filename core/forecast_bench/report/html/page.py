@@ -13,6 +13,7 @@ from forecast_bench.evaluation.experiment import NAIVE
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.task import Task
 from forecast_bench.report.board import phrases, tables
+from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.verdict import verdict
 from forecast_bench.report.charts import comparisons
@@ -67,6 +68,7 @@ def as_page(board: Board, command: str) -> str:
         texts=[dataset_text(board, name) for name in tasks],
         verdict=verdict(board),
         notes=notes(board),
+        given=list(given_tables(board)),
         axis=SkillAxis.of(board),
         coverages=[grid.values("coverage_80"), grid.values("coverage_95")],
         rivals=list(dict.fromkeys([board.evaluation.baseline, NAIVE])),

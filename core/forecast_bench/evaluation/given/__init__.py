@@ -1,0 +1,1 @@
+"""Forecasts that the user gives, scored beside those that models make."""

@@ -1,0 +1,1 @@
+"""Files of forecasts that were made earlier or elsewhere."""
