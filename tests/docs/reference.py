@@ -17,9 +17,10 @@ array's axes. This page is made from the source by `python -m tests.docs.referen
 """
 # Each section, with the modules whose names it holds.
 SECTIONS = {
-    "Running": ("api", "report", "harness"),
-    "Data": ("catalogue", "data", "dataset", "panel", "arrays"),
+    "Running": ("api", "report"),
+    "Data": ("catalogue", "reading", "dataset", "panel", "arrays"),
     "Models": ("model", "adapter", "naive"),
+    "Steps": ("step",),
     "Intervals and ensembles": ("backtest",),
     "Metrics": ("metric",),
     "Registration": ("hookspecs", "records"),

@@ -94,7 +94,9 @@ def _final(
     for window, begun, history in histories(task.part(rows), origins, _set_aside(members, rows)):
         current = fitted[max(first for first in fitted if first <= window)]
         made = current(history, {label: one.at(begun, window) for label, one in found.items()})
-        final = final or Forecasts.blank(*shape, made.quantiles is not None)
+        final = final or Forecasts.blank(
+            *shape, made.quantiles is not None, made.bounds is not None
+        )
         final[begun, window] = made
     return final or Forecasts.blank(*shape, quantiles=True)
 

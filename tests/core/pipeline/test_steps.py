@@ -45,7 +45,7 @@ class Means:
             notes=[fb.Note("{} centred", len(history))],
         )
 """
-LEVELS = [[10.0] * 30, [20.0] * 30, [30.0] * 30]
+LEVELS = [level + np.tile([-1.0, 1.0], 15) for level in (10, 20, 30)]
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +117,7 @@ def test_its_keyword_can_be_tuned():
 def test_a_plain_run_and_a_prepared_one_never_share_a_board():
     run(zero)
     run(one, plain=True)
-    assert set(fb.leaderboard().scores.model) == {"seasonal-naive", "one"}
+    assert set(fb.leaderboard().scores.model) == {"seasonal-naive", "naive", "one"}
 
 
 def test_a_global_model_gets_the_steps_of_every_block(monkeypatch):
