@@ -94,7 +94,11 @@ class StepFlags:
     plain: Annotated[bool, _steps("--plain", None, "No steps: the data as they are.")] = False
 
     def keywords(self) -> dict[str, Any]:
-        return dict(map(parse_keyword, self.with_ or ()))
+        """A keyword that is given several times has the list of its values."""
+        given: dict[str, list[Any]] = {}
+        for key, value in map(parse_keyword, self.with_ or ()):
+            given.setdefault(key, []).append(value)
+        return {key: values if values[1:] else values[0] for key, values in given.items()}
 
 
 @dataclass

@@ -39,3 +39,8 @@ def chi_square_score(statistic: Floats, freedom: Floats) -> Floats:
     """The standard normal deviate that is as unlikely, by Wilson and Hilferty's cube root."""
     variance = 2 / (9 * freedom)
     return np.asarray((np.cbrt(statistic / freedom) - 1 + variance) / np.sqrt(variance))
+
+
+def autocorrelation(values: Floats, before: Floats) -> Floats:
+    """At lag one, over the last axis, of centred `values` with those just `before` them."""
+    return np.asarray((values * before).sum(axis=-1) / (np.square(values).sum(axis=-1) + 1e-300))

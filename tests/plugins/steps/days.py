@@ -6,6 +6,7 @@ from dateutil.easter import easter
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
 from forecast_bench import Panel, Spec
+from forecast_bench.pipeline.prepare import summary
 from forecast_bench_plugins.baselines.models import Naive
 from tests.panels import with_steps
 
@@ -57,3 +58,9 @@ def learnt(panel, **keywords):
 def labels(panel, **keywords):
     groups = [group for step in learnt(panel, **keywords).steps.values() for group in step.groups]
     return [", with ".join(g.pattern.label for g in groups if name in g.ids) for name in panel.ids]
+
+
+def told(panel, seasons=(7,), horizon=12, **keywords):
+    """What the steps say that they did."""
+    fitted = with_steps(Naive(), panel, Spec(horizon, seasons), **keywords)
+    return summary(fitted.input.steps[0].notes, len(panel))
