@@ -93,6 +93,7 @@ QUANTITY = TAKINGS | _words(
     "sessions views clicks impressions load temp temperature humidity hum rain wind pressure promo "
     "promotion discount holiday weekday spend stock balance"
 )
+HEADING = QUANTITY | TARGET | {"cdid"}  # the ONS's row of names, among its rows of notes
 
 
 def suggests(name: str, words: frozenset[str]) -> bool:

@@ -462,3 +462,10 @@ def test_a_refusal_about_a_column_names_it():
     assert "'when'" in refusal("when,sold\n2024-01-01,1\n")
     seconds = np.sort(np.random.default_rng(0).choice(10**6, 99, replace=False))
     assert "'when'" in refusal(csv(pd.to_datetime(seconds, unit="s"), header="when,sold"))
+
+
+def test_fiscal_periods_are_summed_into_their_own_quarters():
+    text = csv([f"FY{2022 + n // 12} P{n % 12 + 1}" for n in range(1, 20)], [1] * 19)
+    reading = read(text, freq="Q", aggregate="sum")
+    assert (values(reading), coming(reading)) == ([3] * 5, ["FY2023 P07"])
+    assert "--freq W" in refusal(text, freq="W")

@@ -80,6 +80,7 @@ def test_freq_chooses_among_years_quarters_and_months(pairs, across):
     assert values(read(text)) == values(read(text, freq="M")) == NUMBERS
     assert values(read(text, freq="Q")) == list(range(10, 20))
     assert values(read(text, freq="Y")) == [0, 1]
+    assert across or values(read(text, target="XXXX")) == NUMBERS
 
 
 def test_split_years_are_no_months_and_december_2011_is_no_year():
@@ -110,6 +111,9 @@ ALIGNED = {
         ["   yyyy  mm   tmax", "              degC"],
         monthly("   {0:%Y} {0.month:3} {1:6}")[:-1],
         f"   2023   6  {NUMBERS[-1]}*  Provisional",
+    ),
+    "comments that fit by chance": lines(
+        "% Station log", "%", "% See notes", "%", "%", monthly("{0:%Y-%m} {1}")
     ),
     "no header": lines(monthly("{0:%Y-%m-%d}   {1}")),
     "no header, year and month": lines(monthly("{0:%Y %m}   {1}")),

@@ -72,7 +72,7 @@ def _separator(given: str | None, text: bytes) -> str:
         if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
             raise InputError(f"--separator is {quoted(given)}; give one mark, 'tab' or 'space'.")
         return mark
-    lines = [line.decode().strip("\r\n") for line in _head(text) if line.strip()[:1] not in b"#"]
+    lines = [line.decode().strip("\r\n") for line in _head(text) if line.strip()[:1] not in b"#%"]
     middle = lines[len(lines) // 2 :][: max(1, min(10, len(lines) // 4))]
     marks = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) > len(lines)]
     marks = marks or [mark for mark in _SEPARATORS if all(mark in line for line in middle)]
@@ -93,14 +93,17 @@ def _has_figures(line: str) -> bool:
 def _single_spaced(text: bytes, source: str) -> bytes:
     """Columns that are lined up with spaces. A title or a note becomes one cell."""
     lines = [line.decode() for line in text.splitlines()]
-    rows = [re.findall(r'"[^"]*"|\S+', line.lstrip("#")) for line in lines]
-    width = statistics.mode(len(row) for row in rows if row) if any(rows) else 0
-    full = [n for n, row in enumerate(rows) if len(row) >= width and _has_figures(lines[n])] or [0]
+    rows = [re.findall(r'"[^"]*"|\S+', line.lstrip("#%")) for line in lines]
+    data = [n for n, line in enumerate(lines) if line[:1] not in "#%" and _has_figures(line)]
+    width = statistics.mode([len(rows[n]) for n in data] or [0])
+    full = [n for n in data if len(rows[n]) >= width] or [0]
     for number, (line, row) in enumerate(zip(lines, rows, strict=True)):
-        if line.startswith("#") or not ((row and kind_of(row[0]).is_figure) or _has_figures(line)):
-            # Only the names of the columns fit them, less R's column of row names.
+        comment = line[:1] in "#%"
+        if comment or not (row and (kind_of(row[0]).is_figure or _has_figures(line))):
+            # The columns' names fit them, less R's column of row names, and stand just above.
             fits = len(row) == width or (len(row) == width - 1 and line.startswith('"'))
-            row[:] = row if fits or not row else ['"' + line.replace('"', "") + '"']
+            if row and not (fits and (not comment or 0 < full[0] - number < 3)):
+                row[:] = ['"' + line.replace('"', "") + '"']
         elif len(row) < width and full[0] < number < full[-1]:
             raise InputError(
                 f"{source}, row {number + 1}: a cell is left out, and spaces cannot show which; "

@@ -205,7 +205,7 @@ def _merit(row: Row) -> tuple[int, bool, int, int]:
     worded = [cell for cell in worded if kind_of(cell) is Kind.TEXT and re.search(r"[^\W\d]", cell)]
     once = [cell for cell, count in Counter(worded).items() if count == 1]
     timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in once)
-    known = sum(plain(cell) in vocabulary.QUANTITY | vocabulary.TARGET for cell in set(worded))
+    known = sum(plain(cell) in vocabulary.HEADING for cell in set(worded))
     return len(worded), timed, known, len(set(worded))
 
 

@@ -42,8 +42,8 @@ def without_codes(rows: Observations) -> Observations:
         if not given:
             used.update(texts := list(map(str, codes.tolist())))
             notices.warning(
-                f"{about}: {' and '.join(text.removesuffix('.0') for text in texts)} lies far "
-                f"outside the data, and is read as a gap in {counted(absent.sum(), 'row')}; "
+                f"{about}: {' or '.join(text.removesuffix('.0') for text in texts)} is read as a "
+                f"gap in {counted(absent.sum(), 'row')}, since it lies far outside the data; "
                 "give --na-values none if it is a real value."
             )
         return np.where(absent, np.nan, values)

@@ -12,7 +12,7 @@ from forecast_bench.reading import limits
 from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.table import Codes
-from forecast_bench.timeindex.calendars import DAY, Calendar, Steps
+from forecast_bench.timeindex.calendars import DAY, WEEK, Calendar, Steps
 from forecast_bench.timeindex.clock import Clock
 from forecast_bench.timeindex.frequency import Frequency, parse_frequency
 from forecast_bench.timeindex.spacing import (
@@ -90,9 +90,7 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks
     if dates:
         calendar = _calendar(rows, spacing, frequency, options, squeeze)
     else:
-        calendar = counter_calendar(spacing, rows.times.dated)
-        if freq and freq.isdecimal() and int(freq):
-            calendar = replace(calendar, step=int(freq))
+        calendar = _counter(rows, spacing, freq, frequency)
     numbers, is_open = calendar.locate(moments), calendar.is_open(moments)
     if (shut := used & ~is_open).any():
         row = (shut[codes] & observed).argmax()
@@ -100,7 +98,9 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks
         raise rows.fault(row, f"{stamp} falls on a weekend; give --freq D or remove the row.")
     taken = _distinct(numbers, used)
     if options.aggregate == "sum":
-        taken = _whole_periods(rows, Clock(calendar, taken, zone), spacing.moments)
+        taken = _whole_periods(
+            rows, Clock(calendar, taken, zone, rows.times.fiscal), spacing.moments
+        )
     if not squeeze and taken[-1] - taken[0] >= len(taken):
         _check_span(rows, numbers, taken, options)
         taken = np.arange(taken[0], taken[-1] + 1)
@@ -135,6 +135,20 @@ def _spacing(rows: Observations, observed: Bools, moments: Ints, used: Bools) ->
         own = np.diff(times[order])[np.diff(series[order]) == 0]
         gaps = own[own > 0] if own.any() else gaps
     return Spacing(distinct, gaps)
+
+
+def _counter(
+    rows: Observations, spacing: Spacing, freq: str | None, frequency: Frequency | None
+) -> Steps:
+    calendar, a_year = counter_calendar(spacing, rows.times.dated), rows.times.fiscal
+    if a_year and frequency and (a_year, frequency.size) != (52, WEEK):
+        step, rest = divmod(frequency.size * a_year, 12)
+        if rest or frequency.unit != "months":
+            raise InputError(f"{rows.about('time')}: its periods do not make up --freq {freq}.")
+        return replace(calendar, step=step, origin=0)
+    return (
+        replace(calendar, step=int(freq)) if freq and freq.isdecimal() and int(freq) else calendar
+    )
 
 
 def _calendar(
@@ -185,7 +199,7 @@ def _whole_periods(rows: Observations, clock: Clock, moments: Ints) -> Ints:
     partial = []
     for tick, unmet in ((0, heads), (len(taken) - 1, tails)):
         usual = np.quantile(
-            unmet[1:-1] if len(taken) > 3 else np.diff(moments), 0.9, method="higher"
+            unmet[1:-1] if len(taken) > 2 else np.diff(moments), 0.9, method="higher"
         )
         partial.append(int(unmet[tick] > 1.25 * usual + 0.02 * (ends[tick] - begins[tick])))
         if partial[-1]:

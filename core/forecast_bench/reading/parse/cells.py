@@ -11,7 +11,7 @@ from typing import NamedTuple
 from forecast_bench.reading.vocabulary import MONTHS, PERIODS_A_YEAR, plain
 
 MISSING = ["", ".", "..", "...", "-", "--", "–", "—", "?", ":", "na", "n/a", "n.a.", "#n/a", "#nv"]
-MISSING += ["nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing", "***"]
+MISSING += ["nan", "<na>", "nat", "null", "(null)", "\\n", "none", "nil", "nd", "missing"]
 MISSING += ["−", "(na)", "n.d.", "k.a.", "[null]", "undefined", "no data", "unavailable", "---"]
 UNIT = (
     r"(?:[A-Z]{0,2}\$|[%£¥฿円元원₠-₿]|[kMG]Wh?|kg|°[CF]|TL|R[Mp]|"
@@ -20,7 +20,7 @@ UNIT = (
 )
 _FLAGS = r" (?:[bcdefipsuz]{1,4}|[nr])(?:[@|][A-Z])?| ?[@|][A-Z]"
 # Footnote marks, and a statistics office's flags such as the p of "12.5 p" for provisional.
-NUMBER_MARK = rf"(?:[¹²³⁰-⁹†]+|\b[*#]+|{_FLAGS}| ?[(\[][a-zPRE][)\]])$"
+NUMBER_MARK = rf"(?:[¹²³⁰-⁹†]+|\*+|\b#|{_FLAGS}| ?[(\[][a-zPRE][)\]])$"
 TIME_REMARK = r"\s*(?:\((?:[^()\d]*|\d)\)|\[[^\[\]]*\]|[*¹²³⁰-⁹†]+)$"
 PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 TIME_OF_DAY = re.compile(r"(?i)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?( ?[-–] ?\d.*)?")
