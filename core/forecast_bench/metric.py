@@ -12,6 +12,8 @@ from forecast_bench.arrays import Floats, Ints
 from forecast_bench.model import FitInfo, Spec
 from forecast_bench.panel import Panel
 
+LARGEST_SAY = 4.0  # of one series in a pooled loss, in typical series
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
@@ -40,10 +42,21 @@ class Truth:
         return self._history_mean(np.square)
 
     def scaled_errors(self, mean: Floats, median: Floats) -> Floats:
-        """Signed, in MASE's units; in RMSSE's on a mostly-zero panel, where zero would win."""
-        if self.panel.mostly_zero:
-            return np.asarray((self.actual - mean) / np.sqrt(self.squared_scale))
-        return (self.actual - median) / self.scale
+        """Signed, in MASE's units; in RMSSE's on a mostly-zero panel, where zero would win.
+
+        They are for pooling, so those of a series that dwarfs the others are scaled down.
+        """
+        squared = self.panel.mostly_zero
+        scale = np.sqrt(self.squared_scale) if squared else self.scale
+        errors: Floats = (self.actual - (mean if squared else median)) / scale
+        power, counts = 1 + squared, np.isfinite(errors).sum(axis=(1, 2))
+        if not counts.any():
+            return errors
+        sums = np.nansum(np.abs(errors) ** power, axis=(1, 2))
+        sizes = (sums / np.maximum(counts, 1)) ** (1 / power)
+        # A scaled error of 1 is ordinary, however many series are forecast without fault.
+        typical = max(float(np.quantile(sizes[counts > 0], 0.5, method="lower")), 1.0)
+        return errors / np.maximum(sizes / (LARGEST_SAY * typical), 1.0)[:, None, None]
 
     def _history_mean(self, loss: Callable[[Floats], Floats]) -> Floats:
         means = self.panel.means(loss(self.panel.differences(self.spec.season)), self.origins)

@@ -20,7 +20,7 @@ class Spec:
     """What is asked of a model."""
 
     horizon: int
-    seasons: tuple[int, ...] = (1,)  # the main season first; (1,) when there is none
+    seasons: tuple[int, ...] = (1,)  # the baseline's first, or 1; those after a 1 few series have
     levels: tuple[float, ...] = LEVELS
     seed: int = 0
     device: str = "auto"  # "auto" takes a GPU if there is one; "cpu" never does

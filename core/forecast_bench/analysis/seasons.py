@@ -1,5 +1,7 @@
 """Finds a panel's seasons: the clock proposes them, and the history has to bear them out."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -21,8 +23,10 @@ SIGNIFICANCE = 0.01
 SIGNIFICANCE_FOR_FORECASTS = 0.1
 SIGNIFICANCE_FOR_SHORT_FORECASTS = 0.5  # under two cycles cannot prove one, and models shrink it
 LEAST_STRENGTH = 0.05  # a season that is real but slight would only weaken the baseline
+CLEARLY_SEASONAL = 0.8  # a `_seasonal_ratios` below this
 LEAST_SHARE = 0.15  # of a panel's series that must show it
 ENOUGH_CYCLES = 3
+CLEARLY_LONGER = 1.2  # times a declared season; 364 days and 365 are the same one
 SHORTEST_SEARCHED = 16  # values, for a season that no calendar suggests
 MOST_SERIES = 64
 MOST_VALUES = 4096  # of one series, unless its season needs more
@@ -33,19 +37,66 @@ HOUR, DAY, YEAR = 3600, 86_400, 365.2425 * 86_400  # seconds
 
 
 def find_seasons(panel: Panel, significance: float = SIGNIFICANCE) -> tuple[int, ...]:
-    """The seasons, the main one first, or (1,). `significance` is for those of a calendar."""
+    """The seasons, the main one first, or (1,). `significance` is for those of a calendar.
+
+    If only a few series have a season, the main one is 1 and theirs follow it.
+    """
     if not len(panel):
         return (1,)
+    shared = _shared_seasons(_History(panel), significance)
+    return (1, *_seasons_of_a_few(panel)) if shared == (1,) and len(panel) > 1 else shared
+
+
+def with_longer_seasons(
+    panel: Panel, declared: Sequence[int], significance: float = SIGNIFICANCE
+) -> tuple[int, ...]:
+    """The declared seasons, then the longer ones that the history shows. A lone 1 means none."""
+    found = [int(period) for period in declared]
+    if (longest := max(found)) == 1 or not len(panel):
+        return tuple(found)
+    week = [DAYS_A_WEEK * longest] if _is_week(DAYS_A_WEEK * longest, longest) else []
     history = _History(panel)
+    for period in calendar_periods(panel.clock) if panel.clock.dtype.kind == "M" else week:
+        given = [one for one in found if one > 1]
+        if period > CLEARLY_LONGER * longest and history.shows(period, given, significance):
+            found.append(period)
+    return tuple(found)
+
+
+def _seasons_of_a_few(panel: Panel) -> list[int]:
+    """Of the series that repeat best at each likely period, each tested as one of so many."""
+    dated = panel.clock.dtype.kind == "M"
+    rows = set()
+    for period in calendar_periods(panel.clock) if dated else _usual_periods(panel.clock):
+        if panel.lengths.max() >= ENOUGH_CYCLES * period:
+            ratios = _seasonal_ratios(panel, period)
+            rows.update(row for row in np.argsort(ratios)[:3] if ratios[row] < CLEARLY_SEASONAL)
+    found = {
+        period
+        for row in rows
+        for period in _shared_seasons(_History(panel.take([row]), len(panel)), SIGNIFICANCE)
+    }
+    return sorted(found - {1})
+
+
+def _seasonal_ratios(panel: Panel, period: int) -> Floats:
+    """[series], its changes over a cycle relative to those over half of one; or infinity."""
+    whole, half = (panel.means(np.abs(panel.differences(lag))) for lag in (period, period // 2))
+    usable = (panel.lengths >= ENOUGH_CYCLES * period) & (half > 0) & (whole >= 0)
+    return np.divide(whole, half, out=np.full(len(panel), np.inf), where=usable)
+
+
+def _usual_periods(clock: Stamps) -> Sequence[int]:
+    return () if counts_years(clock) else USUAL_PERIODS
+
+
+def _shared_seasons(history: _History, significance: float) -> tuple[int, ...]:
+    panel = history.panel
     if panel.clock.dtype.kind != "M":
-        return _searched_seasons(history, () if counts_years(panel.clock) else USUAL_PERIODS)
+        return _searched_seasons(history, _usual_periods(panel.clock))
     found: list[int] = []
     for period in calendar_periods(panel.clock):
-        # A long season is seen few times, and weakens the baseline most if it is wrong.
-        doubt = max(1, period / 12)
-        lenient = significance > SIGNIFICANCE and panel.lengths.max() < 2 * period
-        level = SIGNIFICANCE_FOR_SHORT_FORECASTS if lenient else significance
-        if history.surprise(period, found, doubt) > math.log(SIGNIFICANCE / level):
+        if history.shows(period, found, significance):
             found.append(period)
     # An hour is seldom the main season of data that has a daily one.
     if len(found) > 1 and step_seconds(panel.clock) * found[0] <= HOUR:
@@ -108,8 +159,16 @@ def spread(count: int, most: int) -> Ints:
 class _History:
     """A sample of a panel's series."""
 
-    def __init__(self, panel: Panel) -> None:
-        self.panel = panel
+    def __init__(self, panel: Panel, chosen_from: int = 1) -> None:
+        self.panel, self.chosen_from = panel, chosen_from
+
+    def shows(self, period: int, given: Sequence[int], significance: float) -> bool:
+        """Whether a calendar's season is there, beyond the `given` ones."""
+        # A long season is seen few times, and weakens the baseline most if it is wrong.
+        doubt = max(1, period / 12)
+        lenient = significance > SIGNIFICANCE and self.panel.lengths.max() < 2 * period
+        level = SIGNIFICANCE_FOR_SHORT_FORECASTS if lenient else significance
+        return self.surprise(period, given, doubt) > math.log(SIGNIFICANCE / level)
 
     def pieces(self, shortest: int, longest: int) -> tuple[list[Floats], Ints]:
         """Last stretches of `shortest` to `longest` values, and the tick after each."""
@@ -137,7 +196,7 @@ class _History:
         calm = [calmed(piece) for piece in pieces]
         if any(one is not None for one in calm):  # one shock can drown a season
             groups.append([pieces[at] if one is None else one for at, one in enumerate(calm)])
-        level = math.log(SIGNIFICANCE / max(tries, len(groups)))
+        level = math.log(SIGNIFICANCE / max(tries, len(groups)) / self.chosen_from)
         return max(_margin(group, period, given, level) for group in groups)
 
 

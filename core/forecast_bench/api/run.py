@@ -156,7 +156,7 @@ def _own_task(
     reading = read_data(data, options, compare=compare)
     if compare and not reading.compared:
         raise InputError(f"{reading.source} has no columns for --compare to name.")
-    task = Task.of(reading.name, reading.dataset, asked)
+    task = Task.of(reading.name, reading.dataset, asked, options.seasons)
     horizon = task.horizon - task.gap
     spacing = "" if task.step == horizon else f", {task.step} steps apart"
     spacing += f", after a gap of {task.gap}" * bool(task.gap)

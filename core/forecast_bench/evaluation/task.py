@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from forecast_bench.analysis.seasons import find_seasons
+from forecast_bench.analysis.seasons import find_seasons, with_longer_seasons
 from forecast_bench.arrays import Bools, Ints, Texts
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
@@ -88,7 +88,7 @@ class Task:
         )
         if dataset.seasons_inferred:  # from all the values, the scored ones among them
             return replace(task, seasons=find_seasons(task.first_history()))
-        return task
+        return replace(task, seasons=with_longer_seasons(task.first_history(), task.seasons))
 
     @classmethod
     def from_entry(cls, entry: dict[str, Any]) -> Task:

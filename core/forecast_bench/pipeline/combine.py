@@ -12,7 +12,7 @@ from forecast_bench.backtest import Backtest, Calibrator, Combination, Ensemble
 from forecast_bench.model import Forecast, Spec
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.forecasts import NEVER, Forecasts
-from forecast_bench.pipeline.vetting import calibrated, vetted
+from forecast_bench.pipeline.vetting import calibrated, consistent, vetted
 
 Band = Callable[[Panel, Forecast], Floats]
 
@@ -63,8 +63,11 @@ class Postprocessing:
         """[series, horizon], with no axis of windows."""
         forecast = self.combine(history, members)
         if self.band is None:
-            return Forecasts.of(forecast)
-        return calibrated(forecast, self.band(history, forecast), self.spec)
+            made = Forecasts.of(forecast)
+        else:
+            made = calibrated(forecast, self.band(history, forecast), self.spec)
+        # A point forecast is all that its model says, so it stays as it is.
+        return made if forecast.quantiles is None else consistent(made)
 
 
 def typical(panel: Panel, set_aside: Ints | None, window: int) -> Panel:

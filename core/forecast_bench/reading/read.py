@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from charset_normalizer import is_binary
 
-from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons
+from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons, with_longer_seasons
 from forecast_bench.arrays import Ints
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -119,7 +119,9 @@ def read_data(
     _tell_of_early_ends(panel, clock)
     dataset = Dataset(
         panel,
-        tuple(map(int, options.seasons)) or find_seasons(panel, season_significance),
+        with_longer_seasons(panel, options.seasons, season_significance)
+        if options.seasons
+        else find_seasons(panel, season_significance),
         Windows(horizon=rows.horizon),
         keys=texts if len(texts) > 1 else {},
         timezone=clock.zone.name if clock.zone else None,

@@ -8,8 +8,8 @@ from forecast_bench import ModelRecord, hookimpl
 @hookimpl
 def register_models() -> Iterator[ModelRecord]:
     for name, summary, attribute in (
-        ("arima", "ARIMA with automatic orders, and no seasons", "Arima"),
-        ("sarima", "Seasonal ARIMA with automatic orders", "Sarima"),
+        ("arima", "An average of the likeliest ARIMA orders, with no seasons", "Arima"),
+        ("sarima", "An average of the likeliest seasonal ARIMA orders", "Sarima"),
     ):
         yield ModelRecord(
             name,

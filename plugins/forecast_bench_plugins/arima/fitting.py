@@ -13,6 +13,7 @@ from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order
 from forecast_bench_plugins.arima.selection import Member, Selector, normalised
 from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.numerics.logarithms import compounds
 from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles, widening
 
 _TOLERANCE = 0.02  # of the log-likelihood, during a search
@@ -76,13 +77,14 @@ class Fitter:
     def __init__(self, settings: Settings, spec: Spec, engine: Engine) -> None:
         self.settings, self.spec, self.engine = settings, spec, engine
         self.selector = Selector(settings, settings.polynomial_season(spec), spec.horizon)
-        # Without a season, a trend in the logarithm overshoots more often than it helps.
-        self.tries_log = settings.transform == "auto" and settings.averages and spec.season > 1
+        self.may_log = settings.transform == "auto" and settings.averages
 
     def fit(self, values: Floats, covariates: Floats) -> list[Branch]:
         """The leading branch first; none if the series cannot be fitted."""
         window, logged = self.settings.window, self.settings.transform == "log"
-        positive = (logged or self.tries_log) and values.min() > 0
+        # Without a season, a trend in the logarithm overshoots more often than it helps.
+        tries_log = self.may_log and (self.spec.season > 1 or compounds(values))
+        positive = (logged or tries_log) and values.min() > 0
         if logged and not positive:
             return []
         if covariates.shape[1] * _OBSERVATIONS_PER_COVARIATE > min(len(values), window):

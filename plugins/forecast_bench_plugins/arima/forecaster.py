@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-
-_WILDEST_LOG = math.log(10)  # how far above all of the history a logged branch may reach
+from forecast_bench_plugins.numerics.extent import is_tame, plausible
+from forecast_bench_plugins.numerics.logarithms import from_logarithms
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -45,6 +44,7 @@ class ArimaForecaster:
     fits: dict[str, SeriesFit]  # by id
     spec: Spec
     window: int
+    textbook: bool  # the user gave the order, and gets exactly its intervals
 
     def predict(self, history: Panel, future: Future) -> Forecast:
         # [logged or not, mean or deviation, series, horizon]
@@ -52,7 +52,8 @@ class ArimaForecaster:
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             for index, name in enumerate(history.ids.tolist()):
                 self._predict_series(self.fits[name], history, future, index, moments[:, :, index])
-            return self._combine(moments)
+            forecast = self._combine(moments)
+            return forecast if self.textbook else plausible(forecast, history)
 
     def _predict_series(
         self, fit: SeriesFit, history: Panel, future: Future, index: int, out: Floats
@@ -65,7 +66,7 @@ class ArimaForecaster:
             if all(member.estimate.order.lost <= len(values) for member in branch.members):
                 moments = branch.forecast(values, covariates, self.window, self.spec.horizon)
                 optional = branch.logged and len(fit.branches) > 1
-                if not optional or _is_tame(moments, values[-self.window :]):
+                if not optional or is_tame(moments[0], moments[1], values, logarithm=True):
                     out[int(branch.logged)] = moments
 
     def _combine(self, moments: Floats) -> Forecast:
@@ -76,12 +77,9 @@ class ArimaForecaster:
         mean, quantiles = plain.mean, plain.quantiles
         assert quantiles is not None
         if (rows := usable[1]).any():
-            centre, deviation = moments[1][:, rows]
-            logged = Forecast.normal(centre, deviation, self.spec).quantiles
-            assert logged is not None
-            # The log-normal mean to second order: in full it explodes as the variance grows.
-            mean[rows] += np.exp(centre) * (1 + deviation**2 / 2)
-            quantiles[rows] += np.exp(logged)
+            logged = from_logarithms(moments[1, 0, rows], moments[1, 1, rows], self.spec)
+            mean[rows] += logged.mean
+            quantiles[rows] += logged.quantiles
             both = usable.all(axis=0)
             mean[both] /= 2
             quantiles[both] /= 2
@@ -112,8 +110,3 @@ class ArimaForecaster:
         series = fit.branches[0].adjusted(history.series(index), self.window)
         estimate = fit.branches[0].members[0].estimate
         return to_results(estimate, series, fill_covariates(known, fit.usual), history.known.names)
-
-
-def _is_tame(moments: Floats, values: Floats) -> bool:
-    """A trend in the logarithm is exponential, which is not to be followed far."""
-    return bool((moments[0] + moments[1]).max() < np.log(values.max()) + _WILDEST_LOG)

@@ -16,6 +16,7 @@ from forecast_bench_plugins.arima.forecaster import (
     fill_covariates,
 )
 from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.numerics.profile import own_seasons
 
 _MOST_COVARIATES = 200  # the time grows with their square
 
@@ -31,13 +32,15 @@ class Sarima(Settings):
                 f"There are {len(history.known)} known covariates and the limit is "
                 f"{_MOST_COVARIATES}: name fewer with --known."
             )
-        fitter, fits = Fitter(self, spec, self._engine()), {}
+        engine, fits = self._engine(), {}
         for index, name in enumerate(history.ids.tolist()):
             known = history.known.values[history.span(index)]
             usual = np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1)
-            branches = fitter.fit(history.series(index), fill_covariates(known, usual))
+            values = history.series(index)
+            own = replace(spec, seasons=own_seasons(values, spec.seasons))
+            branches = Fitter(self, own, engine).fit(values, fill_covariates(known, usual))
             fits[name] = SeriesFit(branches, usual)
-        return ArimaForecaster(fits, spec, self.window)
+        return ArimaForecaster(fits, spec, self.window, textbook=self.order is not None)
 
     def _engine(self) -> Engine:
         if self.engine == "numba":

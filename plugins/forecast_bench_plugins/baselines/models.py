@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Future, Panel, Spec, seasonal_naive
+from forecast_bench_plugins.numerics.extent import plausible
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Drift(_Baseline):
         ahead = (history.offsets[1:] - last)[:, None] + np.arange(spec.horizon)
         variance, _ = _variance_about(history, history.differences(1), slope[:, 0])
         mean = history.values[last, None] + slope * ahead
-        return Forecast.normal(mean, np.sqrt(variance[:, None] * ahead * (1 + ahead / span)), spec)
+        deviation = np.sqrt(variance[:, None] * ahead * (1 + ahead / span))
+        return plausible(Forecast.normal(mean, deviation, spec), history)
 
 
 class Mean(_Baseline):

@@ -59,8 +59,8 @@ class _Combination:
 
     def combine(self, history: Panel, forecasts: Mapping[str, Forecast]) -> Forecast:
         members = [forecasts[name] for name in self.names]
-        merged = average(members, self.weights.at(history.rows), self.band.spec)
-        return Forecast(merged.mean, self.band.unbounded(history, merged), merged.fallback)
+        merged = average(members, self.weights.at(history), self.band.spec)
+        return Forecast(merged.mean, self.band(history, merged), merged.fallback)
 
     def describe(self) -> FitInfo:
         weights = dict(zip(self.names, self.weights.default.round(3).tolist(), strict=True))

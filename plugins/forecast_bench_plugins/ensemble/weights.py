@@ -33,13 +33,15 @@ def learn_weights(backtests: Sequence[Backtest], prior: Floats) -> BySeries:
     firmness += _FIRMNESS_OF_ONE_ERROR / (windows * seen.sum())
     weights = _stack(errors[usable], prior, firmness, squared)
     power = 1 + squared
-    sums = np.sum(np.abs(errors) ** power, axis=(1, 2), where=usable[..., None])
+    # A series' own weights affect no other, so here its errors count in full.
+    points = np.stack([one.mean if squared else one.median for one in backtests], axis=-1)
+    misses = np.abs(truth.actual[..., None] - points) / truth.scale[..., None]
+    sums = np.sum(misses**power, axis=(1, 2), where=usable[..., None])
     losses = np.log(sums[seen] + 1e-9) / power
-    losses -= (losses @ weights)[:, None]
+    losses = (losses - (losses @ weights)[:, None]).clip(-_LARGEST_TILT, _LARGEST_TILT)
     losses -= losses.mean(axis=0)  # what all series have in common is in the weights already
     tilted = weights * np.exp(-np.sqrt(windows) * losses.clip(-_LARGEST_TILT, _LARGEST_TILT))
-    rows = truth.panel.rows[seen]
-    return BySeries(rows, tilted / tilted.sum(axis=1, keepdims=True), weights)
+    return BySeries(truth.panel.ids[seen], tilted / tilted.sum(axis=1, keepdims=True), weights)
 
 
 def _stack(errors: Floats, prior: Floats, firmness: float, squared: bool) -> Floats:

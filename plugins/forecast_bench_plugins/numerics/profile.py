@@ -12,6 +12,7 @@ _LONGEST_CARRIED = 48
 _LEAST_CYCLES = 1.25  # telling a pattern from noise needs part of the cycle to be seen twice
 _TRUST_IN_ONE_CYCLE = 0.6
 _MOST_CYCLES = 6
+_CLEARLY_NEARER = 0.8
 _NEIGHBOURS = 7  # harmonics over which the noise is averaged
 _SHRINK = 1.5  # 1 would be unbiased, but lets through too many harmonics that are noise
 
@@ -23,6 +24,21 @@ class Profile(NamedTuple):
 
     def __str__(self) -> str:
         return f"Fourier[{len(self.values)}]"
+
+
+def repeats(series: Floats, season: int) -> bool:
+    """Whether values are clearly nearer to those a cycle before than half a cycle before."""
+    if len(series) < 3 * season:
+        return False
+    whole, half = (np.abs(series[lag:] - series[:-lag]).mean() for lag in (season, season // 2))
+    return bool(whole < _CLEARLY_NEARER * half)
+
+
+def own_seasons(series: Floats, seasons: tuple[int, ...]) -> tuple[int, ...]:
+    """Those of the panel. If its main one is 1, the others are only for series that show them."""
+    if seasons[0] > 1:
+        return seasons
+    return tuple(one for one in seasons if one > 1 and repeats(series, one)) or (1,)
 
 
 def carried_season(seasons: Sequence[int]) -> int:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from forecast_bench import Floats, InputError, Panel, Refusal, Spec
+from forecast_bench_plugins.numerics.extent import is_tame
+from forecast_bench_plugins.numerics.profile import repeats
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import LONG_SEASON, Form, candidate_forms
@@ -18,6 +21,7 @@ from forecast_bench_plugins.smoothing.local import (
     Normal,
     SeriesFit,
     Summary,
+    fit_growth,
 )
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
@@ -26,7 +30,6 @@ _AICC_SCALE = 8.0  # a form this far behind has 1/e of the weight; Akaike's own 
 _TREND_FIRMNESS = 6.0  # a slope that chases the last few values forecasts badly
 _SEASON_MEMORY = 0.8
 _LENGTH_FOR_AR = 80
-_CLEARLY_NEARER = 0.8
 _FEWEST_PARAMETERS = 3
 
 
@@ -58,11 +61,14 @@ class Smoother:
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         values = (y - self.centre) / self.unit
-        mixed = _mix(self.components, values, horizon) or _mix(self.reserve, values, horizon)
+        mixed = _mix(self.components, values, horizon, optional=bool(self.reserve))
+        mixed = mixed or _mix(self.reserve, values, horizon, optional=False)
         return mixed and Normal(self.centre + self.unit * mixed.mean, self.unit * mixed.deviation)
 
 
-def _mix(components: Sequence[Component], values: Floats, horizon: int) -> Normal | None:
+def _mix(
+    components: Sequence[Component], values: Floats, horizon: int, optional: bool
+) -> Normal | None:
     """The mean and deviation of the mixture of those components that stay plausible."""
     means, variances = np.empty((2, len(components), horizon))
     positive, ceiling = values.min() > 0, 2 * values.max() * (1 + horizon / len(values))
@@ -71,7 +77,11 @@ def _mix(components: Sequence[Component], values: Floats, horizon: int) -> Norma
         if positive or not part.form.multiplicative:
             k.extrapolate(values, part.form.codes, part.fit, means[index], variances[index])
             # A multiplicative season divides by the level, and can blow up on erratic values.
-            if part.form.seasonal != "M" or np.abs(means[index]).max() <= ceiling:
+            if part.form.seasonal == "M" and not np.abs(means[index]).max() <= ceiling:
+                continue
+            if not (optional and part.form.can_explode) or is_tame(
+                means[index], np.sqrt(variances[index]), values
+            ):
                 usable.append(index)
     if not usable:
         return None
@@ -94,12 +104,13 @@ class ETS:
         if not candidate_forms(str(self.form), spec.season, False):
             raise Refusal(f"the form '{self.form}' needs a season, and the data has none.")
 
-        def fit(y: Floats) -> SeriesFit | None:
+        def fit(y: Floats, seasons: tuple[int, ...]) -> SeriesFit | None:
             if self.form.endswith("Z"):
-                return fit_with_profiles(y, spec.seasons, self.fit_series)
-            return self.fit_series(y, spec.season)  # the user has said what becomes of the season
+                return fit_with_profiles(y, seasons, self.fit_series)
+            return self.fit_series(y, seasons[0])  # the user has said what becomes of the season
 
-        return LocalForecaster.fit(history, spec, fit)
+        chosen = partial(fit_growth, fit=fit) if self.form == "ZZZ" else fit
+        return LocalForecaster.fit(history, spec, chosen)
 
     def fit_series(self, y: Floats, season: int) -> Smoother | None:
         """None if the series suits none of the forms."""
@@ -113,7 +124,8 @@ class ETS:
         if not ranked:
             return None
         near = [part for part in ranked if part.aicc < ranked[0].aicc + 5 * _AICC_SCALE]
-        reserve = [part for part in ranked if not part.form.multiplicative][:1]
+        additive = (part for part in ranked if not part.form.multiplicative)
+        reserve = sorted(additive, key=lambda part: part.form.can_explode)[:1]
         kept = near[: _MOST_AVERAGED if self.average else 1]
         return Smoother(kept, reserve, centre, unit, len(y))
 
@@ -122,7 +134,7 @@ class ETS:
         if self.autoregressive is None and len(y) >= _LENGTH_FOR_AR:
             persistent = candidate_forms(self.form, season, True)
             forms += persistent
-            if self.form == "ZZZ" and _has_long_season(y, season):
+            if self.form == "ZZZ" and season >= LONG_SEASON and repeats(y, season):
                 # One step ahead, a quick trend follows a smooth cycle as well as its season does.
                 forms = tuple(form for form in persistent if form.seasonal != "N")
         affordable = [
@@ -136,14 +148,6 @@ class ETS:
         if y.min() <= 0 or (additive and np.ptp(y) < 1e-3 * y.max()):
             return additive
         return affordable
-
-
-def _has_long_season(y: Floats, season: int) -> bool:
-    """Whether values are clearly nearer to those a cycle before than half a cycle before."""
-    if season < LONG_SEASON or len(y) < 3 * season:
-        return False
-    whole, half = (np.abs(y[lag:] - y[:-lag]).mean() for lag in (season, season // 2))
-    return bool(whole < _CLEARLY_NEARER * half)
 
 
 class _States(NamedTuple):

@@ -50,6 +50,11 @@ class Form:
     def multiplicative(self) -> bool:
         return "M" in (self.error, self.seasonal)
 
+    @property
+    def can_explode(self) -> bool:
+        """Persistent errors feed the slope, and so bend a forecast ever further."""
+        return self.multiplicative or self.autoregressive
+
 
 @cache
 def candidate_forms(pattern: str, season: int, autoregressive: bool) -> tuple[Form, ...]:

@@ -9,6 +9,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, Panel, Spec
+from forecast_bench_plugins.numerics.extent import is_tame, plausible
+from forecast_bench_plugins.numerics.logarithms import compounds, from_logarithms
+from forecast_bench_plugins.numerics.profile import own_seasons
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
@@ -37,6 +40,45 @@ class SeriesFit(Protocol):
         """None to fall back."""
 
 
+FitSeries = Callable[[Floats, tuple[int, ...]], SeriesFit | None]  # of values and their seasons
+
+
+@dataclass(frozen=True, eq=False)
+class Logged:
+    """A fit of a series' logarithms."""
+
+    fit: SeriesFit
+    reserve: SeriesFit | None  # of the values, for when the logarithms blow up
+    unit: float  # the largest value, so that the fit does not depend on the series' own unit
+    floor: float  # what later zeros are raised to
+    jacobian: float
+
+    @classmethod
+    def of(
+        cls, y: Floats, seasons: tuple[int, ...], fit: FitSeries, reserve: SeriesFit | None
+    ) -> Logged | None:
+        found = fit(np.log(y / y.max()), seasons)
+        return found and cls(found, reserve, y.max(), y.min() / 2, np.log(y).sum())
+
+    @property
+    def summary(self) -> Summary:
+        form, log_likelihood, *rest = self.fit.summary
+        return Summary(f"{form}, of logarithms", log_likelihood - self.jacobian, *rest)
+
+    def forecast(self, y: Floats, horizon: int) -> Normal | None:
+        found = self.fit.forecast(np.log(np.maximum(y, self.floor) / self.unit), horizon)
+        found = found and Normal(found.mean + np.log(self.unit), found.deviation, logarithm=True)
+        if self.reserve and not (found and is_tame(found.mean, found.deviation, y, logarithm=True)):
+            return self.reserve.forecast(y, horizon)
+        return found
+
+
+def fit_growth(y: Floats, seasons: tuple[int, ...], fit: FitSeries) -> SeriesFit | None:
+    """In logarithms if the series compounds, which a straight trend would fall far behind."""
+    plain = fit(y, seasons)
+    return (Logged.of(y, seasons, fit, plain) or plain) if compounds(y) else plain
+
+
 @dataclass(frozen=True, eq=False)
 class LocalForecaster:
     fits: Mapping[str, SeriesFit | None]  # by id
@@ -44,12 +86,11 @@ class LocalForecaster:
     spec: Spec
 
     @classmethod
-    def fit(
-        cls, history: Panel, spec: Spec, fit_series: Callable[[Floats], SeriesFit | None]
-    ) -> LocalForecaster:
+    def fit(cls, history: Panel, spec: Spec, fit_series: FitSeries) -> LocalForecaster:
         width = max(_RECENT_VALUES, _RECENT_SEASONS * max(spec.seasons))
         ids, starts = history.ids.tolist(), np.maximum(history.lengths - width, 0).tolist()
-        fits = [fit_series(history.series(index)[start:]) for index, start in enumerate(starts)]
+        recent = (history.series(index)[start:] for index, start in enumerate(starts))
+        fits = [fit_series(y, own_seasons(y, spec.seasons)) for y in recent]
         return cls(dict(zip(ids, fits, strict=True)), dict(zip(ids, starts, strict=True)), spec)
 
     def predict(self, history: Panel, future: Future) -> Forecast:
@@ -60,12 +101,11 @@ class LocalForecaster:
             if fit and len(y) and (found := fit.forecast(y, self.spec.horizon)):
                 mean[index], deviation[index], logs[index] = found
         quantiles = Forecast.normal(mean, deviation, self.spec).quantiles
+        logged = from_logarithms(mean[logs], deviation[logs], self.spec)
         assert quantiles is not None
-        with np.errstate(over="ignore"):
-            quantiles[logs] = np.exp(quantiles[logs])
-            # Second order only: the exact mean of a wide log-normal is all tail.
-            mean[logs] = np.exp(mean[logs]) * (1 + np.square(deviation[logs]) / 2)
-        return Forecast(mean, quantiles, ~np.isfinite(quantiles.sum(axis=(1, 2))))
+        mean[logs], quantiles[logs] = logged.mean, logged.quantiles
+        fallback = ~np.isfinite(quantiles.sum(axis=(1, 2)))
+        return plausible(Forecast(mean, quantiles, fallback), history)
 
     def describe(self) -> FitInfo:
         summaries = [fit.summary if fit else Summary("fallback") for fit in self.fits.values()]
@@ -74,8 +114,3 @@ class LocalForecaster:
         if np.isnan(log_likelihood).all():
             return FitInfo(forms)
         return FitInfo(forms, log_likelihood, parameters, observations)
-
-
-def suits_logarithms(y: Floats) -> bool:
-    """Values next to zero would dominate the logarithms, and blow their forecast up."""
-    return bool(y.min() > 0.02 * np.median(y) > 0 and np.ptp(y) > 0)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from statsmodels.tsa.seasonal import STL
 
 from forecast_bench import Floats, InputError, Panel, Spec
+from forecast_bench_plugins.numerics.logarithms import compounds, suits_logarithms
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
 from forecast_bench_plugins.smoothing.local import (
     LocalForecaster,
+    Logged,
     Normal,
+    SeriesFit,
     Summary,
-    suits_logarithms,
 )
 
 
@@ -47,20 +48,15 @@ def decompose(y: Floats, seasons: Sequence[int]) -> Floats:
 @dataclass(frozen=True, eq=False)
 class _Decomposed:
     seasons: tuple[int, ...]
-    floor: float | None  # if logarithms are decomposed, what later zeros are raised to
     smoother: Smoother
-    log_likelihood: float  # of the values, given their seasonal components
 
     @property
     def summary(self) -> Summary:
-        logs = "" if self.floor is None else " of logarithms"
-        return Summary(f"MSTL{list(self.seasons)}{logs} + {self.smoother.summary.form}")
+        return Summary(f"MSTL{list(self.seasons)} + {self.smoother.summary.form}")
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         if len(y) < 2 * max(self.seasons, default=0):
             return None
-        if self.floor is not None:
-            y = np.log(np.maximum(y, self.floor))
         components = decompose(y, self.seasons)
         rest = self.smoother.forecast(y - components.sum(axis=0), horizon)
         if rest is None:
@@ -68,17 +64,12 @@ class _Decomposed:
         mean = rest.mean.copy()
         for season, component in zip(self.seasons, components, strict=True):
             mean += classical.repeat(component[-season:], horizon)
-        return Normal(mean, rest.deviation, logarithm=self.floor is not None)
+        return Normal(mean, rest.deviation)
 
 
-def _fit(y: Floats, seasons: tuple[int, ...], logarithm: bool) -> _Decomposed | None:
-    values = np.log(y) if logarithm else y
-    smoother = ETS("AZN").fit_series(values - decompose(values, seasons).sum(axis=0), 1)
-    if smoother is None:
-        return None
-    jacobian = values.sum() if logarithm else 0.0
-    floor = y.min() / 2 if logarithm else None
-    return _Decomposed(seasons, floor, smoother, smoother.summary.log_likelihood - jacobian)
+def _fit(y: Floats, seasons: tuple[int, ...]) -> _Decomposed | None:
+    smoother = ETS("AZN").fit_series(y - decompose(y, seasons).sum(axis=0), 1)
+    return smoother and _Decomposed(seasons, smoother)
 
 
 @dataclass(frozen=True)
@@ -88,13 +79,17 @@ class MSTL:
     def fit(self, history: Panel, spec: Spec) -> LocalForecaster:
         if self.log not in (True, False, None):
             raise InputError(f"'log' must be True, False or None, not {self.log!r}.")
-        fit = partial(self._fit_series, seasons=spec.seasons)
-        return LocalForecaster.fit(history, spec, fit)
+        return LocalForecaster.fit(history, spec, self._fit_series)
 
-    def _fit_series(self, y: Floats, seasons: Sequence[int]) -> _Decomposed | None:
+    def _fit_series(self, y: Floats, seasons: Sequence[int]) -> SeriesFit | None:
         usable = tuple(sorted({season for season in seasons if 1 < season <= len(y) // 2}))
-        choices = [bool(self.log) and y.min() > 0]
-        if self.log is None and usable and suits_logarithms(y):
-            choices.append(True)
-        fits = [fit for choice in choices if (fit := _fit(y, usable, choice))]
-        return max(fits, key=lambda fit: fit.log_likelihood, default=None)
+        if self.log and y.min() > 0:
+            return Logged.of(y, usable, _fit, None)
+        plain = _fit(y, usable)
+        if self.log is None and plain and suits_logarithms(y) and (usable or compounds(y)):
+            logged = Logged.of(y, usable, _fit, plain)
+            if logged and isinstance(logged.fit, _Decomposed):
+                gain = logged.fit.smoother.summary.log_likelihood - logged.jacobian
+                if gain > plain.smoother.summary.log_likelihood:
+                    return logged
+        return plain

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats
+from forecast_bench_plugins.numerics.logarithms import suits_factors, suits_logarithms
 from forecast_bench_plugins.numerics.profile import (
     Profile,
     carried_season,
@@ -15,7 +16,7 @@ from forecast_bench_plugins.numerics.profile import (
     repeat_profiles,
     widening,
 )
-from forecast_bench_plugins.smoothing.local import Normal, SeriesFit, Summary, suits_logarithms
+from forecast_bench_plugins.smoothing.local import Normal, SeriesFit, Summary
 
 # With fewer values than so many cycles and so many more, a model would reject its own season.
 _CYCLES_TO_CARRY, _MORE_TO_CARRY = 3, 10
@@ -31,7 +32,8 @@ def fit_with_profiles(
         return fit(y, season)
     options = [_Pattern.measure(y, seasons, carried, None)]
     if suits_logarithms(y):
-        options.append(_Pattern.measure(y, seasons, carried, y.min() / 2))
+        logged = _Pattern.measure(y, seasons, carried, y.min() / 2)
+        options += [logged] * suits_factors(y, logged.parts(0, len(y))[0])
     pattern = min(options, key=lambda one: one.roughness(y))
     if not pattern.profiles:
         return fit(y, season)

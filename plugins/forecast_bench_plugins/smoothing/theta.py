@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from forecast_bench import Floats, InputError, Panel, Spec
+from forecast_bench_plugins.numerics.logarithms import suits_factors
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary
+from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, fit_growth
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _FORM = np.array([k.ADDITIVE, k.NONE], dtype=np.int64)
@@ -31,7 +32,7 @@ class _Adjustment:
     def choose(cls, y: Floats, season: int) -> _Adjustment:
         if not _is_seasonal(y, season):
             return cls()
-        positive = bool(y.min() > 0)
+        positive = _factors(y, season, _MEMORIES[0]) is not None
         misses = [classical.seasonal_indices(y, season, positive, m)[1] for m in _MEMORIES]
         # Two seasons say nothing about how fast the pattern moves; rounding must not decide then.
         close = np.less_equal(misses, min(misses) * (1 + 1e-6))
@@ -42,11 +43,21 @@ class _Adjustment:
         factors, terms = np.ones(horizon), np.zeros(horizon)
         if self.season == 1 or len(y) < 2 * self.season:
             return y, factors, terms
-        multiplicative = self.multiplicative and bool(y.min() > 0)
-        indices, _ = classical.seasonal_indices(y, self.season, multiplicative, self.memory)
+        indices = _factors(y, self.season, self.memory) if self.multiplicative else None
+        multiplicative = indices is not None
+        if indices is None:
+            indices, _ = classical.seasonal_indices(y, self.season, False, self.memory)
         pattern = classical.repeat(indices, len(y) + horizon)
         past, coming = pattern[: len(y)], pattern[len(y) :]
         return (y / past, coming, terms) if multiplicative else (y - past, factors, coming)
+
+
+def _factors(y: Floats, season: int, memory: float) -> Floats | None:
+    """Multiplicative indices, if the series can be divided by them."""
+    if y.min() <= 0:
+        return None
+    indices, _ = classical.seasonal_indices(y, season, True, memory)
+    return indices if suits_factors(y, classical.repeat(indices, len(y))) else None
 
 
 def _is_seasonal(y: Floats, season: int) -> bool:
@@ -88,6 +99,8 @@ class _ThetaFit:
 
 
 def _fit(y: Floats, season: int, shares: tuple[float, float]) -> _ThetaFit:
+    if len(y) < len(_FREE):  # too few values to choose theta
+        shares = (shares[0], shares[0])
     adjustment = _Adjustment.choose(y, season)
     adjusted, _, _ = adjustment.apply(y, 0)
     centre = float(adjusted[0])
@@ -114,5 +127,5 @@ class Theta:
             shares = (1 - 1 / self.theta, 1 - 1 / self.theta)
         else:
             raise InputError(f"'theta' must be None or from 1 to a million, not {self.theta!r}.")
-        fit = partial(fit_with_profiles, seasons=spec.seasons, fit=partial(_fit, shares=shares))
-        return LocalForecaster.fit(history, spec, fit)
+        fit = partial(fit_with_profiles, fit=partial(_fit, shares=shares))
+        return LocalForecaster.fit(history, spec, partial(fit_growth, fit=fit))

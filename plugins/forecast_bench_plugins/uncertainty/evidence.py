@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecast_bench import Backtest, Floats, Ints
+from forecast_bench import Backtest, Floats, Panel, Texts
 
 
 def independent_windows(backtest: Backtest) -> float:
@@ -22,17 +22,15 @@ def independent_windows(backtest: Backtest) -> float:
 class BySeries:
     """Figures for the series of a backtest, which may be a sample, and one for all the others."""
 
-    rows: Ints  # ascending
-    values: Floats  # [row, ...]
+    ids: Texts
+    values: Floats  # [id, ...]
     default: Floats  # [...]
 
     @classmethod
     def same(cls, default: Floats) -> BySeries:
-        return cls(np.empty(0, np.int64), np.empty((0, *default.shape)), default)
+        return cls(np.empty(0, np.str_), np.empty((0, *default.shape)), default)
 
-    def at(self, rows: Ints) -> Floats:
+    def at(self, panel: Panel) -> Floats:
         """[series, ...]"""
-        result = np.broadcast_to(self.default, (len(rows), *self.default.shape)).copy()
-        known = np.isin(rows, self.rows)
-        result[known] = self.values[np.searchsorted(self.rows, rows[known])]
-        return result
+        # The place of a new series is -1.
+        return np.concatenate([self.values, self.default[None]])[panel.locate(self.ids)]

@@ -23,7 +23,7 @@ def test_a_fixed_theta_matches_statsmodels_at_the_same_alpha(theta):
     y = 50 + (0.5 + random.normal(size=200)).cumsum() + random.normal(size=200)
     fitted = fit(Theta(theta), [y], 10)
     theirs = ThetaModel(y, deseasonalize=False).fit()
-    fitted.fits[0].fit[k.ALPHA] = theirs.params["alpha"]
+    fitted.fits["1"].fit[k.ALPHA] = theirs.params["alpha"]
     np.testing.assert_allclose(predict(fitted, [y]).mean[0], theirs.forecast(10, theta), rtol=1e-6)
 
 
