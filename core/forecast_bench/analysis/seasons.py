@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench.analysis.spectrum import (
+    autocorrelations,
     calmed,
     prepared,
     season_evidence,
@@ -178,7 +179,7 @@ class _History:
             return [], rows[:0]
         size = min(longest, int(lengths.max()))
         rows = rows[spread(len(rows), min(MOST_SERIES, max(MOST_VALUES_IN_ALL // size, 4)))]
-        pieces = [self.panel.series(row)[-longest:] for row in rows.tolist()]
+        pieces = [_launched(self.panel.series(row)[-longest:], shortest) for row in rows.tolist()]
         varied = [one for one, piece in enumerate(pieces) if _varies(piece)]
         return [prepared(pieces[one]) for one in varied], self.panel.ends[rows][varied]
 
@@ -198,6 +199,11 @@ class _History:
             groups.append([pieces[at] if one is None else one for at, one in enumerate(calm)])
         level = math.log(SIGNIFICANCE / max(tries, len(groups)) / self.chosen_from)
         return max(_margin(group, period, given, level) for group in groups)
+
+
+def _launched(values: Floats, shortest: int) -> Floats:
+    """Without the zeros that pad the time before a launch, as far as it can spare them."""
+    return values[min(int(np.argmax(values != 0)), len(values) - shortest) :]
 
 
 def _varies(values: Floats) -> bool:
@@ -263,10 +269,8 @@ def _suggestions(pieces: list[Floats]) -> set[int]:
         return set()
     recurrence = np.zeros(max(len(piece) for piece in pieces) // ENOUGH_CYCLES + 1)  # [lag]
     for piece in pieces:
-        changes = np.diff(piece) - np.diff(piece).mean()
-        products = np.fft.irfft(np.abs(np.fft.rfft(changes, 2 * len(changes))) ** 2)
         lags = len(piece) // ENOUGH_CYCLES + 1
-        recurrence[:lags] += products[:lags] / (products[0] or 1.0)
+        recurrence[:lags] += autocorrelations(np.diff(piece))[:lags]
     sharp = 2 + np.argsort(-recurrence[2:])[:3]
     smooth = Counter(round(strongest_cycle(piece)[0]) for piece in pieces).most_common(2)
     near = {period + error for period, _ in smooth for error in (-1, 0, 1)}

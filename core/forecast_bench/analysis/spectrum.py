@@ -59,6 +59,12 @@ def phase_means(values: Floats, period: int) -> Floats:
     return means[phases]
 
 
+def autocorrelations(values: Floats) -> Floats:
+    """[lag], from 0; zeros for a constant."""
+    products = np.fft.irfft(np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2)
+    return np.asarray(products[: len(values)] / (products[0] or 1.0))
+
+
 def whole_times(longer: int, shorter: int) -> int:
     """How often one period repeats in another, or 0. Nearly is enough: 365 weeks are 7 years."""
     times = round(longer / shorter)
@@ -119,7 +125,7 @@ def _echo(values: Floats, period: int) -> Evidence:
     shared = min(float(now @ then / size) ** 2, 1 - 1e-12)
     from scipy.special import betainc  # slow to import
 
-    lasting = float(changes[1:] @ changes[:-1] / (changes @ changes))
+    lasting = autocorrelations(changes)[1]
     freedom = (len(now) - 1) / (1 + 2 * lasting**2)  # Bartlett's allowance for dependent changes
     return Evidence(math.log(betainc(freedom / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
 

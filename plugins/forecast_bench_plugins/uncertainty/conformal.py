@@ -21,10 +21,12 @@ from forecast_bench_plugins.uncertainty.uncalibrated import (
 )
 
 _MOST_ERRORS = 100_000  # the latest ones; more would add time and no precision
-_HALF_LIFE = 12  # horizons, after which an error counts half
+_HALF_LIFE = 24  # horizons, after which an error counts half
 _SHORTEST_HALF_LIFE = 100  # steps
 _ROUNDING = 1e-9  # of a forecast; a smaller scale is no scale
 _NEW_REGIME = 2.0  # times a series' deviation at an origin
+_GROSS_BIAS = 3.0  # deviations of a series' errors
+_WINDOWS_FOR_BIAS = 8
 
 _OUTLYING = 3.0  # deviations of the logarithms of the series' error sizes
 _LEAST_OUTLYING = 2.0  # times their median
@@ -51,22 +53,23 @@ class Band:
     volatility_power: float
     by_step: Floats  # [horizon], factors
     by_series: BySeries  # factors
+    bias: BySeries  # added to every width, in the series' own unit
     shifts: Floats  # [level], in units of the uncalibrated interval's scale
 
     def __call__(self, history: Panel, forecast: Forecast) -> Floats:
         origins, own = history.lengths[:, None], forecast.quantiles
         volatility = Volatility.of(history, origins, self.spec.season)
-        interval = UncalibratedInterval.of(
-            forecast.mean, own, volatility.usual[:, 0], history.lengths, self.spec
-        )
+        usual = volatility.usual[:, 0]
+        interval = UncalibratedInterval.of(forecast.mean, own, usual, history.lengths, self.spec)
         centre, sides = interval.centre[..., None], np.sign(self.spec.normal_scores)
         stretch = volatility.recent**self.volatility_power * self.by_series.at(history)[:, None]
         widths = sides * (interval.offsets + interval.scale[..., None] * self.shifts)
         widths *= (stretch * self.by_step)[..., None]
+        widths = np.maximum(widths, 0.0) + self.bias.at(history)[:, None, None]
         low, high = plausible_limits(history, interval.centre)
         if own is not None:  # the model may know more than this series' history shows
             low, high = np.minimum(low, own), np.maximum(high, own)
-        return np.sort((centre + sides * np.maximum(widths, 0.0)).clip(low, high))
+        return np.sort((centre + sides * widths).clip(low, high))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,20 +86,21 @@ class _Errors:
     growth: Floats  # [horizon], the usual scale over that of the first step
 
     @classmethod
-    def of(cls, backtest: Backtest) -> _Errors | None:
+    def of(cls, backtest: Backtest, bias: BySeries) -> _Errors | None:
         truth, spec, panel = backtest.truth, backtest.truth.spec, backtest.truth.panel
         latest = slice(-max(_MOST_ERRORS // (len(panel) * spec.horizon), 2), None)
         origins = truth.origins[:, latest]
         both = Volatility.of(panel, np.column_stack([origins, panel.lengths]), spec.season)
         own = None if backtest.quantiles is None else backtest.quantiles[:, latest]
-        interval = UncalibratedInterval.of(
-            backtest.mean[:, latest], own, both.usual[:, :-1], origins, spec
-        )
+        usual = both.usual[:, :-1]
+        interval = UncalibratedInterval.of(backtest.mean[:, latest], own, usual, origins, spec)
         # A step or a launch has widened today's interval already. Measured against the calm
         # before it, its error would be counted twice.
         surprise = np.maximum(both.deviation[:, -1:] - _NEW_REGIME * both.deviation[:, :-1], 0)
         scale = interval.scale + surprise[..., None] * random_walk_growth(spec)
         errors = truth.actual[:, latest] - interval.centre
+        steady = bias.at(panel)[:, None, None]
+        errors -= errors.clip(-steady, steady)
         usable = np.isfinite(errors) & ~backtest.fallback[:, latest, None]
         usable &= scale > _ROUNDING * np.abs(interval.centre)
         if not usable.any():
@@ -123,9 +127,12 @@ class _Errors:
 class Conformal:
     def calibrate(self, backtest: Backtest) -> Band:
         spec, has_band = backtest.truth.spec, backtest.quantiles is not None
-        if not backtest.windows or (errors := _Errors.of(backtest)) is None:
+        bias = _gross_bias(backtest)
+        if not backtest.windows or (errors := _Errors.of(backtest, bias)) is None:
             alike, no_shifts = BySeries.same(np.ones(())), np.zeros(len(spec.levels))
-            return Band(spec, float(_USUAL_POWERS[0]), np.ones(spec.horizon), alike, no_shifts)
+            return Band(
+                spec, float(_USUAL_POWERS[0]), np.ones(spec.horizon), alike, bias, no_shifts
+            )
         windows = independent_windows(backtest)
         seen, places = np.unique(errors.series, return_inverse=True)
         sizes, pooled_sizes = _sizes(errors, places)
@@ -144,7 +151,21 @@ class Conformal:
         relative = np.minimum(sizes / pooled_sizes.mean(), _LARGEST_SERIES_FACTOR)
         factors = 1 + (relative - 1) * _share(windows, _WINDOWS_FOR_EACH_SERIES)
         by_series = BySeries(backtest.truth.panel.ids[seen], factors, np.ones(()))
-        return Band(spec, power, by_step, by_series, shifts)
+        return Band(spec, power, by_step, by_series, bias, shifts)
+
+
+def _gross_bias(backtest: Backtest) -> BySeries:
+    """The size of a point model's steady miss, which the series' own changes are no unit for."""
+    if backtest.quantiles is not None or backtest.windows < _WINDOWS_FOR_BIAS:
+        return BySeries.same(np.zeros(()))
+    errors = backtest.truth.actual[..., 0] - backtest.mean[..., 0]
+    usable = np.isfinite(errors) & ~backtest.fallback
+    enough = usable.sum(axis=1) >= _WINDOWS_FOR_BIAS
+    errors, usable = errors[enough], usable[enough]
+    unit = np.abs(errors).max(axis=1, where=usable, initial=1e-300)  # squares could overflow
+    errors = errors / unit[:, None]
+    excess = np.abs(errors.mean(1, where=usable)) - _GROSS_BIAS * errors.std(1, where=usable)
+    return BySeries(backtest.truth.panel.ids[enough], unit * excess.clip(0), np.zeros(()))
 
 
 def _share(evidence: float, half: float) -> float:

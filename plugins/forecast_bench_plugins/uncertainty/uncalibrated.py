@@ -13,7 +13,8 @@ _FEWEST_RECENT = 8  # changes, or two seasons of them
 _DEVIATIONS_PER_CHANGE = 1.25  # of a normal: its deviation over its mean absolute value
 _SMALLEST_SCALE = 0.02  # of the usual change, so that a band of no width can still be widened
 _ESTIMATION_COST = 2.0
-_TAIL_WEIGHT = 0.06
+_TAIL_WEIGHT = 0.06  # real errors have longer tails than a normal's
+_EDGE_OF_80 = 1.2816  # the 80% band keeps its width
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,9 @@ class Volatility:
 
 @dataclass(frozen=True, eq=False)
 class UncalibratedInterval:
-    centre: Floats  # [series, window, horizon], the median
-    offsets: Floats  # [series, window, horizon, level], from the centre
-    scale: Floats  # [series, window, horizon], the size of the offsets
+    centre: Floats  # [..., horizon], the median
+    offsets: Floats  # [..., horizon, level], from the centre
+    scale: Floats  # [..., horizon], the size of the offsets
 
     @classmethod
     def of(
@@ -70,7 +71,7 @@ class UncalibratedInterval:
             # long for the history.
             share = np.arange(1, spec.horizon + 1) / np.maximum(origins, 1)[..., None]
             offsets *= np.sqrt(1 + _ESTIMATION_COST * share)[..., None]
-        offsets *= 1 + _TAIL_WEIGHT * (scores**2 - 1.2816**2)  # the 80% band keeps its width
+        offsets *= 1 + _TAIL_WEIGHT * (scores**2 - _EDGE_OF_80**2)
         scale = np.abs(offsets).mean(axis=-1) + _SMALLEST_SCALE * usual[..., None]
         return cls(centre, offsets, scale)
 

@@ -8,9 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.signal import lfilter
 
-from forecast_bench import Panel
-from forecast_bench.analysis.seasons import calendar_periods, find_seasons, ticks_per_year
+from forecast_bench import Dataset, Panel, Windows
+from forecast_bench.analysis.seasons import (
+    calendar_periods,
+    find_seasons,
+    ticks_per_year,
+    with_longer_seasons,
+)
 from forecast_bench.analysis.spectrum import _log_tail
+from forecast_bench.evaluation.task import Task
 from forecast_bench.registry import Registry
 
 UNSEASONAL = {
@@ -230,3 +236,44 @@ def test_a_season_shows_in_under_two_cycles_if_its_changes_repeat():
     assert share_found(0, 0.01) <= 0.03
     assert share_found(4, 0.01) >= 0.75
     assert share_found(2, 0.1) >= 0.9
+
+
+@pytest.mark.parametrize("freq", ["D", None])
+@pytest.mark.parametrize("others", [15, 300])
+def test_the_season_of_one_series_follows_a_main_one_of_1(freq, others):
+    rng = np.random.default_rng(0)
+    series = [make(rng, 140) for make in np.resize(list(UNSEASONAL.values()), others)]
+    assert find_seasons(panel(*series, freq=freq)) == (1,)
+    series.insert(9, 3 * pattern(rng, 7, 140) + rng.normal(size=140))
+    assert find_seasons(panel(*series, freq=freq)) == (1, 7)
+
+
+@pytest.mark.parametrize("freq", ["h", None])
+@pytest.mark.parametrize(
+    ("declared", "present", "expected"),
+    [
+        ((24,), (24, 168), (24, 168)),
+        ((24,), (24,), (24,)),
+        ((168,), (24, 168), (168,)),
+        ((1,), (24, 168), (1,)),
+    ],
+)
+def test_longer_seasons_follow_a_declared_one(freq, declared, present, expected):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=1000) + sum(2 * pattern(rng, period, 1000) for period in present)
+    assert with_longer_seasons(panel(values, freq=freq), declared) == expected
+
+
+def test_a_longer_season_that_begins_after_the_first_origin_is_not_given_away():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=2000) + 2 * pattern(rng, 24, 2000)
+    values[700:] += 3 * pattern(rng, 168, 1300)
+    dataset = Dataset(panel(values, freq="h"), (24,))
+    assert Task.of("load", dataset, Windows(horizon=100, windows=13)).seasons == (24,)
+    assert Task.of("load", dataset, Windows(horizon=100, windows=1)).seasons == (24, 168)
+
+
+def test_zeros_before_a_launch_do_not_hide_a_season():
+    rng = np.random.default_rng(0)
+    sales = 60 + 10 * pattern(rng, 7, 56) + 4 * rng.normal(size=56)
+    assert find_seasons(panel(np.pad(sales, (600, 0)), freq="D")) == (7,)

@@ -94,6 +94,25 @@ def test_a_member_that_blows_up_after_a_short_backtest_is_all_but_ignored():
     assert np.abs(ahead.mean).max() < 30  # a plain average would be 100
 
 
+def test_one_absurd_band_and_its_mean_do_not_become_the_average():
+    def absurd(history, spec):
+        wide = constant(0.0, 1e6)(history, spec)
+        return replace(wide, mean=wide.mean + 1e6)
+
+    models = {"a": constant(0.0, 1.0), "b": constant(0.0, 1.0), "c": absurd}
+    ahead = combined(learnt(models, origins=[]), models, NOISE)
+    assert np.abs(ahead.quantiles).max() < 4
+    assert np.abs(ahead.mean).max() < 1
+
+
+def test_a_series_with_a_tiny_scale_does_not_decide_the_weights():
+    models = {"right": constant(0.0), "wrong": constant(2.0)}
+    launch = np.where(np.arange(200) < 199, 1e-6 * NOISE[0], 1e4)
+    with_it = learnt(models, np.vstack([NOISE, launch]), [196, 198])
+    alone = learnt(models, NOISE, [196, 198])
+    assert weights_of(with_it) == pytest.approx(weights_of(alone), abs=0.03)
+
+
 def test_a_fallback_counts_only_where_every_member_fell_back():
     def failing(value, rows):
         fallback = np.isin(np.arange(3), rows)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import forecast_bench as fb
+from forecast_bench.pipeline.validation import place_validation
 from forecast_bench_plugins.uncertainty.conformal import Conformal
 from tests.panels import ragged_series
 from tests.plugins.uncertainty.backtests import backtest_of, constant, held, last_value, truth_of
@@ -29,6 +31,48 @@ def test_a_point_model_is_covered_at_every_step_in_series_of_any_size(walk):
     assert inside[:750].mean() == pytest.approx(inside[750:].mean(), abs=0.03)
     wide = (quantiles[..., 0] <= actual) & (actual <= quantiles[..., -1])
     assert wide.mean() == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("bias", "horizon", "season"),
+    [(0, 1, 1), (0, 12, 1), (0, 24, 12), (1, 6, 1), (3, 12, 12), (-10, 12, 1), (100, 12, 1)],
+)
+def test_one_series_of_independent_errors_is_covered_over_seeds(bias, horizon, season):
+    spec, model, covered = fb.Spec(horizon, (season,)), constant(float(bias)), []
+    for seed in range(100):
+        history = fb.Panel.from_series([np.random.default_rng(seed).normal(size=120)])
+        origins = place_validation(history, history.lengths, horizon).origins
+        band = Conformal().calibrate(backtest_of(fb.Truth(history, origins, spec), model))
+        below = stats.norm.cdf(band(history, model(history, spec))[0]).T
+        covered.append([below[-2] - below[1], below[-1] - below[0]])
+    by_step = np.mean(covered, axis=0)
+    np.testing.assert_allclose(by_step.mean(axis=1), [0.8, 0.95], atol=0.04)
+    np.testing.assert_allclose(by_step[0], 0.8, atol=0.12)
+
+
+def test_errors_of_long_ago_count_less_than_recent_ones():
+    size = np.where(np.arange(900) < 400, 3.0, 1.0)
+    values = np.random.default_rng(0).normal(size=(10, 900))
+
+    def model(history, spec):  # it claims too much until it has seen enough
+        return constant(deviation=1 / size[history.lengths[0]])(history, spec)
+
+    actual, quantiles = bands_after(values, model, 1, range(10, 800, 2), range(800, 900))
+    assert held(actual, quantiles).mean() == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-14, 0.01])
+@pytest.mark.parametrize("deviation", [None, 1e-15])
+def test_a_step_gives_a_band_of_the_size_of_the_step(noise, deviation):
+    values = np.where(np.arange(70) < 52, 20.0, 25.0)
+    values += noise * np.random.default_rng(0).normal(size=70)
+
+    def model(history, spec):
+        mean = last_value(history, spec).mean
+        return fb.Forecast.normal(mean, mean * deviation, spec) if deviation else fb.Forecast(mean)
+
+    _, quantiles = bands_after(values[None], model, 10, range(40, 60), [60])
+    assert 12 < quantiles.min() <= quantiles.max() < 33
 
 
 @pytest.mark.parametrize("claimed", [0.1, 1, 5])
