@@ -14,7 +14,7 @@ from forecast_bench.cli.main import BAD_INPUT
 from forecast_bench.cli.options import flag
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading.paths import AnyPath
-from forecast_bench.report.output import TABLE_SUFFIXES, Output, check_outputs
+from forecast_bench.report.output import CHART_SUFFIXES, TABLE_SUFFIXES, Output, check_outputs
 
 if TYPE_CHECKING:
     from forecast_bench.report.result import Result
@@ -49,7 +49,7 @@ class OutputFlags:
 
     output: Annotated[
         list[Path] | None,
-        flag(PANEL, "--output -o", "FILE", ".csv, .json, .md or .html. Repeatable."),
+        flag(PANEL, "--output -o", "FILE", ".csv, .json, .md, .tex or .html. Repeatable."),
     ] = None
     forecasts: Annotated[
         Path | None, flag(PANEL, "--forecasts", "FILE", "Every forecast, with its actual value.")
@@ -59,6 +59,10 @@ class OutputFlags:
     ] = None
     step_scores: Annotated[
         Path | None, flag(PANEL, "--step-scores", "FILE", "The score at each step ahead.")
+    ] = None
+    critical_difference: Annotated[
+        Path | None,
+        flag(PANEL, "--critical-difference", "FILE", "A chart of mean ranks: .pdf, .svg or .png."),
     ] = None
 
     @property
@@ -70,6 +74,7 @@ class OutputFlags:
             Output([self.forecasts], TABLE_SUFFIXES, Result.save_forecasts),
             Output([self.series_scores], TABLE_SUFFIXES, Result.save_series_scores),
             Output([self.step_scores], TABLE_SUFFIXES, Result.save_step_scores),
+            Output([self.critical_difference], CHART_SUFFIXES, Result.save_critical_difference),
         ]
 
     def check(self, inputs: Sequence[str] = ()) -> None:

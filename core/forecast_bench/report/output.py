@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".parquet", ".xlsx")
-CHART_SUFFIXES = (".png", ".svg", ".html")
+CHART_SUFFIXES = (".png", ".svg", ".html", ".pdf")
 SHEET_ROWS = 1_048_576
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from forecast_bench.evaluation.ranking.board import Board
 
-RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".html")
+RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".tex", ".html")
 
 
 class Result:
@@ -108,7 +108,8 @@ class Result:
         model: str | None = None,
         series: str = "typical",
     ) -> Any:
-        """One of the page's charts, in Altair: "forecast", "time", "calibration" or "steps".
+        """One of the page's charts, in Altair: "forecast", "time", "calibration", "steps" or
+        "critical-difference".
 
         By default it shows the first dataset and its best model. `series` is a series' name, or
         "typical", "best" or "worst".
@@ -126,7 +127,7 @@ class Result:
         show(self.board, Console(force_jupyter=False))
 
     def save(self, path: AnyPath) -> None:
-        """Write the page (.html), the tables and the verdict (.md), or else `scores`."""
+        """Write the page (.html), the tables (.md or .tex), or else `scores`."""
         check_output(path, RESULT_SUFFIXES)
         match Path(path).suffix.lower():
             case ".html":
@@ -137,6 +138,10 @@ class Result:
                 from forecast_bench.report.board.markdown import as_markdown
 
                 text = as_markdown(self.board)
+            case ".tex":
+                from forecast_bench.report.board.latex import as_latex
+
+                text = as_latex(self.board)
             case _:
                 return write_table(self.scores, path)
         with replacing(path) as partial:
@@ -156,6 +161,11 @@ class Result:
 
     def save_step_scores(self, path: AnyPath) -> None:
         write_table(self.step_scores, path)
+
+    def save_critical_difference(self, path: AnyPath) -> None:
+        from forecast_bench.report.charts.saving import save_chart
+
+        save_chart(self.plot("critical-difference"), path)
 
     def __repr__(self) -> str:
         from forecast_bench.report.board.terminal import lines

@@ -157,7 +157,7 @@ def with_measures(frame):
 
 
 def workbook(frame):
-    across(frame, "Forecast %B %Y").to_excel(
+    across(frame, "Forecast %B %Y").rename(index={"007": "'007"}).to_excel(
         "plan.xlsx", engine_kwargs={"options": {"strings_to_formulas": False}}
     )
     return "plan.xlsx"

@@ -78,7 +78,9 @@ def report(tmp_path_factory):
 
 def test_every_chart_is_drawn_and_a_fit_is_described(visit, report):
     page = visit(report)
-    for chart in ("time", "calibration", "forecast", "steps", "dataset-calibration", "curves"):
+    charts = ("time", "calibration", "forecast", "steps", "dataset-calibration", "curves")
+    expect(page.locator("#ranks-chart svg")).to_contain_text("Critical difference")
+    for chart in charts:
         expect(page.locator(f"#{chart}-chart svg .role-mark path").first).to_be_attached()
     for fact in ("2 × AR(2)", "AIC", "units 5"):
         expect(page.locator("#fit")).to_contain_text(fact)

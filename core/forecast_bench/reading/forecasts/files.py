@@ -1,6 +1,6 @@
 """A file or frame of forecasts as rows of series, time and figures, through the one reader."""
 
-import io
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -80,9 +80,7 @@ def forecast_table(source: Source, options: ReadOptions) -> RawTable:
             return read_table(source, options)
         file = load_file(source)
         try:
-            frame = pd.read_json(
-                io.BytesIO(file.content), dtype=False, convert_dates=False, precise_float=True
-            )
+            frame = pd.DataFrame(json.loads(file.content))
         except ValueError:
             raise InputError(f"{source} is not a JSON list of rows; save it as CSV.") from None
         return replace(frame_table(frame, source), rows=range(1, len(frame) + 1))

@@ -20,15 +20,15 @@ sys.stdout.buffer.write(made.encode() if isinstance(made, str) else made)
 
 
 def save_chart(chart: Chart, path: AnyPath) -> None:
-    """Write a .png, .svg or interactive .html file, in the shared theme."""
+    """Write a .png, .svg, .pdf or interactive .html file, in the shared theme."""
     check_output(path, CHART_SUFFIXES)
     spec = themed(chart).to_dict(validate=False)
     with replacing(path) as partial:
         match partial.suffix.lower():
             case ".png":
                 content = _convert("vegalite_to_png", {"vl_spec": spec, "scale": 2})
-            case ".svg":
-                content = _convert("vegalite_to_svg", {"vl_spec": spec})
+            case ".svg" | ".pdf" as suffix:
+                content = _convert(f"vegalite_to_{suffix[1:]}", {"vl_spec": spec})
             case _:
                 title = Path(path).stem
                 content = render("chart.html", title=title, spec=spec, vega=vega_script()).encode()

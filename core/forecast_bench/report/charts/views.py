@@ -7,13 +7,15 @@ import numpy as np
 
 from forecast_bench.errors import InputError, printable
 from forecast_bench.evaluation.ranking.board import Board
-from forecast_bench.report.charts import comparisons
+from forecast_bench.evaluation.ranking.friedman import mean_ranks
+from forecast_bench.report.charts import comparisons, ranks
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.forecasts import forecast_layers
 from forecast_bench.report.charts.theme import WIDE, Chart, Row, themed
 from forecast_bench.wording import listed, quoted
 
-KINDS = ["forecast", "time", "calibration", "steps"]
+RANKS_WIDTH = 440
+KINDS = ["forecast", "time", "calibration", "steps", "critical-difference"]
 
 
 def view(board: Board, kind: str, dataset: str | None, model: str | None, series: str) -> Chart:
@@ -22,6 +24,8 @@ def view(board: Board, kind: str, dataset: str | None, model: str | None, series
     name = _check(dataset or grid.datasets[0], grid.datasets, "dataset")
     best = board.overall.best if kind == "calibration" and not dataset else None
     model = _check(model or best or board.findings[name].best or grid.models[0], grid.models)
+    if kind == "critical-difference":
+        return _ranks(board, dataset)
     if kind == "time":
         return _filled(comparisons.time_chart(), comparisons.time_rows(board), "Skill and time")
     if kind == "calibration":
@@ -31,6 +35,20 @@ def view(board: Board, kind: str, dataset: str | None, model: str | None, series
         title = f"{grid.metrics[grid.datasets.index(name)]} on {name}"
         return _filled(comparisons.steps_chart(model), comparisons.steps_rows(grid, name), title)
     return _forecast(board, name, model, str(series))
+
+
+def _ranks(board: Board, dataset: str | None) -> Chart:
+    if not (found := mean_ranks(board, dataset)):
+        raise InputError(
+            "A critical-difference chart ranks two or more models over two or more datasets or "
+            "series; run more of them."
+        )
+    rows = ranks.ranks_rows(found)
+    title = alt.Title(
+        ranks.caption(found), orient="bottom", fontSize=11, fontWeight="normal", offset=12
+    )
+    chart = _filled(ranks.ranks_chart(), rows, "")
+    return chart.properties(title=title, width=RANKS_WIDTH, height=rows[-1]["y"])
 
 
 def _forecast(board: Board, dataset: str, model: str, series: str) -> Chart:

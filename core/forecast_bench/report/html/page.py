@@ -11,12 +11,13 @@ import altair as alt
 
 from forecast_bench.evaluation.experiment import NAIVE
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.ranking.friedman import mean_ranks
 from forecast_bench.evaluation.task import Task
 from forecast_bench.report.board import phrases, tables
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.verdict import verdict
-from forecast_bench.report.charts import comparisons
+from forecast_bench.report.charts import comparisons, ranks
 from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
 from forecast_bench.report.charts.forecasts import forecast_layers
 from forecast_bench.report.charts.saving import vega_script
@@ -52,12 +53,14 @@ def as_page(board: Board, command: str) -> str:
     grid, tasks = board.grid, board.evaluation.tasks
     most = _points_a_plot(tasks.values(), len(grid.models))
     plots = [BacktestPlot(task, most) for task in tasks.values()]
+    ranked = mean_ranks(board)
     data = {
         "themes": {"light": configuration(LIGHT), "dark": configuration(DARK)},
         "specs": _specs(),
         "models": [standing.model for standing in board.standings],
         "time": comparisons.time_rows(board),
         "calibration": comparisons.calibration_rows(grid, grid.datasets),
+        "ranks": ranks.ranks_rows(ranked) if ranked else [],
         "datasets": [dataset_view(board, plot) for plot in plots],
     }
     return render(
@@ -68,6 +71,7 @@ def as_page(board: Board, command: str) -> str:
         texts=[dataset_text(board, name) for name in tasks],
         verdict=verdict(board),
         notes=notes(board),
+        ranks_caption=ranks.caption(ranked) if ranked else "",
         given=list(given_tables(board)),
         axis=SkillAxis.of(board),
         coverages=[grid.values("coverage_80"), grid.values("coverage_95")],
@@ -102,6 +106,8 @@ def _specs() -> dict[str, Row]:
         "time": comparisons.time_chart(),
         "calibration": comparisons.calibration_chart(),
         "steps": comparisons.steps_chart(),
+        "ranks": ranks.ranks_chart(),
+        "narrow ranks": ranks.ranks_chart(longest_name=80),
         "curves": comparisons.curves_chart(),
         "dated": forecast_layers(dated=True),
         "counted": forecast_layers(dated=False),

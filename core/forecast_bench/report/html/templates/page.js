@@ -32,6 +32,7 @@ function draw(id, name, rows, chosen) {
 
 function drawOverview() {
   draw("time-chart", "time", data.time);
+  draw("ranks-chart", document.body.clientWidth < 800 ? "narrow ranks" : "ranks", data.ranks);
   const chosen = data.models[byId("calibration-model").value];
   draw("calibration-chart", "calibration", data.calibration, chosen);
 }
