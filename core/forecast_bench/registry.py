@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import pluggy
 
@@ -98,6 +100,28 @@ class Shelf(Mapping[str, R]):
         return len(self._records)
 
 
+class Installed(NamedTuple):
+    point: EntryPoint
+    package: str
+    version: str
+
+    @classmethod
+    def of(cls, point: EntryPoint) -> Installed:
+        about = point.dist.metadata if point.dist else {"Name": point.name, "Version": ""}
+        return cls(point, about["Name"], about["Version"])
+
+
+def installed_plugins() -> list[Installed]:
+    """The search is slow, so it is repeated only when a folder on the path has changed."""
+    folders = (os.path.abspath(folder) for folder in sys.path)  # noqa: PTH100
+    return _search(tuple((f, os.stat(f).st_mtime_ns) for f in filter(os.path.exists, folders)))  # noqa: PTH116
+
+
+@lru_cache(maxsize=1)
+def _search(_: object) -> list[Installed]:
+    return [*map(Installed.of, entry_points(group=hookspecs.PROJECT))]
+
+
 class Registry:
     """Everything on offer. Each hook is called when its kind is first wanted."""
 
@@ -106,12 +130,11 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self.plugins: list[Plugin] = []
         self._loaded: dict[str, Plugin] = {}
-        found = entry_points(group=hookspecs.PROJECT) if points is None else points
-        for point in sorted(found, key=lambda p: not (p.dist and p.dist.name == DISTRIBUTION)):
-            self._load(point)
+        found = installed_plugins() if points is None else map(Installed.of, points)
+        for one in sorted(found, key=lambda one: one.package != DISTRIBUTION):
+            self._load(*one)
 
-    def _load(self, point: EntryPoint) -> None:
-        package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+    def _load(self, point: EntryPoint, package: str, version: str) -> None:
         plugin = Plugin(point.name, package, version)
         self.plugins.append(plugin)
         try:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from queue import SimpleQueue
-from threading import Event, Thread
+from queue import Empty, SimpleQueue
+from threading import Event, Lock, Thread
 
 from forecast_bench.evaluation.job_runner import JobRunner
 from forecast_bench.evaluation.jobs import Job
@@ -20,6 +20,8 @@ from forecast_bench.store.cell import Cell
 from forecast_bench.store.store import Store
 
 SMALL_TASK = 2_000  # observations; below this, imports cost more than fits
+MOST_THREADS = 10_000  # each waits for one job, and starts only when it is needed
+TICK_SECONDS = 1.0
 
 
 class Watcher:
@@ -28,6 +30,9 @@ class Watcher:
     def jobs_added(self, jobs: Sequence[Job]) -> None: ...
 
     def job_ended(self, job: Job) -> None: ...
+
+    def still_running(self) -> None:
+        """Called every second or so in which no job has ended."""
 
 
 @dataclass(eq=False)
@@ -43,6 +48,9 @@ class Engine:
         self._settled: set[str] = set()
         self._waiting: defaultdict[str, list[_Waiting]] = defaultdict(list)  # by job key
         self._unsent: list[Job] = []
+        self._bundles: deque[list[Job]] = deque()  # for which there is no thread yet
+        self._takers = 0  # threads that take them
+        self._lock = Lock()
         self._ended: SimpleQueue[Job | BaseException] = SimpleQueue()
         self._cleanup = ExitStack()
 
@@ -54,7 +62,12 @@ class Engine:
                 yield from self._follow(plan, plan)
             while self._waiting:
                 self._send()
-                if isinstance(job := self._ended.get(), BaseException):
+                try:
+                    job = self._ended.get(timeout=TICK_SECONDS)
+                except Empty:
+                    self._watcher.still_running()
+                    continue
+                if isinstance(job, BaseException):
                     raise job
                 self._settled.add(job.part.key)
                 self._watcher.job_ended(job)
@@ -81,7 +94,7 @@ class Engine:
         key = job.part.key
         if key in self._waiting:
             return True
-        if key in self._settled or self._store.intact("forecasts", key):
+        if key in self._settled or self._store.find_job(key):
             self._settled.add(key)
             return False
         self._unsent.append(job)
@@ -97,38 +110,49 @@ class Engine:
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:
-        threads = ThreadPoolExecutor(self._runner.executor.slots)
+        threads = ThreadPoolExecutor(MOST_THREADS)
         self._cleanup.callback(threads.shutdown)
-        self._cleanup.callback(_close, self._executor)
-        self._cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
+        self._cleanup.callback(_close, self._runner.executor)
+        self._cleanup.callback(self._bundles.clear)
         return threads
 
     def _send(self) -> None:
-        jobs, self._unsent = _in_running_order(self._unsent), []
-        self._watcher.jobs_added(jobs)
-        for bundle in _bundled(jobs, self._executor.slots) if jobs else ():
-            self._threads.submit(self._work_through, bundle)
+        """The slots are counted each time, as machines may join a cluster."""
+        if jobs := _in_running_order(self._unsent):
+            self._unsent = []
+            self._watcher.jobs_added(jobs)
+            self._bundles += _bundled(jobs, self._executor.slots)
+        threads, slots = self._threads, self._executor.slots
+        with self._lock:
+            for _ in range(min(slots - self._takers, len(self._bundles))):
+                self._takers += 1
+                threads.submit(self._take_bundles)
 
-    def _work_through(self, bundle: list[Job]) -> None:
-        for job in bundle:
-            try:
-                self._work(job)
-                self._ended.put(job)
-            except BaseException as error:  # such as a full disk; it ends the run
-                self._ended.put(error)
+    def _take_bundles(self) -> None:
+        while True:
+            with self._lock:
+                try:
+                    bundle = self._bundles.popleft()
+                except IndexError:
+                    self._takers -= 1
+                    return
+            for job in bundle:
+                try:
+                    self._work(job)
+                    self._ended.put(job)
+                except BaseException as error:  # such as a full disk; it ends the run
+                    self._ended.put(error)
 
     def _work(self, job: Job) -> None:
         if job.serves in self._failures:
             self._failures.setdefault(job.batch, self._failures[job.serves])
-        # Another run that shares the store may have done it meanwhile. It is not read here: NumPy
-        # parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
-        if job.batch in self._failures or self._store.path("forecasts", job.part.key).exists():
+        if job.batch in self._failures or self._store.adopt_job(job.part.key):
             return
-        result = self._runner.run(job)
+        used: dict[str, str] = {}
+        result = self._runner.run(job, used if self._store.is_lasting else None)
+        self._store.write_job(job.part.key, result, used)
         if isinstance(result, Failure):
             self._failures.setdefault(job.batch, result)
-        else:
-            self._store.write("forecasts", job.part.key, result)
 
 
 def _close(executor: Executor) -> None:

@@ -6,11 +6,7 @@ from dataclasses import dataclass, replace
 
 from forecast_bench.arrays import Ints
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.shipping.fingerprint import (
-    FITTING_CODE,
-    core_fingerprint,
-    key_of_record,
-)
+from forecast_bench.execution.shipping.contents import key_of_records
 from forecast_bench.model import Spec
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.records import UncertaintyRecord
@@ -39,14 +35,13 @@ def plan_jobs(
     task: Task,
     config: ModelConfig,
     spec: Spec,
-    steps_code: str,
     prober: UncertaintyRecord | None = None,
 ) -> list[Job]:
     """Chunks depend on the data alone, so the number of workers never changes a result."""
     if not (config.record.seeded or prober):
         spec = replace(spec, seed=0, device=spec.device if config.record.framework else "auto")
-    code = (core_fingerprint(*FITTING_CODE), steps_code)
-    batch = key_of(code, task.question_key, config.identity, spec, key_of_record(prober))
+    records = [step.record for step in config.possible_steps()] + ([prober] if prober else [])
+    batch = key_of(task.question_key, config.identity, spec, key_of_records(*records))
     whole = [range(len(task.panel))]
     chunks = task.chunks(config.record.chunk_size) if config.is_chunked else whole
     return [

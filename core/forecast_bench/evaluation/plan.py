@@ -14,20 +14,20 @@ from forecast_bench.evaluation.jobs import Job, plan_jobs
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.shipping.fingerprint import core_fingerprint
+from forecast_bench.execution import main_process
+from forecast_bench.execution.shipping.contents import key_of_records
 from forecast_bench.model import Spec
 from forecast_bench.pipeline.combine import Postprocessing
 from forecast_bench.pipeline.config import ModelConfig, construct
 from forecast_bench.pipeline.failure import BadParameter, Failure
 from forecast_bench.pipeline.prepare import summary
-from forecast_bench.records import UncertaintyRecord
+from forecast_bench.records import Record, UncertaintyRecord
 from forecast_bench.selector import Selector
 from forecast_bench.store.archive import Unwritable
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.keys import key_of
 from forecast_bench.store.store import Store
 
-FINISHING_CODE = ("backtest.py", "metric.py", "pipeline/combine.py", "evaluation/finishing.py")
 FOR_POINT_FORECASTS = "conformal"
 
 
@@ -70,12 +70,9 @@ class Plan:
         is_validated = self._ensemble or self.keeper or self._estimator.needs == "backtest"
         members = {}
         for name, config in self._configs().items():
-            code = self.selection.key_of(*(step.record for step in config.possible_steps()))
-            scored = plan_jobs(self.task, config, self.spec, code, self.prober)
+            scored = plan_jobs(self.task, config, self.spec, self.prober)
             scored = [replace(job, keep=bool(self.keeper)) for job in scored]
-            earlier = (
-                plan_jobs(self.task.validation, config, self.spec, code) if is_validated else []
-            )
+            earlier = plan_jobs(self.task.validation, config, self.spec) if is_validated else []
             members[name] = MemberJobs(
                 scored, [replace(j, serves=scored[0].batch) for j in earlier]
             )
@@ -87,7 +84,8 @@ class Plan:
 
     def _guarded(self, action: Callable[[], Cell | Plan]) -> Cell | Plan:
         try:
-            return action()
+            with main_process.watching(self._records_here, self.store):
+                return action()
         except (BadParameter, Unwritable, NoQuantiles):
             raise
         except Exception as error:  # in an ensemble or an estimator, which run in this process
@@ -128,13 +126,19 @@ class Plan:
         return {name: self.selection.member(name).with_steps(*steps) for name in names}
 
     @property
+    def _records_here(self) -> list[Record]:
+        """Those whose code may run in this process."""
+        estimator = self.selection.estimator(self.uncertainty or self.config.record.uncertainty)
+        return [estimator, *[self.config.record] * (self.config.record.scope == "ensemble")]
+
+    @property
     def _sources(self) -> tuple[str, ...]:
-        return tuple(job.part.key for job in self.jobs)
+        return tuple(self.store.stored(job.part).key for job in self.jobs)
 
     @cached_property
     def _key(self) -> str:
-        code = (core_fingerprint(*FINISHING_CODE), self.selection.key_of(self._estimator))
-        return key_of(code, self._config.identity, self._sources, self.task.gap)
+        jobs = [job.part.key for job in self.jobs]
+        return key_of(key_of_records(self._estimator), self._config.identity, jobs, self.task.gap)
 
     def _stored(self) -> Cell | None:
         key, cell = (
@@ -142,6 +146,8 @@ class Plan:
             self.store.read_cell(self.task.key, self.config.label, self.spec.seed),
         )
         if cell is None or cell.plan != key or not self.store.intact("fits", cell.fit):
+            return None
+        if not all(map(self.store.is_current, cell.dependencies)):
             return None
         return cell if all(self.store.intact("forecasts", p.key) for p in cell.parts) else None
 
@@ -176,17 +182,21 @@ class Plan:
         return replace(cell, notes=(*notes, *cell.notes), plan=key)
 
     def _reader(self, task: Task, jobs: list[Job]) -> ForecastReader:
-        return ForecastReader(self.store, task, [job.part for job in jobs])
+        return ForecastReader(self.store, task, [self.store.stored(job.part) for job in jobs])
 
     def _finished(self, members: Mapping[str, Member]) -> Cell:
         estimator, calibrator = self._estimator, None
         if estimator.needs == "backtest":
             calibrator = construct(estimator, estimator.parameters)
-        key = key_of(self._key, [(name, len(m.validation.parts)) for name, m in members.items()])
+        counts = [(name, len(member.validation.parts)) for name, member in members.items()]
+        key = key_of(self._key, self._sources, counts)
         done = finish(self.task, members, self._ensemble, calibrator, self.store, key)
         if self.keeper:
             self.keeper(self, members, done.postprocessing)
-        self.store.write("fits", key, done.fit)
+        here = main_process.dependencies(self._records_here, self.store, self._config.parameters)
+        used = {self.store.dependencies_of(job.part) for job in self.jobs} - {""}
+        used.add(own := self.store.keep_dependencies(here))
+        self.store.write("fits", key := key_of(key, own), done.fit)
         dataset = Selector.parse(self.task.name).name if self.task.about.summary else ""
         records = [self.config.record, *(self.members[n].scored[0].config.record for n in members)]
         seen = [pattern for record in records for pattern in record.may_have_seen]
@@ -202,6 +212,7 @@ class Plan:
             may_have_seen=any(fnmatch.fnmatchcase(dataset, pattern) for pattern in seen),
             parts=done.parts,
             fit=key,
+            dependencies=tuple(sorted(used)),
             sources=self._sources,
         )
 

@@ -14,7 +14,7 @@ from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.consistency import mean_figures, mean_sums
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.shipping.fingerprint import core_fingerprint, key_of_record
+from forecast_bench.execution import main_process
 from forecast_bench.metric import FitMetric, Metric, Outcome
 from forecast_bench.model import LEVELS
 from forecast_bench.pipeline.failure import Failure
@@ -80,9 +80,7 @@ class Scorer:
 
     @cached_property
     def _code(self) -> str:
-        definitions = [(name, key_of_record(self._shelf[name])) for name in self.metrics]
-        own = (f"evaluation/{name}.py" for name in ("scoring", "consistency", "influence"))
-        return key_of(core_fingerprint("metric.py", "panel.py", *own), definitions)
+        return main_process.code_key([self._shelf[name] for name in self.metrics], self._store)
 
     def score(
         self, task: Task, cell: Cell, metric: str | None = None, weights: Floats | None = None

@@ -14,11 +14,11 @@ from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.task import About, Task
 from forecast_bench.execution.shipping.adhoc import adhoc_config
-from forecast_bench.execution.shipping.fingerprint import fingerprint, key_of_record
+from forecast_bench.execution.shipping.contents import fingerprint
 from forecast_bench.execution.shipping.metrics import adhoc_metric
 from forecast_bench.pipeline.config import ModelConfig, check_parameters
 from forecast_bench.pipeline.failure import BadParameter, Failure
-from forecast_bench.records import DatasetRecord, ModelRecord, Record, StepRecord, UncertaintyRecord
+from forecast_bench.records import DatasetRecord, ModelRecord, StepRecord, UncertaintyRecord
 from forecast_bench.registry import Registry, Shelf
 from forecast_bench.selector import Selector
 
@@ -32,7 +32,6 @@ class Selection:
         self.registry = registry or Registry()
         self.broken_datasets: list[str] = []
         self._configs: dict[str, ModelConfig] = {}
-        self._keys: dict[int, str] = {}
 
     @cached_property
     def available(self) -> list[str]:
@@ -44,13 +43,6 @@ class Selection:
         _ = self.registry.metrics, self.registry.uncertainty, self.steps  # a hook fails when called
         for problem in self.registry.problems:
             notices.warning("%s", problem)
-
-    def key_of(self, *records: Record) -> str:
-        """Of steps and estimators. Read from disk once a run, not once a cell."""
-        for record in records:
-            if id(record) not in self._keys:
-                self._keys[id(record)] = key_of_record(record)
-        return "".join(self._keys[id(record)] for record in records)
 
     @cached_property
     def steps(self) -> list[StepRecord]:

@@ -7,16 +7,28 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from forecast_bench.errors import InputError
+from forecast_bench.execution.inputs import Inputs
 from forecast_bench.execution.pool import Chunk, Request, WorkerPool
 from forecast_bench.execution.worker import DEFAULT_TIMEOUT, Limits
 from forecast_bench.pipeline.config import ModelConfig
 
 
 class Executor(Protocol):
-    slots: int  # how many threads may call `run` at once
+    @property
+    def slots(self) -> int:
+        """How many threads should call `run` at once, for now."""
 
-    def run(self, work: Callable[..., Any], config: ModelConfig, chunk: Chunk | None = None) -> Any:
-        """The result of `work` on the chunk, in one of the model's workers; or a `Failure`."""
+    def run(
+        self,
+        work: Callable[..., Any],
+        config: ModelConfig,
+        chunk: Chunk | None = None,
+        used: dict[str, str] | None = None,
+    ) -> Any:
+        """The result of `work` on the chunk, in one of the model's workers; or a `Failure`.
+
+        `used` receives the result's dependencies.
+        """
 
     def close(self) -> None:
         """Ends the jobs that still run."""
@@ -24,11 +36,21 @@ class Executor(Protocol):
 
 class LocalExecutor:
     def __init__(self, slots: int, limits: Limits) -> None:
-        self.slots, self._limits, self._pool = slots, limits, WorkerPool()
+        self.slots, self._limits, self._pool = slots, limits, WorkerPool(warm=True)
 
-    def run(self, work: Callable[..., Any], config: ModelConfig, chunk: Chunk | None = None) -> Any:
+    def run(
+        self,
+        work: Callable[..., Any],
+        config: ModelConfig,
+        chunk: Chunk | None = None,
+        used: dict[str, str] | None = None,
+    ) -> Any:
+        def note(inputs: Inputs) -> None:
+            if used is not None:
+                used.update(inputs.dependencies())
+
         request = Request.of(work, config, self._limits)
-        return self._pool.run(request, *([chunk.load()] if chunk else []))
+        return self._pool.run(request, *([chunk.load()] if chunk else []), note=note)
 
     def close(self) -> None:
         self._pool.close()

@@ -1,20 +1,29 @@
-"""Workers kept warm between jobs, each serving one framework."""
+"""Workers kept warm between jobs and between runs, each serving one group of models."""
 
 from __future__ import annotations
 
+import atexit
+import os
+import sys
 import threading
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+import time
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import cloudpickle
 
+from forecast_bench.execution.inputs import Inputs, texts_in
 from forecast_bench.execution.worker import GIGABYTE, Limits, Worker
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
+from forecast_bench.store.dependencies import installations
 
 RECYCLE_ABOVE = 2 * GIGABYTE  # frameworks grow with every model that they build
+IDLE_SECONDS = 120.0  # after its last run, a worker waits this long for another
+SPARE_WORKERS = 3  # kept for other groups, on top of as many as were ever busy at once
 
 
 class Chunk(NamedTuple):
@@ -32,61 +41,176 @@ class Request:
     group: str
     environment: Mapping[str, str]
     limits: Limits
+    framework: str | None = None
+    texts: tuple[str, ...] = ()  # the model's strings, as some may name files
 
     @classmethod
     def of(cls, work: Callable[..., Any], config: ModelConfig, limits: Limits) -> Request:
         """`work.prepare()`, if there is one, runs first and outside the time limit."""
-        environment = dict(config.record.environment)
-        group = f"{config.process_group} {sorted(environment.items())}"
-        return cls(cloudpickle.dumps(work), group, environment, limits)
+        record, group = config.record, config.process_group
+        held = getattr(record.implementation, "texts", ())
+        texts = (*texts_in([config.parameters, config.grid]), *held)
+        packed = cloudpickle.dumps(work)
+        return cls(packed, group, dict(record.environment), limits, record.framework, texts)
+
+
+def _surroundings() -> object:
+    """What a worker takes over from this process when it starts."""
+    here = os.stat(os.curdir)  # noqa: PTH116
+    folder = (os.path.realpath(os.curdir), here.st_ino)
+    return folder, list(sys.path), dict(os.environ), installations()
+
+
+@dataclass(eq=False)
+class _Member:
+    worker: Worker
+    group: str
+    environment: Mapping[str, str]
+    framework: str | None = None
+    surroundings: object = field(default_factory=_surroundings)
+    idle_since: float | None = None  # None while it serves the run that last checked it
+
+    def serves(self, request: Request) -> bool:
+        return (self.group, self.environment) == (request.group, request.environment)
+
+    def is_good(self) -> bool:
+        return self.worker.alive and (self.idle_since is None or self.worker.inputs.are_unchanged())
+
+
+class _Warm:
+    """The workers of this process that no run is using."""
+
+    def __init__(self) -> None:
+        self._members: list[_Member] = []
+        self._changed = threading.Condition()
+        self._reaper: threading.Thread | None = None
+
+    def take(self) -> list[_Member]:
+        with self._changed:
+            taken, self._members = self._members, []
+        return taken
+
+    def keep(self, members: Iterable[_Member]) -> None:
+        with self._changed:
+            for member in members:
+                member.idle_since = member.idle_since or time.monotonic()
+                self._members.append(member)
+            if self._members and not self._reaper:
+                self._reaper = threading.Thread(target=self._reap, daemon=True)
+                self._reaper.start()
+
+    def _reap(self) -> None:
+        with self._changed:
+            while self._members:
+                oldest = min(self._members, key=lambda member: member.idle_since or 0)
+                if (left := (oldest.idle_since or 0) + IDLE_SECONDS - time.monotonic()) > 0:
+                    self._changed.wait(left)
+                else:
+                    self._members.remove(oldest)
+                    oldest.worker.close()
+            self._reaper = None
+
+
+_warm = _Warm()
+_started: weakref.WeakSet[Worker] = weakref.WeakSet()
+_inherited: list[Worker] = []
+
+
+@atexit.register
+def end_warm_workers() -> None:
+    for member in _warm.take():
+        member.worker.close()
+
+
+def _after_fork() -> None:
+    global _warm
+    _warm = _Warm()
+    _inherited.extend(_started)  # collecting one would wait for a lock that no thread here holds
+    for worker in _inherited:
+        worker.disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+def _start(group: str, environment: Mapping[str, str], framework: str | None = None) -> _Member:
+    _started.add(worker := Worker(environment))
+    return _Member(worker, group, environment, framework)
 
 
 class WorkerPool:
-    """Holds no more workers than were ever busy at once."""
+    """With `warm`, it takes over the workers of earlier runs, and leaves its own for later ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, warm: bool = False) -> None:
         self._lock = threading.Lock()
-        self._idle: list[tuple[str, Worker]] = []
-        self._busy: set[Worker] = set()
-        self._closed = False
+        self._idle: list[_Member] = []  # the longest idle first
+        self._busy: set[_Member] = set()
+        self._most_busy, self._is_warm, self._closed = 0, warm, False
+        now = _surroundings()
+        for member in _warm.take() if warm else ():
+            if member.surroundings == now:
+                self._idle.append(member)
+            else:
+                member.worker.close()
 
-    def run(self, request: Request, *arguments: Any) -> Any:
-        """The work's result, or a `Failure`. May be called from many threads."""
+    def run(
+        self, request: Request, *arguments: Any, note: Callable[[Inputs], object] | None = None
+    ) -> Any:
+        """The work's result, or a `Failure`. May be called from many threads.
+
+        `note` is shown all that the worker has read, before another job can add to it.
+        """
         with self._lock:
             if self._closed:
                 return Failure("died", "the run was stopped")
-            worker = self._take(request)
-            self._busy.add(worker)
-        result = worker.run(request.packed_work, arguments, request.limits)
-        worn = min(RECYCLE_ABOVE, request.limits.memory_bytes / 2)
-        reusable = worker.alive and worker.memory_bytes(with_children=False) < worn
-        with self._lock:
-            self._busy.discard(worker)
-            if reusable and not self._closed:
-                self._idle.append((request.group, worker))
-                return result
-        worker.close()
+            self._busy.add(member := self._take(request))
+            self._most_busy = max(self._most_busy, len(self._busy))
+        worker, reusable = member.worker, False
+        try:
+            result = worker.run(request.packed_work, arguments, request.limits, request.texts)
+            if note:
+                note(worker.inputs)
+            worn = min(RECYCLE_ABOVE, request.limits.memory_bytes / 2)
+            reusable = worker.alive and worker.memory_bytes(with_children=False) < worn
+        finally:
+            with self._lock:
+                self._busy.discard(member)
+                if reusable := reusable and not self._closed:
+                    self._idle.append(member)
+            if not reusable:
+                worker.close()
         return result
 
-    def _take(self, request: Request) -> Worker:
-        if self._idle:
-            self._idle.sort(key=lambda idle: idle[0] == request.group)
-            group, worker = self._idle.pop()
-            if group == request.group and worker.alive:
-                return worker
-            worker.close()
-        return Worker(request.environment)
+    def _take(self, request: Request) -> _Member:
+        for member in [one for one in reversed(self._idle) if one.serves(request)]:
+            self._idle.remove(member)
+            if member.is_good():
+                member.idle_since = None
+                return member
+            member.worker.close()
+        # An idle framework holds gigabytes, and perhaps the GPU.
+        ended = [one for one in self._idle if one.framework and request.framework][:1]
+        if not ended and len(self._idle) + len(self._busy) >= self._most_busy + SPARE_WORKERS:
+            ended = self._idle[:1]
+        for member in ended:
+            self._idle.remove(member)
+            member.worker.close()
+        return _start(request.group, request.environment, request.framework)
 
     def close_idle(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
-        for _, worker in idle:
-            worker.close()
+        if self._is_warm:
+            _warm.keep(idle)
+        else:
+            for member in idle:
+                member.worker.close()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             busy = list(self._busy)
-        for worker in busy:
-            worker.close()
+        for member in busy:
+            member.worker.close()
         self.close_idle()

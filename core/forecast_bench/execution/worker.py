@@ -11,14 +11,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from forecast_bench.errors import notices
+from forecast_bench.execution.inputs import Inputs
+from forecast_bench.execution.tracing import Trace
 from forecast_bench.pipeline.failure import Failure
 
 DEFAULT_TIMEOUT = 3600.0
@@ -38,7 +41,7 @@ class Limits:
     timeout: float = DEFAULT_TIMEOUT  # seconds for one job
     memory: float | None = None  # gigabytes for one worker; by default, half of `usable_memory`
 
-    @property
+    @cached_property
     def memory_bytes(self) -> float:
         return self.memory * GIGABYTE if self.memory else usable_memory() / 2
 
@@ -60,8 +63,12 @@ def usable_memory(root: Path = Path("/")) -> int:
 
 class Worker:
     def __init__(self, environment: Mapping[str, str]) -> None:
+        """The PYTHONPATH of `environment` comes before this process's `sys.path`."""
+        self.inputs = Inputs()
         lifeline, self._lifeline = os.pipe()
-        paths = os.pathsep.join(path or os.curdir for path in sys.path if isinstance(path, str))
+        first = [environment["PYTHONPATH"]] if "PYTHONPATH" in environment else []
+        own = [path or os.curdir for path in sys.path if isinstance(path, str)]
+        paths = os.pathsep.join([*first, *own])
         entry = f"{__name__}_main"
         self._process = subprocess.Popen(
             [
@@ -106,20 +113,30 @@ class Worker:
             return self._monitor.children(recursive=True)
         return []
 
-    def run(self, packed_work: bytes, arguments: tuple[Any, ...], limits: Limits) -> Any:
-        """The result of calling the pickled work, or a `Failure` with the end of its output."""
+    def run(
+        self,
+        packed_work: bytes,
+        arguments: tuple[Any, ...],
+        limits: Limits,
+        texts: Iterable[str] = (),
+    ) -> Any:
+        """The result of calling the pickled work, or a `Failure` with the end of its output.
+
+        Any of `texts` that names a file or a folder counts among the worker's `inputs`.
+        """
         assert self._process.stdin
         self._log.clear()
+        since = time.time_ns()
         with contextlib.suppress(OSError, ValueError):  # if it has died, the wait will say why
             pickle.dump((packed_work, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
-        result = self._wait(limits)
+        result = self._wait(limits, lambda trace: self.inputs.add(trace, texts, since))
         if isinstance(result, Failure) and result.kind not in ("refused", "misnamed", "input"):
             self.close()  # whatever went wrong may have left it in a bad state
             return replace(result, log=self._log.copy().decode(errors="replace") + result.log)
         return result
 
-    def _wait(self, limits: Limits) -> Any:
+    def _wait(self, limits: Limits, note: Callable[[Trace], None]) -> Any:
         left, checked = limits.timeout + IMPORT_ALLOWANCE, time.monotonic()
         most_memory, polls = limits.memory_bytes, 0
         while left > 0:
@@ -136,6 +153,8 @@ class Worker:
             left -= elapsed if elapsed < SUSPENDED_SECONDS else 0
             if kind == "started":
                 left = limits.timeout
+            elif kind == "trace":
+                note(content)
             elif kind == "notice":
                 notices.log(content[0], "%s", content[1])
             # Listing a process's children reads every process, so do that less often.
@@ -164,6 +183,11 @@ class Worker:
             while output := os.read(stream.fileno(), 2**16):
                 self._log.extend(output)
                 del self._log[:-LOG_BYTES]
+
+    def disown(self) -> None:
+        """In a forked copy of this process, which must neither end it nor keep it alive."""
+        if self._closing.acquire(blocking=False):
+            os.close(self._lifeline)
 
     def close(self) -> None:
         """End the worker and whatever it started."""

@@ -13,6 +13,7 @@ from typing import BinaryIO
 import cloudpickle
 
 from forecast_bench.errors import notices
+from forecast_bench.execution.tracing import Tracer
 from forecast_bench.pipeline.failure import Failure
 
 MAX_NOTICES = 20  # from one job; the rest go only to its log
@@ -81,6 +82,7 @@ def hide_from_forks(*descriptors: int) -> None:
 
 
 def serve(requests: BinaryIO, channel: Channel) -> None:
+    (tracer := Tracer()).follow_worker()
     while True:
         try:
             packed, arguments = pickle.load(requests)
@@ -92,10 +94,13 @@ def serve(requests: BinaryIO, channel: Channel) -> None:
             if hasattr(work, "prepare"):
                 work.prepare()
             channel.send("started")
-            channel.send("done", work(*arguments))
+            result = work(*arguments)
+            channel.send("trace", tracer.take())
+            channel.send("done", result)
         except (Exception, SystemExit) as error:
+            channel.send("trace", tracer.take())
             channel.send("done", Failure.of(error))
-        work = arguments = None  # an idle worker holds no data
+        work = arguments = result = None  # an idle worker holds no data
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import json
 import os
 import uuid
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -47,13 +47,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             temporary.unlink()
 
 
-def write_archive(path: Path, content: object) -> None:
-    with writing(path) as file:
-        pack(content, file)
-
-
-def pack(content: object, file: BinaryIO) -> None:
-    """Dataclasses become objects, ranges become [start, stop], arrays become .npy members."""
+def encoded(content: object) -> tuple[str, dict[str, Any]]:
+    """JSON, and the arrays that it names. Dataclasses become objects, and ranges [start, stop]."""
     arrays: dict[str, Any] = {}
 
     def encode(value: Any) -> object:
@@ -66,7 +61,20 @@ def pack(content: object, file: BinaryIO) -> None:
             return [value.start, value.stop]
         return value.item() if isinstance(value, np.generic) else dict(value)
 
-    text = json.dumps(content, default=encode)
+    return json.dumps(content, default=encode), arrays
+
+
+def decoded(text: str | bytes, array: Callable[[str], Any]) -> Any:
+    return json.loads(text, object_hook=lambda one: array(one[ARRAY]) if ARRAY in one else one)
+
+
+def write_archive(path: Path, content: object) -> None:
+    with writing(path) as file:
+        pack(content, file)
+
+
+def pack(content: object, file: BinaryIO) -> None:
+    text, arrays = encoded(content)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("entry.json", text)
         for name, array in arrays.items():
@@ -78,15 +86,13 @@ def read_archive(path: Path) -> Any:
     try:
         with zipfile.ZipFile(path) as archive:
 
-            def decode(value: dict[str, Any]) -> Any:
-                if ARRAY not in value:
-                    return value
-                with archive.open(f"{value[ARRAY]}.npy") as member:
+            def read_array(name: str) -> Any:
+                with archive.open(f"{name}.npy") as member:
                     array = np.lib.format.read_array(member, allow_pickle=False)
                     if member.read():  # the checksum is compared only at the member's end
                         raise ValueError("an array is longer than its header says")
                     return array
 
-            return json.loads(archive.read("entry.json"), object_hook=decode)
+            return decoded(archive.read("entry.json"), read_array)
     except Exception as error:  # damage can surface as nearly anything in zipfile and NumPy
         raise Damaged(f"{path} is missing or damaged; `run` computes it again.") from error

@@ -33,4 +33,5 @@ class Cell:
     sources: tuple[str, ...] = ()  # the entries that those were made from
     steps: str = ""  # what the steps did before the first origin
     plan: str = ""  # a later run with the same plan reuses the cell; empty if none may
+    dependencies: tuple[str, ...] = ()  # and only while all that these entries list is unchanged
     given: bool = False  # its forecasts are the user's, from a file or a column

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +20,21 @@ from forecast_bench.step import Note
 from forecast_bench.store.archive import (
     UNFINISHED,
     Damaged,
+    decoded,
+    encoded,
     read_archive,
     write_archive,
     writing,
 )
 from forecast_bench.store.cell import Cell, Part
+from forecast_bench.store.dependencies import state
 from forecast_bench.store.folders import temporary_folder
 from forecast_bench.store.keys import key_of
 
 FORMAT = 2
 MARKER = "FORMAT"
 DEFAULT_FOLDER = Path(".forecast-bench")
+MOST_IN_MEMORY = 2**25  # bytes of a temporary store; the rest goes to a temporary folder
 
 
 class Store:
@@ -36,8 +44,7 @@ class Store:
         self, folder: str | os.PathLike[str] | None = None, *, create: bool = True
     ) -> None:
         self.folder = Path(folder or DEFAULT_FOLDER).expanduser().absolute()
-        self.has_damage = False  # an entry that says what is kept could not be read
-        self.to_delete: set[str] = set()  # forecasts to discard once no other cell may need them
+        self._begin()
         marker = self.folder / MARKER
         if marker.is_file():
             found = marker.read_text(encoding="ascii", errors="replace").strip()
@@ -51,6 +58,14 @@ class Store:
         else:
             self._write_text(MARKER, f"{FORMAT}\n")
             self._write_text(".gitignore", "*\n")
+
+    def _begin(self) -> None:
+        self.has_damage = False  # an entry that says what is kept could not be read
+        self.to_delete: set[str] = set()  # forecasts to discard once no other cell may need them
+        self._found: dict[str, str] = {}  # by job, the key of what its outcome depends on
+        # Each is looked at once, as a store is opened for one run.
+        self._current: dict[str, bool] = {}
+        self._states: dict[str, str] = {}
 
     def _write_text(self, name: str, text: str) -> None:
         with writing(self.folder / name) as file:
@@ -109,6 +124,69 @@ class Store:
     def read(self, kind: str, key: str) -> Any:
         return read_archive(self.path(kind, key))
 
+    def keep_dependencies(self, found: Mapping[str, str]) -> str:
+        """Returns their key. Most results of a run share one."""
+        if not self._current.get(key := key_of(listed := sorted(found.items()))):
+            self.write("dependencies", key, dict(listed))
+            self._current[key] = True
+        return key
+
+    def is_current(self, dependencies: str) -> bool:
+        """Whether all that the entry lists is as it was."""
+        if dependencies not in self._current:
+            try:
+                listed = self.read("dependencies", dependencies).items()
+                self._current[dependencies] = all(self._state(name) == was for name, was in listed)
+            except Damaged:
+                self._current[dependencies] = False
+        return self._current[dependencies]
+
+    def _state(self, name: str) -> str:
+        return self._states.get(name) or self._states.setdefault(name, state(name))
+
+    def write_job(self, job: str, outcome: Fitted | Failure, used: Mapping[str, str]) -> None:
+        """Of a failure only the dependencies are kept: an ensemble may go on without it."""
+        dependencies = self.keep_dependencies(used)
+        if isinstance(outcome, Fitted):
+            self.write("forecasts", f"{job}-{dependencies}", outcome)
+        self._found[job] = dependencies
+
+    def find_job(self, job: str) -> bool:
+        """Whether an earlier run has left forecasts for it that are still good."""
+        for key in self._versions.get(job, ()):
+            if self.is_current(key) and self.intact("forecasts", f"{job}-{key}"):
+                self._found[job] = key
+                return True
+        return False
+
+    def adopt_job(self, job: str) -> bool:
+        """Whether another run that shares the store has done it meanwhile.
+
+        Nothing is read: NumPy parses headers with `ast`, which early releases of Python 3.11
+        cannot run on two threads.
+        """
+        for key, is_current in self._current.copy().items():
+            if is_current and self.path("forecasts", f"{job}-{key}").exists():
+                self._found[job] = key
+                return True
+        return False
+
+    @cached_property
+    def _versions(self) -> dict[str, list[str]]:
+        """By job, the dependencies of its stored forecasts."""
+        versions = defaultdict(list)
+        for path in (self.folder / "forecasts").glob("*-*.zip"):
+            job, _, dependencies = path.stem.partition("-")
+            versions[job].append(dependencies)
+        return versions
+
+    def dependencies_of(self, job: Part) -> str:
+        return self._found.get(job.key, "")
+
+    def stored(self, job: Part) -> Part:
+        """Where the forecasts of a job lie, once it has been found or written."""
+        return replace(job, key=f"{job.key}-{self.dependencies_of(job)}")
+
     def read_fitted(self, key: str) -> Fitted:
         entry = self.read("forecasts", key)
         entry.update(forecasts=Forecasts(**entry["forecasts"]), fit=FitInfo(**entry["fit"]))
@@ -128,18 +206,18 @@ class Store:
 
     def make_latest(self, dataset: str, task_key: str) -> None:
         """Make it the task that `leaderboard` shows for its dataset."""
-        write_archive(self.latest_path(dataset), {"dataset": dataset, "task": task_key})
+        self.write("latest", key_of(dataset), {"dataset": dataset, "task": task_key})
 
     def latest_tasks(self) -> dict[str, str]:
         """The key of each dataset's most recent task."""
         return dict(sorted((entry["dataset"], entry["task"]) for entry in self._all("latest")))
 
     def write_cell(self, task_key: str, cell: Cell) -> None:
-        write_archive(self.cell_path(task_key, cell.model, cell.seed), cell)
+        self.write(f"cells/{task_key}", key_of(cell.model, cell.seed), cell)
 
     def read_cell(self, task_key: str, model: str, seed: int) -> Cell | None:
         with suppress(Damaged):
-            return _cell(read_archive(self.cell_path(task_key, model, seed)))
+            return _cell(self.read(f"cells/{task_key}", key_of(model, seed)))
         return None
 
     def cells(self, task_key: str) -> list[Cell]:
@@ -156,16 +234,59 @@ class Store:
 
 
 class _TemporaryStore(Store):
+    """In memory while it is small. It serves one run, so nothing in it can go stale."""
+
     is_lasting = False
 
     def __init__(self) -> None:
-        self._keeper = temporary_folder()
-        super().__init__(self._keeper.name)
+        self._begin()
+        self._held: dict[tuple[str, str], tuple[str, dict[str, Any]]] = {}
+        self._room = MOST_IN_MEMORY
+        self._keepers: list[tempfile.TemporaryDirectory[str]] = []
+
+    @property
+    def folder(self) -> Path:  # type: ignore[override]
+        if not self._keepers:
+            self._keepers.append(temporary_folder())  # of two threads' folders, the first is used
+        return Path(self._keepers[0].name)
+
+    def write(self, kind: str, key: str, content: object) -> None:
+        text, arrays = encoded(content)
+        self._room -= len(text) + sum(array.nbytes for array in arrays.values())
+        if self._room < 0:
+            self._held.pop((kind, key), None)
+            super().write(kind, key, content)
+        else:
+            self._held[kind, key] = text, {name: array.copy() for name, array in arrays.items()}
+
+    def read(self, kind: str, key: str) -> Any:
+        if (kind, key) in self._held:
+            text, arrays = self._held[kind, key]
+            return decoded(text, lambda name: arrays[name].copy())
+        if self._room >= 0:
+            raise Damaged(f"There is no entry {kind}/{key}.")
+        return super().read(kind, key)
+
+    def intact(self, kind: str, key: str) -> bool:
+        return (kind, key) in self._held or (self._room < 0 and super().intact(kind, key))
+
+    def find_job(self, job: str) -> bool:
+        return job in self._found
+
+    def adopt_job(self, job: str) -> bool:
+        return False
+
+    def keep_dependencies(self, found: Mapping[str, str]) -> str:
+        return ""
+
+    def delete_marked(self) -> None:
+        """There is no next run."""
 
 
 def _cell(entry: dict[str, Any]) -> Cell:
     parts = [Part(p["key"], range(*p["rows"]), range(*p["windows"])) for p in entry["parts"]]
     entry.update(parts=tuple(parts), notes=tuple(entry["notes"]), sources=tuple(entry["sources"]))
+    entry["dependencies"] = tuple(entry.get("dependencies", ()))
     if "recipe" in entry:  # format 1
         entry["plan"] = entry.pop("recipe")
     return Cell(**entry)

@@ -15,7 +15,7 @@ from forecast_bench.store.cell import Cell
 from forecast_bench.store.folders import locked
 from forecast_bench.store.store import Store
 
-KINDS = ("latest", "tasks", "cells", "forecasts", "fits", "scores", "logs")
+KINDS = ("latest", "tasks", "cells", "forecasts", "fits", "dependencies", "scores", "logs")
 ABANDONED_AFTER = 3600  # seconds; a younger unfinished file may be another run's
 
 
@@ -88,6 +88,7 @@ def _needed(
         needed |= {store.path("fits", cell.fit), store.path("logs", cell.log)}
         keys = (*cell.sources, *(part.key for part in cell.parts))
         needed |= {store.path("forecasts", key) for key in keys}
+        needed |= {store.path("dependencies", key) for key in cell.dependencies}
     fits = {cell.fit for cell in cells}
     scores = (path for path in present if path.parent.name == "scores")
     return needed | {path for path in scores if path.stem.partition("-")[0] in fits}

@@ -15,7 +15,6 @@ import cloudpickle
 from forecast_bench.errors import InputError, Refusal
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.execution.pool import Request, WorkerPool
-from forecast_bench.execution.shipping.sources import CORE
 from forecast_bench.execution.worker import Limits
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.testing import outputs, registration
@@ -148,7 +147,7 @@ class _Check:
 def _place(error: Exception) -> str:
     """The last line that ran in the file that a check called, which is the model's."""
     frames = traceback.extract_tb(error.__traceback__)
-    ours = (CORE / "testing", CORE / "adapter.py")
+    ours = (here := Path(__file__).parent, here.with_name("adapter.py"))
     last = max(at for at, f in enumerate(frames) if any(map(Path(f.filename).is_relative_to, ours)))
     own = [frame for frame in frames[last + 1 :] if frame.filename == frames[last + 1].filename]
     return f" at {own[-1].filename}:{own[-1].lineno}" if own else ""

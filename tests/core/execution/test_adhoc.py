@@ -86,14 +86,9 @@ def test_editing_a_files_helper_refits_that_model_and_no_other(ideas):
     assert not {"model", "helper", "other"} & sys.modules.keys()
 
 
-def test_a_file_model_states_its_tags_and_runs_where_its_files_are_not(ideas):
-    config = adhoc_config("ideas/model.py:Scaled")
-    assert (config.record.scope, config.record.gaps) == ("local", True)
-    shutil.rmtree("ideas")
-    pool, fitting = WorkerPool(), Fitting(config, np.array([[19], [19]]), fb.Spec(1))
-    fitted = pool.run(Request.of(fitting, config, Limits()), DATA.panel)
-    pool.close()
-    assert fitted.forecasts.mean.ravel().tolist() == [38.5, 58.5]
+def test_a_file_model_states_its_tags(ideas):
+    record = adhoc_config("ideas/model.py:Scaled").record
+    assert (record.scope, record.gaps) == ("local", True)
 
 
 def test_files_with_the_same_module_names_do_not_mix():
@@ -126,9 +121,9 @@ def test_an_edited_ensemble_file_is_read_anew_in_the_same_process(monkeypatch):
 def test_a_module_found_through_the_files_own_path_edit_is_followed():
     write("lib/far.py", "GAIN = 1")
     write("m/near.py", "import sys\nsys.path.append('lib')\nimport far\ndef f(y): return far.GAIN")
-    before = adhoc_config("m/near.py:f").key
-    write("lib/far.py", "GAIN = 10")
-    assert adhoc_config("m/near.py:f").key != before
+    assert means(run("m/near.py:f"), "m/near.py:f") == [1, 1]
+    write("lib/far.py", "GAIN = 7")
+    assert means(run("m/near.py:f"), "m/near.py:f") == [7, 7]
 
 
 @pytest.mark.parametrize(

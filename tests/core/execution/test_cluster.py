@@ -14,8 +14,9 @@ from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.executors import Execution
 from tests.core.execution.misbehaving import walks
 from tests.core.execution.processes import fits, is_gone, wait_until
+from tests.core.execution.test_adhoc import write
 from tests.core.store.test_store import assert_same_scores
-from tests.panels import cell_of
+from tests.panels import cell_of, forecasts_of
 
 distributed = pytest.importorskip("distributed")
 
@@ -38,7 +39,8 @@ def cluster(start, misbehaving, tmp_path):
             words = ("worker", address, *LOOPBACK, "--nthreads", 1, *options)
             start("dask", *words, cwd=folder, env=environment, **QUIET)
         with distributed.Client(address) as client:
-            client.wait_for_workers(len(paths), timeout=120)
+            if paths:
+                client.wait_for_workers(len(paths), timeout=120)
         return address
 
     return launch
@@ -99,12 +101,75 @@ def test_a_mistyped_address_is_bad_usage(cli):
 
 
 def test_a_run_that_waits_for_a_worker_stops_at_once(cluster, monkeypatch):
-    monkeypatch.setattr("forecast_bench.execution.cluster.WORKER_WAIT_SECONDS", 3600)
-    with distributed.Client(cluster(""), set_as_default=False) as client:
+    with distributed.Client(cluster(), set_as_default=False) as client:
         executor = Execution(scheduler=client).start()
-        monkeypatch.setattr(client, "nthreads", dict)  # the last worker is lost
-        task = Task.of("walks", walks(), fb.Windows())
-        [job] = plan_jobs(task, Selection().model("drift"), task.spec())
         monkeypatch.setattr(fb.notices, "info", lambda _: executor.close())
         with pytest.raises(fb.InputError, match="no workers"):
-            executor.run(job)
+            executor.run(int, Selection().model("drift"))
+
+
+def test_a_cluster_grows_from_no_workers():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as empty:
+        empty.adapt(minimum=0, maximum=1)
+        with distributed.Client(empty, set_as_default=False) as client:
+            found = fb.run("drift", "airline", scheduler=client).scores
+    assert_same_scores(found, fb.run("drift", "airline", cache=False).scores)
+
+
+def test_a_worker_that_joins_during_a_run_is_used(cluster, misbehaving, start, tmp_path):
+    address = cluster(misbehaving)
+    model = f"traced(stall_from=0, trace={str(tmp_path / 'fits.txt')!r})"
+    run = start("forecast-bench", "run", "-m", model, "-d", "walks", "--scheduler", address)
+    wait_until(fits)
+    start("dask", "worker", address, *LOOPBACK, "--nthreads", 3, "--no-nanny", **QUIET)
+    wait_until(lambda: len({machine for _, _, machine in fits()}) == 2)
+    Path("go").touch()
+    assert run.wait(timeout=300) == 0, run.stderr.read()
+
+
+HIDING = """
+import os, sys
+hidden = {!r}
+def hear(event, arguments):
+    if event in ("open", "os.listdir") and str(arguments[0]).startswith(hidden):
+        raise FileNotFoundError(arguments[0])
+sys.addaudithook(hear)
+stat = os.stat
+os.stat = lambda path, **options: stat(
+    "/absent" if str(path).startswith(hidden) else path, **options
+)
+"""
+
+
+def test_a_users_modules_travel_to_a_machine_that_cannot_see_them(cluster, tmp_path, monkeypatch):
+    files = {
+        "model.py": "import pathlib, runpy, helper\n"
+        "def f(y):\n"
+        "    from parts.late import EXTRA\n"
+        "    beside = runpy.run_path(str(pathlib.Path(__file__).with_name('by' + '_path.py')))\n"
+        "    return helper.GAIN + EXTRA + beside['MORE']",
+        "helper.py": "GAIN = 100",
+        "parts/late.py": "EXTRA = 20",
+        "by_path.py": "MORE = 3",
+    }
+    for name, text in files.items():
+        write(f"mine/{name}", text)
+    write("theirs/sitecustomize.py", HIDING.format(str(tmp_path / "mine")))
+    monkeypatch.syspath_prepend(tmp_path / "mine")
+    address = cluster(tmp_path / "theirs")
+
+    def late(y):
+        return __import__("helper").GAIN
+
+    def forecasts():
+        models = {"file": "mine/model.py:f", "object": late}
+        result = fb.run(models, data=walks(), scheduler=address, uncertainty="conformal")
+        cells = [cell_of(result, label) for label in models]
+        return [forecasts_of(result, label).mean.mean() for label in models], cells
+
+    first = forecasts()
+    assert first[0] == [123, 100]
+    assert forecasts() == first
+    write("mine/helper.py", "GAIN = 500")
+    assert forecasts()[0] == [523, 500]

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from forecast_bench.execution.shipping.contents import Contents
-from forecast_bench.execution.shipping.fingerprint import library_versions
 
 NOTEBOOK = """
 import abc, dataclasses, enum, functools, json, re
@@ -79,7 +78,7 @@ models = dict(
     late=with_late_import, closure=closing_over(2.0), kind=Model, instance=Model(lags=4),
     partial=functools.partial(with_data, pattern=np.ones(7)),
 )
-keys = [{name: adhoc_config(one).key for name, one in models.items()} for _ in range(2)]
+keys = [{name: adhoc_config(one).fingerprint for name, one in models.items()} for _ in range(2)]
 assert keys[0] == keys[1]
 print(json.dumps(keys[0]))
 """
@@ -115,8 +114,8 @@ def original(tmp_path_factory):
         ("SHRINK * value", "SHRINK + value", "helper kind instance"),
         ("np.arange(2000.0)", "np.arange(2000.0); WEIGHTS[1000] = 0", "data partial"),
         ("1 + 0 if", "2 if", "data partial"),
-        ("RATE = 0.25", "RATE = 0.75", "module name"),
-        ("value = 7", "value = 9", "late"),
+        ("helpers.blend(y)", "helpers.deeper(y)", "module"),
+        ("tools.late", "tools.early", "late"),
         ("closing_over(2.0)", "closing_over(3.0)", "closure"),
         ("return 10", "return 11", "kind instance"),
         ("factor=2", "factor=3", "decorated"),
@@ -138,8 +137,3 @@ def test_a_cycle_ends_and_sharing_does_not_matter():
     ring, shared = [1], [2.5]
     ring.append(ring)
     assert Contents([ring, shared, shared]).key == Contents([ring, [2.5], [2.5]]).key
-
-
-def test_a_version_is_found_where_the_module_and_its_distribution_differ_in_name():
-    expected = [("scikit-learn", metadata.version("scikit-learn"))]
-    assert library_versions(["sklearn.svm", "json", "absent_library"]) == expected

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
-from collections.abc import Mapping
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from functools import partial
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 from forecast_bench.errors import InputError, notices
+from forecast_bench.execution.inputs import is_own, plugin_packages
+from forecast_bench.execution.shipping.contents import Contents, fingerprint
 from forecast_bench.execution.shipping.declaration import SerializedRecord, declared_tags
-from forecast_bench.execution.shipping.fingerprint import fingerprint, object_fingerprint
 from forecast_bench.execution.shipping.model_file import ModelFile, split_file
 from forecast_bench.execution.shipping.serialized import (
     SerializedModel,
     packed,
     refuse_to_run_on_import,
 )
-from forecast_bench.execution.shipping.sources import changed_constants
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.records import ModelRecord
@@ -75,8 +80,9 @@ def _serialized(record: ModelRecord) -> ModelRecord:
             f"'{record.name}' cannot be sent to a worker ({Failure.of(error).cause}); open files, "
             "locks and connections inside fit, not in its constructor or a global that it uses."
         ) from error
-    key, sources = object_fingerprint(model)
-    for constant, written in changed_constants(sources):
+    contents = Contents(model)
+    modules = _own_modules(contents.modules)
+    for constant, written in _changed_constants(modules):
         notices.warning(
             "%s has another value here than in its file. Workers import the file, so '%s' will "
             "use %r; edit the file, or make it a parameter.",
@@ -84,8 +90,44 @@ def _serialized(record: ModelRecord) -> ModelRecord:
         )
     kept = {field.name: getattr(record, field.name) for field in fields(ModelRecord)}
     # With no framework it has workers of its own, where its modules can clash with no others.
-    kept.update(implementation=SerializedModel(content, sources, key), framework=None)
-    return SerializedRecord(**kept)
+    sources = tuple(str(module.__file__) for module in modules)
+    serialized = SerializedModel(content, contents.key, sources, tuple(contents.texts))
+    return SerializedRecord(**kept | {"implementation": serialized, "framework": None})
+
+
+def _own_modules(names: set[str]) -> list[ModuleType]:
+    """Those that are the user's own, with any more that their globals come from."""
+    found: dict[str, ModuleType] = {}
+    waiting, plugins = list(names), plugin_packages()
+    while waiting:
+        if (name := waiting.pop()) in found or name.partition(".")[0] in plugins:
+            continue
+        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        if name != "__main__" and file.endswith(".py") and is_own(file):
+            found[name] = sys.modules[name]
+            held = list(vars(found[name]).values())
+            waiting += [one.__name__ for one in held if inspect.ismodule(one)]
+            waiting += [str(one.__module__) for one in held if isinstance(one, FunctionType | type)]
+    return list(found.values())
+
+
+def _changed_constants(modules: list[ModuleType]) -> Iterator[tuple[str, object]]:
+    """Each "module.NAME" that holds another value here than its file gives it, with the file's."""
+    for module in modules:
+        try:
+            tree = ast.parse(Path(str(module.__file__)).read_bytes())
+        except (OSError, SyntaxError):
+            continue  # the worker's import will tell the user
+        names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+        stores = Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
+        for statement in tree.body:
+            match statement:
+                case ast.Assign([ast.Name(name)], ast.Constant(written)) | ast.AnnAssign(
+                    ast.Name(name), _, ast.Constant(written)
+                ) if stores[name] == 1:
+                    held = getattr(module, name, written)
+                    if type(held) is not type(written) or held != written:
+                        yield f"{module.__name__}.{name}", written
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:

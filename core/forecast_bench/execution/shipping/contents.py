@@ -5,18 +5,20 @@ A pickle will not serve: it holds random ids of classes, line numbers and the or
 
 from __future__ import annotations
 
-import dis
-import sys
+import io
 from collections.abc import Iterator
+from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
 
-from forecast_bench.execution.shipping.serialized import GLOBAL_GENERATORS
+from forecast_bench.execution.shipping.serialized import GLOBAL_GENERATORS, SerializedModel
+from forecast_bench.records import Record
 from forecast_bench.store.keys import key_of
 
+MOST_TEXTS = 10_000  # each is looked for on disk
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...), TypeVar)
 # Bookkeeping, some of which appears only once a class has been pickled or inspected.
 _NOT_BEHAVIOUR = {
@@ -27,15 +29,30 @@ _NOT_BEHAVIOUR = {
 }
 
 
+def fingerprint(record: Record) -> str:
+    """Which code it is. The modules that the code lies in are a result's dependencies."""
+    if isinstance(code := record.implementation, str):
+        return code
+    return code.fingerprint if isinstance(code, SerializedModel) else Contents(code).key
+
+
+def key_of_records(*records: Record) -> str:
+    return key_of(*((fingerprint(one), sorted(one.parameters.items())) for one in records))
+
+
 class Contents:
-    """Follows an object as cloudpickle would, and notes the modules that it refers to by name."""
+    """Follows an object as cloudpickle would, and notes its strings and the modules it names."""
 
     def __init__(self, root: object) -> None:
         self.modules: set[str] = set()
+        self.texts: set[str] = set()
+        self._pickler = cloudpickle.Pickler(io.BytesIO())
         self._seen: dict[int, tuple[object, str]] = {}  # holds each object, so no id is reused
         self.key = self._hash(root)
 
     def _hash(self, value: Any) -> str:
+        if type(value) is str and len(self.texts) < MOST_TEXTS:
+            self.texts.add(value)
         if type(value) in _PLAIN:
             return repr(value)
         if name := GLOBAL_GENERATORS.get(id(value)):
@@ -53,83 +70,43 @@ class Contents:
         if type(value) in (list, tuple, dict):
             return [*map(self._hash, value.items() if isinstance(value, dict) else value)]
         if isinstance(value, ModuleType):
-            return self._module(value)
-        if _is_importable(value):
-            self.modules.add(value.__module__)
-            return [value.__module__, value.__qualname__]
-        return [self._hash(self._state(value))]
-
-    def _module(self, module: ModuleType) -> list[str]:
-        # After `import a.b` the name is `a`, and the code may use any of its loaded parts.
-        inner = f"{module.__name__}."
-        self.modules |= {name for name in list(sys.modules) if f"{name}.".startswith(inner)}
-        return [module.__name__]
-
-    def _state(self, value: Any) -> Any:
+            self.modules.add(value.__name__)
+            return [value.__name__]
+        if isinstance(value, FunctionType | type):
+            if (reduced := self._pickler.reducer_override(value)) is NotImplemented:  # by name
+                self.modules.add(value.__module__)
+                return [value.__module__, value.__qualname__]
+            return [self._hash(_defined(value, reduced))]
         if isinstance(value, CodeType):
-            self.modules.update(_imported(value))
             shape = (value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames)
-            return shape, value.co_code, value.co_exceptiontable, value.co_consts, value.co_names
-        if isinstance(value, FunctionType):
-            used = sorted(set(_global_names(value.__code__)) & value.__globals__.keys())
-            defaults = (value.__defaults__, value.__kwdefaults__)
-            around = ({name: value.__globals__[name] for name in used}, value.__closure__)
-            return value.__code__, defaults, around, vars(value)
-        if isinstance(value, type):
-            own = sorted(vars(value).keys() - _NOT_BEHAVIOUR)
-            return value.__name__, value.__bases__, {name: vars(value)[name] for name in own}
-        # numba's pickles hold a random id, and those of `functools.cache` only a name.
-        maker = type(value).__module__.partition(".")[0]
-        if maker in ("numba", "functools") and hasattr(value, "__wrapped__"):
-            return type(value), value.__wrapped__, getattr(value, "targetoptions", None)
-        return _reduced(value)
+            steps = (value.co_code, value.co_exceptiontable, value.co_names)
+            return [shape, steps, self._hash(value.co_consts)]
+        if isinstance(value, PurePath):
+            self.texts.add(str(value))
+        return [self._hash(_state(value))]
 
 
-def _is_importable(value: Any) -> bool:
-    """Whether a pickle would hold only its name."""
-    if not callable(value) or not isinstance(name := getattr(value, "__qualname__", None), str):
-        return False
-    if (module := getattr(value, "__module__", None)) == "builtins" and isinstance(value, type):
-        return True
-    if module == "__main__" or module not in sys.modules:
-        return False
-    found: object = sys.modules[module]
-    for part in name.split("."):
-        found = getattr(found, part, None)
-    return found is value
+def _defined(value: FunctionType | type, reduced: Any) -> Any:
+    if isinstance(value, type):
+        own = sorted(vars(value).keys() - _NOT_BEHAVIOUR) if value.__module__ != "builtins" else []
+        return value.__name__, value.__bases__, {name: vars(value)[name] for name in own}
+    used = sorted(reduced[2][1]["__globals__"].items())  # those that its code refers to
+    defaults = (value.__defaults__, value.__kwdefaults__)
+    return value.__code__, defaults, used, value.__closure__, vars(value)
 
 
-def _reduced(value: Any) -> Any:
+def _state(value: Any) -> Any:
+    # numba's pickles hold a random id, and those of `functools.cache` only a name.
+    maker = type(value).__module__.partition(".")[0]
+    if maker in ("numba", "functools") and hasattr(value, "__wrapped__"):
+        return type(value), value.__wrapped__, getattr(value, "targetoptions", None)
     if type(value).__name__ in ("cell", "member_descriptor", "getset_descriptor"):
-        return _contained(value)
+        try:
+            return getattr(value, "__name__", None) or value.cell_contents
+        except ValueError:
+            return None
     reducer = cloudpickle.Pickler.dispatch_table.get(type(value))
     reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(reduced, str):
-        return reduced
+        return getattr(value, "__module__", None), reduced
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-
-
-def _contained(holder: Any) -> Any:
-    """A closure's value, or the name of a slot."""
-    try:
-        return getattr(holder, "__name__", None) or holder.cell_contents
-    except ValueError:
-        return None
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
-    for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
-            yield step.argval
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
-
-
-def _imported(code: CodeType) -> Iterator[str]:
-    module = ""
-    for step in dis.get_instructions(code):
-        if step.opname == "IMPORT_NAME":
-            yield (module := step.argval)
-        elif step.opname == "IMPORT_FROM":
-            yield f"{module}.{step.argval}"

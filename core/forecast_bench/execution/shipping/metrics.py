@@ -13,12 +13,14 @@ import numpy as np
 
 from forecast_bench.arrays import Floats
 from forecast_bench.errors import InputError
-from forecast_bench.execution.shipping.fingerprint import object_fingerprint
+from forecast_bench.execution.shipping.contents import Contents
 from forecast_bench.execution.shipping.model_file import ModelFile, split_file
-from forecast_bench.execution.shipping.serialized import SerializedModel
+from forecast_bench.execution.shipping.serialized import SerializedModel, forget_file
 from forecast_bench.metric import Metric, Outcome
 from forecast_bench.records import MetricRecord
 from forecast_bench.selector import Selector
+from forecast_bench.store.dependencies import content
+from forecast_bench.store.keys import key_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +45,14 @@ def adhoc_metric(named: Any) -> MetricRecord | None:
     if not isinstance(named, str):
         inner = named.loss if isinstance(named, Metric) else named
         name = getattr(getattr(inner, "func", inner), "__name__", "metric").strip("<>")
-        found, key = named, object_fingerprint(named)[0]
+        found, key = named, Contents(named).key
     elif parts := split_file(named):
         selector = Selector.parse(parts[1])
         file = ModelFile.of(parts[0], selector.name, "metric")
         serialized, parameters = file.record().implementation, selector.parameters
         name = str(Selector(file.label, parameters))
-        found, key = _opened(serialized), serialized.fingerprint
+        contents = map(content, sorted(serialized.sources))
+        found, key = _opened(serialized), key_of(name, *contents)
     else:
         return None
     metric = _as_metric(found, parameters, name)
@@ -57,16 +60,15 @@ def adhoc_metric(named: Any) -> MetricRecord | None:
 
 
 def _opened(serialized: SerializedModel) -> Any:
-    """From the source that was hashed, even if this process has imported an older one."""
-    hidden = {name: sys.modules.pop(name) for name in serialized.sources if name in sys.modules}
-    finders = sys.meta_path.copy()
+    """From the files as they are, even if this process has imported older ones."""
+    forget_file()
+    files = {name: getattr(one, "__file__", None) for name, one in sys.modules.copy().items()}
+    older = [name for name, file in files.items() if file in serialized.sources]
+    hidden = {name: sys.modules.pop(name) for name in older if name != "__main__"}
     try:
         return serialized.open()
     finally:
-        for name in serialized.sources:
-            sys.modules.pop(name, None)
         sys.modules.update(hidden)
-        sys.meta_path[:] = finders
 
 
 def _as_metric(found: Any, parameters: Mapping[str, Any], name: str) -> Metric:

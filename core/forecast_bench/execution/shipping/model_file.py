@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import inspect
 import re
-import sys
 import traceback
-from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
 
 from forecast_bench.errors import InputError
+from forecast_bench.execution.inputs import Inputs, is_own
+from forecast_bench.execution.pool import Request, WorkerPool
 from forecast_bench.execution.shipping.declaration import SerializedRecord, declared_tags
-from forecast_bench.execution.shipping.fingerprint import hashes_of, library_versions
-from forecast_bench.execution.shipping.serialized import SerializedModel, importing_a_model
-from forecast_bench.execution.shipping.sources import imported_by, own_sources
-from forecast_bench.execution.worker import Limits, Worker
+from forecast_bench.execution.shipping.serialized import (
+    SerializedModel,
+    import_file,
+    importing_a_model,
+)
+from forecast_bench.execution.worker import Limits
 from forecast_bench.metric import Metric
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.store.keys import key_of
@@ -28,8 +31,6 @@ IMPORT_SECONDS = 120
 
 _FILE = re.compile(r"(?P<path>.+?\.py)(?::(?P<selector>.*))?", re.DOTALL)
 _WITH_PARAMETERS = re.compile(r"[\w.*-]+\s*\(\s*\w+\s*=")  # as in auto(members=['a.py:B'])
-
-_known: dict[ModelFile, SerializedRecord] = {}
 
 
 def split_file(text: str) -> tuple[str, str] | None:
@@ -55,60 +56,34 @@ class ModelFile:
         return cls(path.resolve(), attribute, f"{shown}:{attribute}", kind)
 
     def record(self) -> SerializedRecord:
-        if self not in _known or not _known[self].implementation.is_current:
-            worker = Worker({})
-            try:
-                found = worker.run(cloudpickle.dumps(self._inspect), (), Limits(IMPORT_SECONDS))
-            finally:
-                worker.close()
-            if isinstance(found, Failure):
-                cause = found.cause.replace(" (see --timeout)", "")
-                raise InputError(f"Cannot load {self.label.rstrip(':')}: {cause}.")
-            _known[self] = found
-        return _known[self]
+        """The worker that looks at the file stays warm, to run its jobs."""
+        content = (str(self.path), self.attribute)
+        model = SerializedModel(content, key_of(content))
+        work, inputs = cloudpickle.dumps(self._inspect), list[Inputs]()
+        request = Request(work, model.fingerprint, {}, Limits(IMPORT_SECONDS))
+        with closing(WorkerPool(warm=True)) as pool:
+            tags = pool.run(request, note=inputs.append)
+        if isinstance(tags, Failure):
+            cause = tags.cause.replace(" (see --timeout)", "")
+            raise InputError(f"Cannot load {self.label.rstrip(':')}: {cause}.")
+        model = replace(model, sources=tuple(inputs[0].own_sources()))
+        return SerializedRecord(self.label, "", model, **tags)
 
-    def _inspect(self) -> SerializedRecord:
+    def _inspect(self) -> dict[str, Any]:
         """Runs in a worker."""
-        modules_before, folders_before = set(sys.modules), set(sys.path)
         try:
             with importing_a_model():
-                module = self._import()
+                module = import_file(str(self.path))
         except InputError:
             raise
         except (Exception, SystemExit) as error:
             raise InputError(_located(error, self.path)) from None
         if not hasattr(module, self.attribute):
             raise InputError(f"name one of its {self.kind}s after the colon: {_offered(module)}")
-        found = getattr(module, self.attribute)
-        tags = declared_tags(found, self.attribute) if self.kind == "model" else {}
-        # What was really imported too, in case the file edits sys.path or imports by name.
-        sources = own_sources(sys.modules.keys() - modules_before)
-        content = f"{module.__name__}:{self.attribute}"
-        versions = library_versions(imported_by(sources) - sources.keys())
-        key = key_of(content, hashes_of(sources), versions)
-        if module.__name__ not in sources:
+        if not is_own(str(self.path)):
             raise InputError("it is part of an installed package; register it as a plugin")
-        folders = tuple(folder for folder in sys.path if folder not in folders_before)
-        return SerializedRecord(
-            self.label, "", SerializedModel(content, sources, key, folders), **tags
-        )
-
-    def _import(self) -> ModuleType:
-        """As a part of its package if it is in one, and with its neighbours importable."""
-        root, parts = self.path.parent, [self.path.stem]
-        while (root / "__init__.py").is_file() and root.name.isidentifier():
-            root, parts = root.parent, [root.name, *parts]
-        sys.path[:0] = dict.fromkeys(map(str, (root, self.path.parent)))
-        taken = parts[0] in sys.modules or parts[0] in sys.stdlib_module_names
-        if all(map(str.isidentifier, parts)) and not taken and len(parts) > 1:
-            return import_module(".".join(parts).removesuffix(".__init__"))
-        name = self.path.stem if parts[0].isidentifier() and not taken else "model_file"
-        spec = spec_from_file_location(name if name.isidentifier() else "model_file", self.path)
-        assert spec
-        assert spec.loader
-        sys.modules[spec.name] = module = module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
+        found = getattr(module, self.attribute)
+        return declared_tags(found, self.attribute) if self.kind == "model" else {}
 
 
 def _located(error: BaseException, path: Path) -> str:

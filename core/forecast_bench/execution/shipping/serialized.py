@@ -1,28 +1,31 @@
-"""A model with the source of the user's modules that it needs, so that it runs on any machine."""
+"""A model that no plugin offers, in a form that a worker can open."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import io
+import os
 import pickle
 import pkgutil
 import random
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from importlib.abc import MetaPathFinder, SourceLoader
-from importlib.machinery import ModuleSpec
-from importlib.util import spec_from_file_location
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from forecast_bench.errors import InputError
-from forecast_bench.execution.shipping.sources import Source, read_source
+from forecast_bench.store.dependencies import stamp
 
+MIRROR = "FORECAST_BENCH_MIRROR"  # on a cluster, the folder with copies of the user's modules
 # A copy of one of these, as in `from random import gauss`, would escape the harness's seeding.
 GLOBAL_GENERATORS = {
     id(random.gauss.__self__): "random:gauss.__self__",  # type: ignore[attr-defined]
@@ -34,25 +37,77 @@ _importing: list[None] = []  # has an entry while this process imports a model's
 
 @dataclass(frozen=True, eq=False)
 class SerializedModel:
-    content: str | bytes  # "module:attribute", or a pickle
-    sources: Mapping[str, Source]
+    content: tuple[str, str] | bytes  # a file and a name in it, or a pickle
     fingerprint: str
-    folders: tuple[str, ...] = ()  # for what cannot travel, such as a compiled module
+    sources: tuple[str, ...] = ()  # the user's modules that it is known to need
+    texts: tuple[str, ...] = ()  # the strings that it holds, as some may name files
 
     def open(self) -> Any:
-        """The model, on the very source that was fingerprinted, whatever the disk now holds."""
-        _Importer.serve(self)
         with importing_a_model():
-            if isinstance(self.content, str):
-                return pkgutil.resolve_name(self.content)
-            return pickle.loads(self.content)
+            if isinstance(self.content, bytes):
+                return pickle.loads(self.content)
+            return getattr(import_file(self.content[0]), self.content[1])
 
-    @property
-    def is_current(self) -> bool:
-        files = [source for source in self.sources.values() if source.path]
-        with contextlib.suppress(OSError):
-            return all(read_source(str(source.path)) == source.text for source in files)
-        return False
+
+def mirrored(path: str, mirror: str) -> Path:
+    return Path(mirror, *Path(path).parts[1:]) if mirror else Path(path)
+
+
+class _ImportedFile:
+    """As a part of its package if it is in one, and with its neighbours importable."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._since, self._before = path, time.time_ns(), set(sys.modules)
+        root, parts = path.parent, [path.stem]
+        while (root / "__init__.py").is_file() and root.name.isidentifier():
+            root, parts = root.parent, [root.name, *parts]
+        self._folders = list(dict.fromkeys(map(str, (root, path.parent))))
+        sys.path[:0] = self._folders
+        taken = parts[0] in sys.modules or parts[0] in sys.stdlib_module_names
+        if all(map(str.isidentifier, parts)) and not taken and len(parts) > 1:
+            self.module = import_module(".".join(parts).removesuffix(".__init__"))
+            return
+        name = path.stem if path.stem.isidentifier() and not taken else "model_file"
+        spec = spec_from_file_location(name, path)
+        assert spec
+        sys.modules[name] = self.module = module_from_spec(spec)
+        # Bytecode is checked by size and whole seconds, so a quick edit would go unseen.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(self.module))
+
+    def _brought(self) -> Iterator[tuple[str, str]]:
+        for name in sys.modules.keys() - self._before:
+            file = str(getattr(sys.modules[name], "__file__", ""))
+            inside = tuple(f"{folder}{os.sep}{name.partition('.')[0]}" for folder in self._folders)
+            if file.startswith(inside) or file == str(self.path):
+                yield name, file
+
+    def is_edited(self) -> bool:
+        stamps = (stamp(file) for _, file in self._brought())
+        return any(found is None or found[2] > self._since for found in stamps)
+
+    def forget(self) -> None:
+        for name, _ in list(self._brought()):
+            del sys.modules[name]
+        for folder in filter(sys.path.__contains__, self._folders):
+            sys.path.remove(folder)
+
+
+_imported: list[_ImportedFile] = []
+
+
+def forget_file() -> None:
+    while _imported:
+        _imported.pop().forget()
+
+
+def import_file(path: str) -> ModuleType:
+    """Only an ensemble's process ever meets a second file, and it forgets the first."""
+    found = mirrored(path, os.environ.get(MIRROR, ""))
+    if _imported and (_imported[0].path != found or _imported[0].is_edited()):
+        forget_file()
+    if not _imported:
+        _imported.append(_ImportedFile(found))
+    return _imported[0].module
 
 
 @contextlib.contextmanager
@@ -91,50 +146,3 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 def _cached(function: Any, parameters: Mapping[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
-
-
-class _Importer(MetaPathFinder):
-    def __init__(self, serialized: SerializedModel) -> None:
-        self.serialized = serialized
-        self.served: set[str] = set()
-
-    @classmethod
-    def serve(cls, serialized: SerializedModel) -> None:
-        """Only an ensemble's process ever meets a second serialized, and it forgets the first."""
-        for other in [finder for finder in sys.meta_path if isinstance(finder, cls)]:
-            if other.serialized.fingerprint == serialized.fingerprint:
-                return
-            sys.meta_path.remove(other)
-            _forget(other.served)
-        sys.meta_path.insert(0, cls(serialized))
-        sys.path += [f for f in serialized.folders if f not in sys.path and Path(f).is_dir()]
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: object = None
-    ) -> ModuleSpec | None:
-        if (source := self.serialized.sources.get(fullname)) is None:
-            return None
-        self.served.add(fullname)
-        if source.path:
-            spec = spec_from_file_location(fullname, source.path, loader=_Loader(source))
-        else:
-            spec = ModuleSpec(fullname, None)
-        assert spec
-        spec.submodule_search_locations = None if source.folders is None else list(source.folders)
-        return spec
-
-
-def _forget(modules: Iterable[str]) -> None:
-    for name in modules:
-        sys.modules.pop(name, None)
-
-
-class _Loader(SourceLoader):
-    def __init__(self, source: Source) -> None:
-        self.source = source
-
-    def get_filename(self, fullname: str) -> str:
-        return str(self.source.path)
-
-    def get_data(self, path: str) -> bytes:
-        return self.source.text if path == self.source.path else Path(path).read_bytes()

@@ -14,7 +14,7 @@ from forecast_bench.errors import InputError, printable
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.scoring import Scores
 from forecast_bench.evaluation.task import Task
-from forecast_bench.execution.shipping.fingerprint import core_fingerprint
+from forecast_bench.execution.main_process import code_key
 from forecast_bench.model import FitInfo
 from forecast_bench.report.board import notes, phrases, verdict
 from forecast_bench.report.charts import comparisons
@@ -30,11 +30,6 @@ FEW_SERIES = 8  # of these, all are shown
 MOST_FORMS = 4
 MOST_FACTS = 24
 LONGEST_FACT = 800
-
-DESCRIBING_CODE = (
-    *("analysis/statistics.py", "analysis/series_statistics.py", "report/description.py"),
-    *("analysis/seasons.py", "analysis/spectrum.py", "report/stamps.py"),
-)
 
 Fact = tuple[str, str]
 
@@ -101,7 +96,7 @@ def dataset_text(board: Board, name: str) -> DatasetText:
 
 def _description(store: Store, task: Task) -> tuple[list[Fact], str]:
     """Kept in the store, since the statistics take longer than all the rest of the page."""
-    key = key_of(core_fingerprint(*DESCRIBING_CODE), task.data_key, task.seasons, task.timezone)
+    key = key_of(code_key([], store), task.data_key, task.seasons, task.timezone)
     with suppress(Damaged):
         facts, sentences = store.read("scores", key)
         return facts, sentences
