@@ -52,7 +52,7 @@ class JobRunner:
         config, task, rows = job.config, job.task, job.part.rows
         if not (possible := config.possible_steps()):
             return {}
-        names = self._once(key_of(config.identity), used, StepInquiry(config), config, None)
+        names = self._once(key_of(config.identity), None, StepInquiry(config), config, None)
         if isinstance(names, Failure):
             return names
         steps = [step for step in possible if step.record.name in names]

@@ -124,7 +124,7 @@ def fit_model(
 
 def _member(plan: Plan, name: str) -> FittedMember:
     jobs = plan.members[name].scored
-    pickles = (plan.store.read_fitted(job.part.key).predictor for job in jobs)
+    pickles = (plan.store.read_fitted(plan.store.stored(job.part).key).predictor for job in jobs)
     contents = (b"" if content is None else content.tobytes() for content in pickles)
     return FittedMember(
         jobs[0].config, tuple(map(FittedChunk, (j.part.rows for j in jobs), contents))

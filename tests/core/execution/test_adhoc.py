@@ -1,6 +1,5 @@
 import functools
 import importlib
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -11,10 +10,7 @@ import numpy as np
 import pytest
 
 import forecast_bench as fb
-from forecast_bench.execution.pool import Request, WorkerPool
 from forecast_bench.execution.shipping.adhoc import adhoc_config
-from forecast_bench.execution.worker import Limits
-from forecast_bench.pipeline.fit import Fitting
 from tests.panels import dataset_of, forecasts_of
 
 DATA = dataset_of([np.arange(1.0, 21), np.arange(11.0, 31)])
@@ -204,7 +200,7 @@ def test_a_file_in_this_folder_has_one_label_however_it_is_named():
 
 def test_a_draw_imported_from_a_global_generator_follows_the_seed():
     normal = np.random.normal
-    found = fb.run(lambda y: normal(), data=DATA, horizon=1, windows=1, seed=7, jobs=1)
+    found = fb.run(lambda y: normal(), data=DATA, horizon=1, windows=1, seed=7, plain=True)
     assert means(found, "lambda") == np.random.RandomState(7).normal(size=2).tolist()
 
 

@@ -8,9 +8,7 @@ import psutil
 import pytest
 
 import forecast_bench as fb
-from forecast_bench.evaluation.jobs import plan_jobs
 from forecast_bench.evaluation.selection import Selection
-from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.executors import Execution
 from tests.core.execution.misbehaving import walks
 from tests.core.execution.processes import fits, is_gone, wait_until

@@ -130,7 +130,8 @@ def test_only_the_first_notices_of_a_job_reach_the_user(caplog):
 
 def test_the_time_that_a_run_is_suspended_does_not_count(monkeypatch):
     hours = itertools.count(step=3600)
-    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: next(hours)))
+    clock = SimpleNamespace(monotonic=lambda: next(hours), time_ns=time.time_ns)
+    monkeypatch.setattr(worker, "time", clock)
     with closing(worker.Worker({})) as one:
         assert one.run(cloudpickle.dumps(time.sleep), (0.3,), worker.Limits(60)) is None
 

@@ -185,8 +185,8 @@ def test_an_edit_to_the_core_or_to_a_step_refits_and_one_to_the_report_does_not(
     for package in ("forecast_bench", "forecast_bench_plugins"):
         shutil.copytree(Path(__import__(package).__file__).parent, Path("copy", package))
     script = (
-        "import forecast_bench as fb\n"
-        "fb.run('traced', 'walks', windows=1, jobs=1, baseline='traced', holidays=False)"
+        "import forecast_bench as fb, misbehaving\n"
+        "fb.run('traced', data=misbehaving.walks(), windows=1, jobs=1, holidays=False)"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(["copy", str(misbehaving)])}
 

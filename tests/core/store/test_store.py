@@ -22,7 +22,9 @@ STALLING = "traced(stall_from=4)"
 
 
 def accuracy(scores):
-    return scores.drop(columns=["seconds", "wall_seconds"]).set_index(["dataset", "model"])
+    """Without the times, and without the sentence on steps, which a CSV reads as NaN if empty."""
+    kept = scores.drop(columns=["seconds", "wall_seconds", "steps"], errors="ignore")
+    return kept.set_index(["dataset", "model"])
 
 
 def assert_same_scores(found, expected):
