@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Library:
             hint = f"; the nearest is '{spellings[close[0]]}'." if close else "."
             raise InputError(f"{self.name} has no model named '{name}'{hint}")
         found = known[name]
+        if missing := getattr(found, "error_message", None):  # Darts' stand-in for a class
+            raise InputError(f"{name} needs another package. {missing}")
         # Checked before anything is called, so that a selector cannot run just any class.
         if not (inspect.isclass(found) and hasattr(found, "fit")):
             raise InputError(f"'{name}' is not a model class: it has no fit method.")
@@ -58,7 +60,7 @@ class Library:
         if not isinstance(options := given.pop("options", {}), dict):
             raise InputError(f"options must be a dict such as {{'model': 'ZZA'}}, not {options!r}.")
         kind = self.find(name)
-        own = _parameters(kind)
+        own = parameters_of(kind)
         given = {key: self._value(one, own.get(key)) for key, one in (given | options).items()}
         return Choice(kind, given)
 
@@ -76,6 +78,20 @@ class Library:
         return value
 
 
+class Bridge:
+    """A model whose `model` names a class of `LIBRARY`, and whose other parameters go to that."""
+
+    LIBRARY: ClassVar[Library]
+
+    @classmethod
+    def takes_keyword(cls, keyword: str, parameters: Mapping[str, Any]) -> bool:
+        """A step stands aside only for a parameter that is given, and that the class has."""
+        default = inspect.signature(cls).parameters["model"].default
+        return keyword in parameters and keyword in parameters_of(
+            cls.LIBRARY.find(parameters.get("model", default))
+        )
+
+
 @dataclass(frozen=True)
 class Choice:
     kind: Any
@@ -83,17 +99,17 @@ class Choice:
 
     def build(self, **offered: Any) -> Any:
         """A new model. It takes those of `offered` that it names and the user has not set."""
-        named = _parameters(self.kind)
+        named = parameters_of(self.kind)
         taken = {key: value for key, value in offered.items() if key in named}
         try:
             # A copy, since a default argument may itself be a model, which all would then share.
             return copy.deepcopy(self.kind(**taken | dict(self.given)))
-        except (TypeError, ValueError) as error:
+        except Exception as error:  # several libraries raise the bare class
             cause = str(error).rstrip(".")
             raise InputError(f"Cannot make {self.kind.__name__}: {cause}.") from error
 
 
-def _parameters(kind: type) -> dict[str, inspect.Parameter]:
+def parameters_of(kind: type) -> dict[str, inspect.Parameter]:
     """The constructor's parameters, and those of each base that it passes `**kwargs` on to."""
     found: dict[str, inspect.Parameter] = {}
     for base in kind.__mro__[:-1]:

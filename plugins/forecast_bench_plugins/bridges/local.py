@@ -40,16 +40,16 @@ class SeriesBySeries:
     """A series on which the library raises falls back."""
 
     adapter: Adapter
-    fits: Mapping[int, tuple[Any, Floats]]  # the model and its history, by `Panel.rows`
+    fits: Mapping[str, tuple[Any, Floats]]  # the model and its history, by series id
     spec: Spec
 
     @classmethod
     def fit(cls, adapter: Adapter, history: Panel, spec: Spec) -> SeriesBySeries:
         fits, first_error = {}, None
-        for index, row in enumerate(history.rows.tolist()):
+        for index, name in enumerate(history.ids.tolist()):
             _reseed(spec)
             try:
-                fits[row] = adapter.fit(Series.of(history, index)), history.series(index)
+                fits[name] = adapter.fit(Series.of(history, index)), history.series(index)
             except InputError:
                 raise
             except Exception as error:
@@ -64,10 +64,10 @@ class SeriesBySeries:
         mean = np.full((len(history), self.spec.horizon), np.nan)
         quantiles, banded = np.full((*mean.shape, len(self.spec.levels)), np.nan), False
         errors = []
-        for index, row in enumerate(history.rows.tolist()):
-            if row not in self.fits:
+        for index, name in enumerate(history.ids.tolist()):
+            if name not in self.fits:
                 continue
-            (fitted, seen), series = self.fits[row], Series.of(history, index, future)
+            (fitted, seen), series = self.fits[name], Series.of(history, index, future)
             _reseed(self.spec)
             try:
                 point, band = self.adapter.forecast(fitted, series, np.array_equal(seen, series.y))
@@ -88,6 +88,11 @@ def with_fallbacks(mean: Floats, quantiles: Floats | None) -> Forecast:
     if quantiles is None:
         return Forecast(mean, None, fallback)
     return Forecast(mean, np.sort(quantiles), fallback | ~np.isfinite(quantiles).all(axis=(1, 2)))
+
+
+def lacks_intervals(error: Exception) -> bool:
+    """statsforecast has no tag for a model without intervals, which raises a bare `Exception`."""
+    return "prediction_intervals" in str(error)
 
 
 def _reseed(spec: Spec) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,28 +12,36 @@ from neuralforecast import models
 from neuralforecast.losses import pytorch as losses
 
 from forecast_bench import Forecast, Future, InputError, Panel, Refusal, Spec
-from forecast_bench_plugins.bridges.choice import Choice, Library, input_window
+from forecast_bench_plugins.bridges.choice import (
+    Bridge,
+    Choice,
+    Library,
+    input_window,
+    parameters_of,
+)
 from forecast_bench_plugins.bridges.local import with_fallbacks
+from forecast_bench_plugins.shared.devices import lightning_settings
 
-_LIBRARY = Library.of_module("neuralforecast", models)
 _POINT_LOSSES = ("MAE", "MSE", "RMSE", "MAPE", "SMAPE", "HuberLoss")
-_QUIET = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
 
 
-class NeuralForecast:
-    """Trains on the quantile loss, unless `loss` names a point loss or a distribution."""
+class NeuralForecast(Bridge):
+    """Trains on the quantile loss if it can, unless `loss` names a point loss or a distribution."""
+
+    LIBRARY = Library.of_module("neuralforecast", models)
 
     def __init__(self, model: str = "NHITS", loss: str | None = None, **parameters: Any) -> None:
-        self.choice, self.loss = _LIBRARY.choose(model, parameters), loss
+        self.choice, self.loss = self.LIBRARY.choose(model, parameters), loss
         if getattr(self.choice.kind, "MULTIVARIATE", False):
             raise InputError(f"{model} mixes series, which this bridge does not; name another.")
 
     def fit(self, history: Panel, spec: Spec) -> _Trained:
-        device = {"accelerator": "cpu"} if spec.device == "cpu" else {}
-        given = {"loss": self._loss(spec), **_QUIET, **device, **self.choice.given}
-        network = Choice(self.choice.kind, given | {"h": spec.horizon}).build(
-            input_size=input_window(history, spec), random_seed=spec.seed
-        )
+        try:
+            network = self._network(history, spec, loss=self._loss(spec))
+        except InputError:
+            if self.loss is not None:
+                raise
+            network = self._network(history, spec)  # DeepNPTS takes only a point loss
         held_out = spec.horizon if network.early_stop_patience_steps > 0 else 0
         # The library rejects a panel with one short series in training, and pads it in predicting.
         needed = 1 + held_out + (1 if network.start_padding_enabled else network.input_size)
@@ -44,10 +51,15 @@ class NeuralForecast:
         trained.fit(_frame(history.take(usable)), val_size=held_out)
         return _Trained(trained, spec)
 
+    def _network(self, history: Panel, spec: Spec, **loss: Any) -> Any:
+        given = {**loss, **lightning_settings(spec.device), **self.choice.given, "h": spec.horizon}
+        offered = {"input_size": input_window(history, spec), "random_seed": spec.seed}
+        return Choice(self.choice.kind, given).build(**offered)
+
     def _loss(self, spec: Spec) -> Any:
         levels = list(spec.levels)
         if self.loss is None:
-            own = inspect.signature(self.choice.kind).parameters["loss"].default
+            own = getattr(parameters_of(self.choice.kind).get("loss"), "default", None)
             if getattr(own, "is_distribution_output", False):  # DeepAR trains on nothing else
                 return losses.DistributionLoss(own.distribution, quantiles=levels)
             return losses.MQLoss(quantiles=levels)

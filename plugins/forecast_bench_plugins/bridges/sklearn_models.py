@@ -12,7 +12,7 @@ from sklearn.base import is_regressor
 from sklearn.utils import all_estimators
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Refusal, Spec
-from forecast_bench_plugins.bridges.choice import Library, input_window
+from forecast_bench_plugins.bridges.choice import Bridge, Library, input_window
 from forecast_bench_plugins.bridges.local import with_fallbacks
 
 
@@ -21,16 +21,17 @@ def _regressors(wanted: str) -> Mapping[str, type]:
     return dict(all_estimators("regressor"))
 
 
-_LIBRARY = Library("scikit-learn", _regressors)
 _WILDEST = 1e6  # standard deviations; a recursion that gets so far has exploded
 
 
-class Sklearn:
+class Sklearn(Bridge):
     """One regressor for the panel, trained on at most `rows` windows.
 
     A window and its target have the window's mean taken off and are divided by their series'
     standard deviation. The known covariates of the target's step follow the lags.
     """
+
+    LIBRARY = Library("scikit-learn", _regressors)
 
     def __init__(
         self,
@@ -42,7 +43,7 @@ class Sklearn:
         for name, value in (("lags", 1 if lags is None else lags), ("rows", rows)):
             if not (isinstance(value, int) and value >= 1):
                 raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
-        self.choice, self.lags, self.rows = _LIBRARY.choose(model, parameters), lags, rows
+        self.choice, self.lags, self.rows = self.LIBRARY.choose(model, parameters), lags, rows
         if not is_regressor(self.choice.build()):
             raise InputError(f"'{model}' is not a regressor.")
 

@@ -14,7 +14,7 @@ from sktime.forecasting.base import BaseForecaster
 from sktime.registry import all_estimators
 
 from forecast_bench import Floats, InputError, Panel, Spec
-from forecast_bench_plugins.bridges.choice import Choice, Library
+from forecast_bench_plugins.bridges.choice import Bridge, Choice, Library
 from forecast_bench_plugins.bridges.local import Series, SeriesBySeries
 
 
@@ -23,20 +23,19 @@ def _forecasters(wanted: str) -> Mapping[str, type]:
     return dict(all_estimators("forecaster"))
 
 
-_LIBRARY = Library("sktime", _forecasters)
-
-
-class Sktime:
+class Sktime(Bridge):
     """Fits again at each origin, as sktime's own `evaluate` does.
 
     `update=True` keeps the first fit's parameters instead. It is not the default because many
     forecasters' `update` moves the cutoff and ignores the new values.
     """
 
+    LIBRARY = Library("sktime", _forecasters)
+
     def __init__(
         self, model: str = "ThetaForecaster", update: bool = False, **parameters: Any
     ) -> None:
-        self.choice, self.update = _LIBRARY.choose(model, parameters), update
+        self.choice, self.update = self.LIBRARY.choose(model, parameters), update
         if not issubclass(self.choice.kind, BaseForecaster):
             raise InputError(f"'{model}' is not an sktime forecaster.")
 

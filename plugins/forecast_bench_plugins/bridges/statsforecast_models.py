@@ -9,16 +9,17 @@ import numpy as np
 from statsforecast import models
 
 from forecast_bench import Floats, Panel, Spec, notices
-from forecast_bench_plugins.bridges.choice import Choice, Library
-from forecast_bench_plugins.bridges.local import Series, SeriesBySeries
+from forecast_bench_plugins.bridges.choice import Bridge, Choice, Library
+from forecast_bench_plugins.bridges.local import Series, SeriesBySeries, lacks_intervals
 
-_LIBRARY = Library.of_module("statsforecast", models)
 _SEVERAL_SEASONS = ("MSTL", "AutoTBATS", "TBATS")
 
 
-class StatsForecast:
+class StatsForecast(Bridge):
+    LIBRARY = Library.of_module("statsforecast", models)
+
     def __init__(self, model: str = "AutoARIMA", **parameters: Any) -> None:
-        self.choice = _LIBRARY.choose(model, parameters)
+        self.choice = self.LIBRARY.choose(model, parameters)
 
     def fit(self, history: Panel, spec: Spec) -> SeriesBySeries:
         kind = self.choice.kind
@@ -30,7 +31,7 @@ class StatsForecast:
 @dataclass(frozen=True)
 class _Fitted:
     model: Any
-    widths: list[int] | None  # of the central intervals, in percent; None if it has none
+    widths: list[float] | None  # of the central intervals, in percent; None if it has none
 
 
 @dataclass(frozen=True)
@@ -41,38 +42,42 @@ class _Adapter:
     def fit(self, series: Series) -> _Fitted:
         several = self.choice.kind.__name__ in _SEVERAL_SEASONS
         season = sorted(self.spec.seasons) if several else self.spec.season
-        model = self.choice.build(season_length=season)
+        model = self.choice.build(season_length=season, test_size=self.spec.horizon)
+        if isinstance(model, models.MSTL) and model.season_length == [1]:
+            # Nothing is taken out, so this is its forecast; MSTL itself needs another package here.
+            model = model.trend_forecaster
         model.fit(series.y, series.known if model.uses_exog else None)
         widths = sorted({_width(level) for level in self.spec.levels} - {0})
         return _Fitted(model, widths if _has_intervals(model, series) else None)
 
     def forecast(self, fitted: _Fitted, series: Series, same: bool) -> tuple[Floats, Floats | None]:
+        if not (same or hasattr(fitted.model, "forward")):
+            # Not its `forecast`, which for some models lacks the intervals that `predict` has.
+            fitted, same = self.fit(series), True
         model, horizon = fitted.model, self.spec.horizon
         known, coming = (series.known, series.coming) if model.uses_exog else (None, None)
         if same:
             found = model.predict(horizon, X=coming, level=fitted.widths)
         else:
-            carry = getattr(model, "forward", model.forecast)
-            found = carry(series.y, horizon, X=known, X_future=coming, level=fitted.widths)
+            found = model.forward(series.y, horizon, X=known, X_future=coming, level=fitted.widths)
         if fitted.widths is None:
             return found["mean"], None
         return found["mean"], np.column_stack([found[_key(level)] for level in self.spec.levels])
 
 
 def _has_intervals(model: Any, series: Series) -> bool:
-    """The library has no tag for this: a model without them raises a bare `Exception`."""
     coming = series.known[-1:] if model.uses_exog and series.known is not None else None
     try:
         model.predict(1, X=coming, level=[80])
     except Exception as error:
-        if "prediction_intervals" not in str(error):
+        if not lacks_intervals(error):
             raise
         return False
     return True
 
 
-def _width(level: float) -> int:
-    return round(abs(200 * level - 100))
+def _width(level: float) -> float:
+    return round(abs(200 * level - 100), 6)
 
 
 def _key(level: float) -> str:

@@ -5,8 +5,9 @@ from functools import partial
 
 from forecast_bench import ModelRecord, hookimpl
 
-# Of the public sets that a catalogue may hold, those in both models' training data: Table 6 of
+# Of the public sets that a catalogue may hold, those in the models' training data: Table 6 of
 # arXiv:2510.15821 for Chronos-2, and the authors' in-domain benchmark for Chronos-Bolt.
+# Chronos-3's package does not list its data, so it is taken to have seen the same.
 TRAINED_ON = ("m4-hourly", "m4-daily", "m4-weekly", "m4-monthly")
 
 _chronos = partial(
@@ -26,6 +27,12 @@ _chronos = partial(
 
 @hookimpl
 def register_models() -> Iterator[ModelRecord]:
+    yield _chronos(
+        "chronos-3",
+        "Amazon's pretrained Chronos-3, with covariates",
+        f"{__name__}.chronos_models:Chronos3",
+        covariates=("past", "known"),
+    )
     yield _chronos(
         "chronos-2",
         "Amazon's pretrained Chronos-2, with covariates",

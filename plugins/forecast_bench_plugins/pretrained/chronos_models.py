@@ -1,4 +1,4 @@
-"""Chronos-2 and Chronos-Bolt, zero-shot."""
+"""Chronos-3, Chronos-2 and Chronos-Bolt, zero-shot."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
+from forecast_bench_plugins.shared.devices import torch_device
 
 _VALUES_A_BATCH = 32_768  # attention's memory grows with the values that it sees at once
 _MOST_SERIES_A_BATCH = 256
+_SHORTEST_DAY = np.timedelta64(23, "h")  # when the clocks go forward
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,7 @@ class _Chronos:
             raise InputError(f"context must be a whole number above 0, not {self.context!r}.")
 
     def fit(self, history: Panel, spec: Spec) -> _ZeroShot:
-        device = "cuda" if spec.device == "auto" and torch.cuda.is_available() else "cpu"
+        device = torch_device(spec.device)
         pipeline = _load(str(self.model), device)
         if (found := type(pipeline).__name__) != self.PIPELINE:
             raise InputError(f"'{self.model}' holds a {found}; this model needs a {self.PIPELINE}.")
@@ -49,11 +51,23 @@ class Chronos2(_Chronos):
     model: str = "amazon/chronos-2"
 
     def quantiles(self, pipeline: Any, batch: list[_Context], horizon: int) -> torch.Tensor:
-        inputs = [
-            {"target": one.target, "past_covariates": one.past, "future_covariates": one.coming}
-            for one in batch
-        ]
-        return torch.cat(pipeline.predict(inputs, prediction_length=horizon))
+        return torch.cat(pipeline.predict([one.inputs for one in batch], horizon))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chronos3(_Chronos):
+    PIPELINE = "Chronos3Pipeline"
+
+    model: str = "amazon/chronos-3-small"  # the largest that its makers advise for a CPU
+
+    def quantiles(self, pipeline: Any, batch: list[_Context], horizon: int) -> torch.Tensor:
+        found = pipeline.predict(
+            [one.inputs for one in batch],
+            horizon,
+            cross_learning=False,  # or a forecast would depend on how series are batched
+            trend_differencing=batch[0].daily_or_coarser,  # as the library's `predict_df` does
+        )
+        return torch.cat(found)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +100,15 @@ class _Context:
     target: Floats
     past: dict[str, Floats]
     coming: dict[str, Floats]
+    daily_or_coarser: bool
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "past_covariates": self.past,
+            "future_covariates": self.coming,
+        }
 
     @classmethod
     def of(cls, history: Panel, future: Future, index: int, longest: int) -> _Context:
@@ -97,7 +120,9 @@ class _Context:
             for name, column in zip(covariates.names, covariates.values[recent].T, strict=True)
         }
         coming = dict(zip(future.known.names, future.known.values[index].T.copy(), strict=True))
-        return cls(history.values[recent].copy(), past, coming)
+        steps = np.diff(history.clock[:3])  # the first may span a night
+        coarse = steps.dtype.kind == "m" and bool((steps >= _SHORTEST_DAY).all())
+        return cls(history.values[recent].copy(), past, coming, coarse)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,15 @@ def statsforecast():
         )
         return shaped(table, [model.alias, *(interval_columns(model.alias) if banded else ())])
 
+    def smoothed(y, origin):
+        found = (
+            models.SimpleExponentialSmoothingOptimized()
+            .fit(y[:origin])
+            .predict(HORIZON, level=WIDTHS)
+        )
+        names = [name.removeprefix("mean-") for name in interval_columns("mean")]
+        return np.column_stack([found[name] for name in ["mean", *names]])
+
     return {
         "statsforecast(max_P=0, max_Q=0)": backtest(
             models.AutoARIMA(season_length=SEASON, max_P=0, max_Q=0)
@@ -53,6 +62,9 @@ def statsforecast():
             models.MSTL(SEASON, models.Naive())
         ),
         "statsforecast(model='CrostonClassic')": backtest(models.CrostonClassic(), True, False),
+        "statsforecast(model='SimpleExponentialSmoothingOptimized')": each(smoothed),
+        # With no season to take out, what is left is MSTL's own trend forecaster.
+        "statsforecast(model='MSTL', season_length=1)": backtest(models.AutoETS(model="ZZN")),
     }
 
 
@@ -113,7 +125,35 @@ def darts():
         model.fit([series(y[: ORIGINS[0]]) for y in VALUES])
         return each(lambda y, origin: model.predict(HORIZON, series=series(y[:origin])).values())
 
+    def afresh(make):
+        return each(lambda y, origin: make().fit(series(y[:origin])).predict(HORIZON).values())
+
+    def sampled(model):
+        model.fit([series(y[: ORIGINS[0]]) for y in VALUES])
+        windows = []
+        for origin in ORIGINS:
+            histories = [series(y[:origin]) for y in VALUES]
+            found = model.predict(HORIZON, series=histories, num_samples=500, random_state=0)
+            windows.append(
+                [np.hstack([p.mean().values(), p.quantile(LEVELS).values()]) for p in found]
+            )
+        return np.swapaxes(windows, 0, 1)
+
+    brief = {"n_epochs": 1, "random_state": 0}
     return {
+        "darts(model='Croston')": afresh(models.Croston),
+        "darts(model='TCNModel', n_epochs=1)": pooled(models.TCNModel(24, HORIZON, **brief)),
+        "darts(model='TiDEModel', n_epochs=1)": pooled(models.TiDEModel(24, HORIZON, **brief)),
+        "darts(layer_widths=8, model='NHiTSModel', n_epochs=1)": pooled(
+            models.NHiTSModel(24, HORIZON, layer_widths=8, **brief)
+        ),
+        "darts(input_chunk_length=30, model='RNNModel', n_epochs=1)": pooled(
+            models.RNNModel(30, training_length=30 + HORIZON, **brief)
+        ),
+        "darts(hidden_size=4, model='TFTModel', n_epochs=1)": sampled(
+            models.TFTModel(24, HORIZON, hidden_size=4, add_relative_index=True, **brief)
+        ),
+        "darts(model='GlobalNaiveSeasonal')": afresh(lambda: models.NaiveSeasonal(SEASON)),
         "darts": each(smoothing),
         "darts(model='Theta', season_mode='additive')": each(theta),
         "darts(model='ARIMA', p=1)": each(arima),
@@ -130,9 +170,9 @@ def neuralforecast():
     from neuralforecast import NeuralForecast, models
     from neuralforecast.losses.pytorch import DistributionLoss, MQLoss
 
-    def backtest(columns, **loss):
+    def backtest(columns, kind=models.MLP, **loss):
         small = {"max_steps": 3, "hidden_size": 8, "random_seed": 0, "logger": False}
-        trained = NeuralForecast([models.MLP(HORIZON, 24, **small, **loss)], freq=1)
+        trained = NeuralForecast([kind(HORIZON, 24, **small, **loss)], freq=1)
         trained.fit(frame(ORIGINS[0]))
         found = [shaped(trained.predict(frame(origin)), columns) for origin in ORIGINS]
         return np.concatenate(found, axis=1)
@@ -143,6 +183,9 @@ def neuralforecast():
             ["MLP-median", *banded], loss=MQLoss(quantiles=LEVELS)
         ),
         f"neuralforecast({tiny}, loss='MAE', max_steps=3, model='MLP')": backtest(["MLP"]),
+        f"neuralforecast({tiny}, max_steps=3, model='DeepNPTS')": backtest(
+            ["DeepNPTS"], models.DeepNPTS
+        ),
         f"neuralforecast({tiny}, loss='Normal', max_steps=3, model='MLP')": backtest(
             ["MLP", *banded], loss=DistributionLoss("Normal", quantiles=LEVELS)
         ),
