@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers/bin
+LOWEST := .venv-lowest/bin
 SETTINGS := pyproject.toml constraints.txt
 
-.PHONY: leaderboard install test lint test-packaging test-peers acceptance benchmark compare docs
+.PHONY: leaderboard install test lint test-packaging test-lowest test-peers acceptance benchmark compare docs
 
 leaderboard: install
 	$(BIN)/forecast-bench run --all
@@ -21,6 +22,10 @@ lint: .venv/.developing
 
 test-packaging: .venv/.developing
 	$(BIN)/pytest -m 'packaging and not acceptance'
+
+# Quick tests that between them reach every dependency, at the lowest versions that we declare.
+test-lowest: .venv-lowest/.installed
+	$(LOWEST)/pytest -n auto --dist worksteal @tests/lowest.txt
 
 # The bridges against the real libraries, and the rest of the suite on pandas 2.2.
 test-peers: .venv-peers/.installed
@@ -40,12 +45,20 @@ docs: .venv/.developing
 
 .venv/.installed: $(SETTINGS)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e '.[keras,torch]'
+	sh .ci/install $(BIN)/pip keras torch
 	$(BIN)/python -m compileall -q core plugins
 	touch $@
 
 .venv/.developing: .venv/.installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[dask,dev]'
+	sh .ci/install $(BIN)/pip dask dev
+	touch $@
+
+# Without keras and torch, which are gigabytes. The test tools need not be old.
+.venv-lowest/.installed: $(SETTINGS)
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/pip install -q -c constraints.txt hypothesis polars pytest pytest-xdist uv
+	$(LOWEST)/uv pip install -q --python $(LOWEST)/python --resolution lowest-direct \
+		--only-binary :all: -e '.[dask]'
 	touch $@
 
 .venv-peers/.installed: $(SETTINGS) benchmarks/compare/peers.txt

@@ -4,6 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from forecast_bench.cli.app import COMMANDS, app
 
 COMMAND = str(Path(sys.executable).with_name("forecast-bench"))
 RUN = "run -m naive -d airline"
@@ -30,3 +33,9 @@ def test_a_closed_pipe_leaves_the_exit_status_as_it_is(words, status):
 def test_ctrl_c_during_the_first_imports_is_quiet(cli):
     Path("typer.py").write_text("raise KeyboardInterrupt")
     assert cli("--help", status=130, PYTHONPATH=".").stderr == ""
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_every_command_has_help(command):
+    done = CliRunner().invoke(app, [*command.split(), "--help"], catch_exceptions=False)
+    assert (done.exit_code, "Usage" in done.output) == (0, True)

@@ -415,6 +415,7 @@ def test_a_part_of_a_year_is_not_summed_even_among_few_years():
     assert values(read(months, freq="Y", aggregate="sum")) == [12, 12]
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 cannot use the zones of dateutil 4")
 def test_a_zone_from_dateutil_is_kept():
     whole = pd.date_range("2024-03-20", periods=20, tz=dateutil.tz.gettz("Europe/Berlin"))
     reading = read(pd.Series(1.5, whole[:8]))
