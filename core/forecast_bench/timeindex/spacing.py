@@ -1,5 +1,6 @@
 """Finds the calendar that a set of moments follows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,6 +54,11 @@ class Spacing:
         """How many of the gaps are a whole number of steps."""
         steps = np.maximum(np.rint(self.gaps / step).astype(np.int64), 1)
         return float((np.abs(self.gaps - steps * step) <= slack).mean())
+
+
+def blocks(count: int, size: int = 2**15) -> Iterator[slice]:
+    """Checking a long clock in parts is quicker than allocating another array of its length."""
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def commonest(numbers: Ints) -> int:
@@ -184,7 +190,8 @@ def _share_near(moments: Ints, step: int, origin: int) -> float:
 
 def _within_days(spacing: Spacing) -> Steps | None:
     usual = commonest(spacing.gaps)
-    if (np.diff(spacing.moments) == usual).all():
+    later, earlier = spacing.moments[1:], spacing.moments[:-1]
+    if all((later[b] - earlier[b] == usual).all() for b in blocks(len(later))):
         return Steps(usual, int(spacing.moments[0]) % usual, usual // 2)
     finest = int(np.gcd.reduce(spacing.gaps))
     regular = np.mean(spacing.gaps == usual) >= 0.3

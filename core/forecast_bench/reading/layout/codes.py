@@ -9,7 +9,7 @@ from forecast_bench.arrays import Floats
 from forecast_bench.errors import InputError, notices
 from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.options import as_names
-from forecast_bench.reading.table import Codes, first_places
+from forecast_bench.reading.table import Codes
 from forecast_bench.wording import counted
 
 # A field filled with one digit, the limits of whole numbers, and the fill values of NetCDF files.
@@ -81,7 +81,8 @@ def _far_codes(values: Floats, series: Codes, money: bool) -> Floats:
 def _extremes(values: Floats, series: Codes) -> Floats:
     """[lowest or highest, series]"""
     if (series[1:] >= series[:-1]).all():
-        return np.array([end.reduceat(values, first_places(series)) for end in (np.fmin, np.fmax)])
+        heads = series.searchsorted(np.arange(series[-1] + 1, dtype=series.dtype))
+        return np.array([np.fmin.reduceat(values, heads), np.fmax.reduceat(values, heads)])
     extremes = np.full((2, series.max() + 1), np.nan)
     np.fmin.at(extremes[0], series, values)
     np.fmax.at(extremes[1], series, values)

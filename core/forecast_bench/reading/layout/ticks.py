@@ -18,6 +18,7 @@ from forecast_bench.timeindex.frequency import Frequency, parse_frequency
 from forecast_bench.timeindex.spacing import (
     MONTH,
     Spacing,
+    blocks,
     counter_calendar,
     declared_calendar,
     infer_calendar,
@@ -107,7 +108,10 @@ def place(rows: Observations, observed: Bools, options: ReadOptions) -> RowTicks
     clock = Clock(calendar, taken, zone, rows.times.fiscal)
     ticks = ticks_of(clock, numbers, is_open)
     placement = RowTicks(clock, ticks[codes], moments)
-    if dates and not options.aggregate and (calendar.moments(numbers) != moments).any(where=used):
+    moved = (
+        (calendar.moments(numbers[b]) != moments[b]).any(where=used[b]) for b in blocks(len(used))
+    )
+    if dates and not options.aggregate and any(moved):
         return _with_shifts(rows, placement, moments - calendar.moments(numbers), used)
     return placement
 
