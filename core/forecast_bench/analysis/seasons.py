@@ -14,6 +14,7 @@ from forecast_bench.analysis.spectrum import (
     prepared,
     season_evidence,
     strongest_cycle,
+    undisrupted,
     whole_times,
 )
 from forecast_bench.arrays import Floats, Ints, Stamps
@@ -194,9 +195,12 @@ class _History:
         groups = [pieces]
         if self.panel.dated and len(pieces) > 1:  # a season may be too faint to see in any one
             groups.append([_common_part(pieces, ends)])
-        calm = [calmed(piece) for piece in pieces]
-        if any(one is not None for one in calm):  # one shock can drown a season
-            groups.append([pieces[at] if one is None else one for at, one in enumerate(calm)])
+        calmer = [[calmed(piece) for piece in pieces]]  # one shock can drown a season
+        if given:
+            calmer.append([undisrupted(piece, max(given), period) for piece in pieces])
+        for calm in calmer:
+            if any(one is not None for one in calm):
+                groups.append([pieces[at] if one is None else one for at, one in enumerate(calm)])
         level = math.log(SIGNIFICANCE / max(tries, len(groups)) / self.chosen_from)
         return max(_margin(group, period, given, level) for group in groups)
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from forecast_bench.arrays import Bools, Floats
 
@@ -49,6 +50,21 @@ def calmed(values: Floats) -> Floats | None:
     if not 0 < SHOCK * bound < np.abs(changes).max():
         return None
     return np.cumsum(np.pad(changes.clip(-bound, bound), (1, 0)))
+
+
+def undisrupted(values: Floats, block: int, period: int) -> Floats | None:
+    """With each run of blocks that lies far from its neighbours put level with them, or None.
+
+    A disruption of some weeks has ordinary changes within it, and would still drown a year.
+    """
+    count, reach = len(values) // block, period // block // BLOCKS_IN_A_CYCLE * 2
+    if not 0 < reach < count:
+        return None
+    means = values[-count * block :].reshape(count, block).mean(axis=1)
+    around = sliding_window_view(np.pad(means, reach, mode="reflect"), 2 * reach + 1)
+    excess = means - np.median(around, axis=1)
+    excess[np.abs(excess) <= SHOCK * LARGE_CHANGE * np.median(np.abs(np.diff(means)))] = 0.0
+    return values - np.pad(excess.repeat(block), (len(values) % block, 0)) if excess.any() else None
 
 
 def phase_means(values: Floats, period: int) -> Floats:

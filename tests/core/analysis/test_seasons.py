@@ -277,3 +277,12 @@ def test_zeros_before_a_launch_do_not_hide_a_season():
     rng = np.random.default_rng(0)
     sales = 60 + 10 * pattern(rng, 7, 56) + 4 * rng.normal(size=56)
     assert find_seasons(panel(np.pad(sales, (600, 0)), freq="D")) == (7,)
+
+
+@pytest.mark.parametrize(("size", "seasons"), [(0.1, (7, 365)), (0.0, (7,))])
+def test_a_disruption_of_some_weeks_neither_hides_a_year_nor_passes_for_one(size, seasons):
+    rng = np.random.default_rng(0)
+    for start in range(100, 1000, 150):
+        logs = size * np.sin(2 * np.pi * np.arange(1100) / 365) + 0.2 * pattern(rng, 7, 1100)
+        logs[start : start + 28] += 0.9
+        assert find_seasons(panel(np.exp(rng.normal(logs, 0.05)), freq="D")) == seasons
