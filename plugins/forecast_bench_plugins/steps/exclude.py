@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from forecast_bench import Bools, InputError, Note, Panel, Prepared, Spec
-from forecast_bench_plugins.steps.clock import local
+from forecast_bench_plugins.steps.clock import local, ticks_of
 
 _NUMBER = re.compile(r"-?\d{1,18}")
 _QUARTER = re.compile(r"(\d{4})-?Q([1-4])", re.IGNORECASE)
@@ -43,7 +43,7 @@ class Periods:
             if not inside.any():
                 named = first if first == last else f"{first}..{last}"
                 notes.append(Note(f"nothing to exclude in {named}", len(history)))
-        aside = ticks[history.positions + np.repeat(history.starts, history.lengths)]
+        aside = ticks[ticks_of(history)]
         notes.append(Note("{} excluded", int((aside & ~np.isnan(history.values)).sum()), "value"))
         return Prepared(np.where(aside, np.nan, history.values), set_aside=aside, notes=notes)
 

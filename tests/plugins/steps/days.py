@@ -56,8 +56,11 @@ def learnt(panel, **keywords):
 
 
 def labels(panel, **keywords):
-    groups = [group for step in learnt(panel, **keywords).steps.values() for group in step.groups]
-    return [", with ".join(g.pattern.label for g in groups if name in g.ids) for name in panel.ids]
+    """For each series, what the calendar's steps say of it."""
+    steps = learnt(panel, **keywords).steps.values()
+    alone = (panel.take([index]) for index in range(len(panel)))
+    notes = ([note for step in steps for note in step.prepare(one).notes] for one in alone)
+    return [", with ".join(note.text for note in own if note.number) for own in notes]
 
 
 def told(panel, seasons=(7,), horizon=12, **keywords):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from holidays import country_holidays
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ from forecast_bench_plugins.smoothing.ets import ETS
 from forecast_bench_plugins.smoothing.mstl import MSTL
 from forecast_bench_plugins.smoothing.theta import Theta
 from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role
+from tests.panels import with_steps
 from tests.plugins.steps.days import (
     WEEK,
     american,
@@ -24,6 +26,7 @@ from tests.plugins.steps.days import (
     like_sundays,
     noisy,
     panel_of,
+    told,
 )
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -95,7 +98,7 @@ def test_a_named_place_serves_a_history_too_short_to_show_it():
     assert forecast_of(ETS(), panel, 7, holidays="us").mean[0, 3] == pytest.approx(40, abs=12)
 
 
-@pytest.mark.parametrize("place", ["Atlantis", "US-XX", "HolidayBase", "", 3, None])
+@pytest.mark.parametrize("place", ["Atlantis", "US-XX", "HolidayBase", "", 3])
 def test_an_unknown_place_is_refused(place):
     with pytest.raises(InputError, match="ISO code"):
         labels(panel_of(DAYS, OFFICES), holidays=place)
@@ -127,15 +130,16 @@ def test_a_flag_of_holidays_among_many_other_days_is_left_to_the_model():
     assert labels(flagged(OFFICES, chance < 0.3)) == ["holidays of US"]
 
 
-def test_a_panel_shows_a_global_model_what_its_sparse_series_cannot():
+def test_a_panel_shows_what_its_sparse_series_cannot():
     counts = np.random.default_rng(0).poisson(OFFICES[-750:] / 100, (510, 750))
     panel = panel_of(DAYS[-750:], *counts)
-    assert np.mean(np.array(labels(panel)) == "holidays of US") < 0.2
+    assert sum(labels(panel.take([index])) == ["holidays of US"] for index in range(20)) < 4
+    assert told(panel, robust=False, bounds=False) == "holidays of US"
     mean = forecast_of(Ridge(), panel, 14).mean.mean(axis=0)
     assert mean[THANKSGIVING] < 0.7 < 0.9 < mean[THANKSGIVING + 7]
 
 
-def test_a_local_models_series_do_not_affect_each_other():
+def test_series_of_another_place_do_not_affect_it():
     own = noisy(OFFICES * (1 + DAYS.is_month_end))[-500:]
     alone = panel_of(DAYS, own, starts=[len(DAYS) - 500])
     others = noisy(like_sundays(DAYS, german(DAYS)))
@@ -150,7 +154,7 @@ def test_a_local_models_series_do_not_affect_each_other():
 def test_a_fit_pickles_and_serves_any_of_its_rows():
     panel = panel_of(DAYS, *noisy(np.array([OFFICES, like_sundays(DAYS, german(DAYS))])))
     origins = panel.lengths - 14
-    fitted = Theta().fit(panel.until(origins), Spec(14, (7,)))
+    fitted = with_steps(Theta(), panel.until(origins), Spec(14, (7,)))
     whole = fitted.predict(panel.until(origins), panel.future(origins, 14))
     some = panel.take([1, 0, 0])
     origins = some.lengths - 14
@@ -182,7 +186,7 @@ def test_auto_passes_its_setting_to_its_members():
 
 
 @pytest.mark.parametrize("freq", ["W", "MS", "7h"])
-def test_a_clock_without_a_value_for_each_day_and_time_has_no_special_days(freq):
+def test_noise_on_another_clock_has_no_special_days(freq):
     days = pd.date_range("2015-01-01", periods=900, freq=freq)
     assert labels(panel_of(days, noisy(np.full(900, 9.0))), holidays="US") == [""]
 
@@ -250,3 +254,57 @@ def test_a_weekly_closing_day_stays_closed_beside_a_holiday(seed):
     expected = 100.0 * ((days.day_of_week != 5) & ~german(days))
     mean = forecast_of(ETS(), panel_of(days, noisy(expected, seed)), 28).mean[0]
     assert mean == pytest.approx(expected[-28:], abs=12)
+
+
+def test_a_five_line_function_gains_as_ets_does():
+    def weekday_means(y, horizon, season):
+        weeks = y[-8 * season :].reshape(-1, season)
+        return np.resize(weeks.mean(axis=0), horizon)
+
+    frame = pd.DataFrame({"ds": DAYS, "y": noisy(OFFICES)})
+    options = {"data": frame, "horizon": 14, "windows": 26, "jobs": 1, "cache": False}
+    on, off = (
+        fb.run([weekday_means, "ets"], holidays=holidays, **options).scores.set_index("model").rmse
+        for holidays in (True, False)
+    )
+    gains = 1 - on / off
+    assert gains["weekday_means"] == pytest.approx(gains["ets"], abs=0.1)
+    assert gains["weekday_means"] > 0.4
+    assert gains["seasonal-naive"] == 0
+
+
+@pytest.mark.parametrize(
+    ("place", "day"), [("GB", "2024-08-26"), ("CA", "2024-10-14"), ("CH", "2024-04-01")]
+)
+def test_a_named_country_has_the_days_that_most_of_it_keeps(place, day):
+    days = pd.date_range("2021-01-01", day)
+    off = Calendar.named(place).days_off(days.to_numpy("datetime64[D]").astype(int))
+    mean = forecast_of(
+        ETS(), panel_of(days, noisy(like_sundays(days, off))), 7, holidays=place
+    ).mean
+    assert mean[0, -1] == pytest.approx(40, abs=5)
+
+
+def test_a_named_country_still_lets_each_series_show_its_region():
+    kept = [german(DAYS), german(DAYS, bavarian=True), german(DAYS, bavarian=True)]
+    panel = panel_of(DAYS, *noisy(np.array([like_sundays(DAYS, off) for off in kept])))
+    assert labels(panel, holidays="DE") == ["holidays of DE", *["holidays of DE-BY"] * 2]
+
+
+@pytest.mark.parametrize("weekend", [0, 30])
+def test_a_make_up_day_is_a_working_day(weekend):
+    days, china = (
+        pd.date_range("2021-01-01", "2024-10-13"),
+        country_holidays("CN", years=range(2021, 2025)),
+    )
+    expected = np.array([100.0 if china.is_working_day(day) else weekend for day in days])
+    mean = forecast_of(ETS(), panel_of(days, noisy(expected)), 21, holidays="CN").mean[0]
+    assert expected[[-15, -2]].tolist() == [100, 100]  # a Sunday and a Saturday
+    assert mean == pytest.approx(expected[-21:], abs=15)
+
+
+def test_a_weekend_that_moved_is_that_of_its_time():
+    emirates = Calendar("AE")
+    days = np.array(["2021-12-02", "2021-12-03", "2022-12-02"], "datetime64[D]").astype(int)
+    assert emirates.days_off(days).tolist() == [True, False, True]  # a Thursday and two Fridays
+    assert emirates.contrasts(days).tolist() == [4, 4, 6]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from forecast_bench import (
 from forecast_bench_plugins.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.clock import local, steps_in_year
 from forecast_bench_plugins.steps.grids import grids, log_offsets
+from forecast_bench_plugins.steps.rescaling import rescaled
 from forecast_bench_plugins.steps.robust.breaks import find_breaks
 from forecast_bench_plugins.steps.robust.spikes import low_last_values, without_spikes
 from forecast_bench_plugins.steps.robust.zeros import idle_ends
@@ -50,9 +51,14 @@ class Cleaner:
     year: int  # in steps
 
     @property
+    def season(self) -> int:
+        """The main one, or else one that only some series show."""
+        return next((season for season in self.spec.seasons if season > 1), 1)
+
+    @property
     def settled(self) -> int:
         """What has lasted so many steps is taken to last through the horizon."""
-        return max(_SOONEST_SETTLED, min(self.spec.horizon, 4 * self.spec.season) // 3)
+        return max(_SOONEST_SETTLED, min(self.spec.horizon, 4 * self.season) // 3)
 
     def prepare(self, history: Panel) -> Prepared:
         found = _Cleaning(history, self)
@@ -94,7 +100,7 @@ class _Cleaning:
 
     def spikes(self, series: Ints, cells: Ints, grid: Floats) -> None:
         cleaned = without_spikes(grid, self.spec.seasons).copy()
-        low, expected, brief = low_last_values(grid, self.spec.season)
+        low, expected, brief = low_last_values(grid, self.cleaner.season)
         cleaned[low[brief], -1] = expected[brief]
         changed = np.abs(cleaned - grid) > 0
         if len(self.history.known):
@@ -137,15 +143,11 @@ class _Cleaning:
             self._note("{} allowed for", np.count_nonzero(shifted), "level shift")
 
     def restore(self, forecast: Forecast, future: Future) -> Forecast:
-        factors, terms = self.shifts.T[..., None]
-        mean = (forecast.mean * factors + terms) * np.where(self.stopped, _COMEBACK, 1)[:, None]
-        quantiles, bounds = (
-            None if part is None else part * factors[..., None] + terms[..., None]
-            for part in (forecast.quantiles, forecast.bounds)
-        )
-        if quantiles is not None:
-            quantiles[self.stopped] *= np.array(self.spec.levels) > 1 - _COMEBACK
-        return replace(forecast, mean=mean, quantiles=quantiles, bounds=bounds)
+        moved = rescaled(forecast, self.shifts[:, :1], self.shifts[:, 1:])
+        moved.mean[self.stopped] *= _COMEBACK
+        if moved.quantiles is not None:
+            moved.quantiles[self.stopped] *= np.array(self.spec.levels) > 1 - _COMEBACK
+        return moved
 
     def _cycles(self, width: int) -> Iterator[tuple[int, int]]:
         """Each season that has come round, with the longest disruption that it can bridge."""

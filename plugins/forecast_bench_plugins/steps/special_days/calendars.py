@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from calendar import isleap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import IntEnum
 from functools import cache
+from typing import TYPE_CHECKING
 
-import holidays
 import numpy as np
 
 from forecast_bench import Bools, InputError, Ints
 
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+# Where the national list leaves out days that most people keep, the largest region stands in.
+_STAND_INS = {"GB": "GB-ENG", "UK": "GB-ENG", "CA": "CA-ON", "AU": "AU-NSW", "CH": "CH-ZH"}
 _LESSER = {"unofficial", "half_day", "bank", "optional", "de_facto", "catholic", "government"}
 _REACH = 3  # days on either side of a holiday
 _YEARS = (1900, 2100)
@@ -34,7 +40,8 @@ class Role(IntEnum):
     BEFORE = 5
     AFTER = 6
     LONG_WEEKEND = 7
-    OTHER = 8
+    MAKE_UP = 8  # a day of the weekend that is worked, in exchange for a bridge day
+    OTHER = 9
 
 
 def weekdays(days: Ints) -> Ints:
@@ -48,7 +55,9 @@ class Calendar:
 
     @classmethod
     def named(cls, place: object) -> Calendar:
-        asked = cls(str(place).upper())
+        import holidays  # slow to import, and only dates a day apart or a named place need it
+
+        asked = cls(_STAND_INS.get(code := str(place).upper(), code))
         if asked.country.place in holidays.list_supported_countries():
             for known in (asked.country, *asked.regions):
                 if known.place.upper() == asked.place:
@@ -64,16 +73,31 @@ class Calendar:
     @property
     def regions(self) -> list[Calendar]:
         country = self.country.place
-        return [Calendar(f"{country}-{code}") for code in _library(country).subdivisions]
+        return [Calendar(f"{country}-{code}") for code in _library(country, None).subdivisions]
 
     @property
-    def day_of_rest(self) -> int:
-        return max(_library(self.place).weekend)
+    def is_country(self) -> bool:
+        return self == self.country or self.place in _STAND_INS.values()
+
+    def contrasts(self, days: Ints) -> Ints:
+        """The weekday that each of the ascending `days` may come to resemble.
+
+        That is the day of rest of its time, or for a make-up day, one in the middle of the week.
+        """
+        found = np.full(len(days), 6)
+        for year in _years(days):
+            own = _days_of(year)
+            inside = slice(*np.searchsorted(days, [own.start, own.stop]))
+            found[inside] = _contrasts(self.place, year)[days[inside] - own.start]
+        return found
 
     def days_off(self, days: Ints) -> Bools:
         """Which of the ascending `days` would be working days, but for a holiday."""
-        off = [day for year in _years(days) for day in _holidays(self.place, year)]
-        return np.isin(days, off) & ~np.isin(weekdays(days), list(_library(self.place).weekend))
+        return np.isin(days, [day for year in _years(days) for day in _days_off(self.place, year)])
+
+    def worked(self, days: Ints) -> Bools:
+        """Which of the ascending `days` are working days."""
+        return np.isin(days, [day for year in _years(days) for day in _worked(self.place, year)])
 
     def within(self, days: Ints) -> Ints:
         """The places of the special ones among ascending `days`."""
@@ -101,13 +125,14 @@ def _special_days(place: str, year: int) -> dict[int, tuple[Role, str]]:
     """A day belongs to the nearest holiday, and a lesser feast comes after a holiday's eve."""
     public = _holidays(place, year - 1) | _holidays(place, year) | _holidays(place, year + 1)
     found = {day: (_role_of_holiday(place, name), _plain(name)) for day, name in public.items()}
-    weekend = _library(place).weekend
+    made_up = ((day - _EPOCH).days for day in _library(place, year).weekend_workdays)
+    found |= {day: (Role.MAKE_UP, "Make-up day") for day in made_up if day not in public}
 
     def add_neighbours(*offsets: int) -> None:
         for offset in offsets:
             for holiday, name in public.items():
                 if holiday + offset not in found and not _IN_LIEU.search(name):
-                    role = _role_of_neighbour(holiday, offset, public, weekend)
+                    role = _role_of_neighbour(place, holiday, offset, public)
                     found[holiday + offset] = (role, f"{_plain(name)}{offset:+}")
 
     add_neighbours(1, -1)
@@ -124,11 +149,9 @@ def _role_of_holiday(place: str, name: str) -> Role:
     return Role.IN_LIEU if _IN_LIEU.search(name) else Role.HOLIDAY
 
 
-def _role_of_neighbour(
-    holiday: int, offset: int, public: Mapping[int, str], weekend: Collection[int]
-) -> Role:
+def _role_of_neighbour(place: str, holiday: int, offset: int, public: Mapping[int, str]) -> Role:
     def is_free(day: int) -> bool:
-        return day in public or _date(day).weekday() in weekend
+        return not _library(place, _date(day).year).is_working_day(_date(day))
 
     day = holiday + offset
     if is_free(day):
@@ -151,21 +174,50 @@ def _plain(name: str) -> str:
     return re.sub(r" \(.*|;.*", "", name)
 
 
+def _days_of(year: int) -> range:
+    first = (date(year, 1, 1) - _EPOCH).days
+    return range(first, first + 365 + isleap(year))
+
+
+@cache
+def _days_off(place: str, year: int) -> list[int]:
+    library = _library(place, year)
+    return [day for day in _holidays(place, year) if not library.is_weekend(_date(day))]
+
+
+@cache
+def _worked(place: str, year: int) -> list[int]:
+    return [day for day in _days_of(year) if _library(place, year).is_working_day(_date(day))]
+
+
+@cache
+def _contrasts(place: str, year: int) -> Ints:
+    """[day of the year]. Some countries have moved their weekend."""
+    library, days = _library(place, year), np.array(_days_of(year))
+    weekend = np.array([library.is_weekend(_date(day)) for day in days.tolist()])
+    # Sunday, or else Friday, or else Saturday: the day on which shops close, too.
+    ranks = np.array([0, 0, 0, 0, 2, 1, 3])[weekdays(days)] * weekend
+    weeks = np.arange(len(days)).clip(max=len(days) - 7)[:, None] + np.arange(7)
+    rest = weekdays(days[weeks[:, 0] + ranks[weeks].argmax(axis=1)])
+    made_up = np.isin(days, [(day - _EPOCH).days for day in library.weekend_workdays])
+    return np.where(made_up, (rest + 3) % 7, rest)
+
+
 @cache
 def _holidays(place: str, year: int, lesser: bool = False) -> dict[int, str]:
-    kinds = _LESSER.intersection(_library(place).supported_categories) if lesser else {"public"}
-    found = _fetch(place, year, tuple(sorted(kinds))) if kinds else {}
+    found: Mapping[date, str] = (library := _library(place, year))
+    if lesser:
+        kinds = tuple(sorted(_LESSER.intersection(library.supported_categories)))
+        found = _library(place, year, kinds) if kinds else {}
     return {(day - _EPOCH).days: name for day, name in sorted(found.items())}
 
 
 @cache
-def _library(place: str) -> holidays.HolidayBase:
-    return _fetch(place, None, None)
+def _library(place: str, year: int | None, kinds: tuple[str, ...] = ("public",)) -> HolidayBase:
+    import holidays
 
-
-def _fetch(place: str, year: int | None, kinds: tuple[str, ...] | None) -> holidays.HolidayBase:
     country, _, region = place.partition("-")
     with warnings.catch_warnings(action="ignore"):  # of years for which it has no lunar dates
         return holidays.country_holidays(
-            country, region or None, year, language="en_US", categories=kinds
+            country, region or None, year, expand=False, language="en_US", categories=kinds
         )

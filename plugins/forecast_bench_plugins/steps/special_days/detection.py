@@ -8,12 +8,11 @@ from statistics import NormalDist
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from forecast_bench import Floats
+from forecast_bench import Bools, Floats
 from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
 from forecast_bench_plugins.steps.special_days.calendars import Calendar
-from forecast_bench_plugins.steps.special_days.diary import Page, daily_means
+from forecast_bench_plugins.steps.special_days.day_grid import Block, daily_means
 
-# Where the national list leaves out days that many regions keep, a large region stands in.
 _CANDIDATES = [
     Calendar(place)
     for line in (
@@ -28,19 +27,20 @@ _SHARES = 1 / (np.arange(len(_CANDIDATES)) + 3)
 _BARS = np.array([-NormalDist().inv_cdf(p) for p in _FALSE_ALARMS * _SHARES / _SHARES.sum()])
 _BAR_BEYOND_TRENDS = 1.5
 _BAR_FOR_A_REGION = 2.7
+_BAR_AGAINST = 3.0  # standard errors below half of the panel's effect
 _LOYALTY = 1.5  # how far past its bar another country must be to win a series from its panel's
 
 
-def find_calendars(page: Page, of_panel: Calendar | None = None) -> list[Calendar | None]:
+def find_calendars(block: Block, of_panel: Calendar | None = None) -> list[Calendar | None]:
     """One for each series, if it shows any or its panel does."""
-    departures = daily_means(np.abs(page.departures()))
+    departures = daily_means(np.abs(block.departures()))
     relative = _among_neighbours(departures)
     oddness = _oddness(relative)
-    margins = _evidence(oddness, page, _CANDIDATES) - _BARS
+    margins = _evidence(oddness, block, _CANDIDATES) - _BARS
     if (likely := (margins > 0).any(axis=1)).any():
-        beyond_trends = daily_means(np.abs(page.take(likely).excesses()))
+        beyond_trends = daily_means(np.abs(block.take(likely).excesses()))
         beyond_trends *= relative[likely] / (departures[likely] + 1e-100)
-        strict = _evidence(_oddness(beyond_trends), page, _CANDIDATES)
+        strict = _evidence(_oddness(beyond_trends), block, _CANDIDATES)
         of_best = np.take_along_axis(strict, margins[likely].argmax(axis=1)[:, None], axis=1)
         margins[likely] *= of_best > _BAR_BEYOND_TRENDS
     default = np.zeros(len(margins))
@@ -52,15 +52,40 @@ def find_calendars(page: Page, of_panel: Calendar | None = None) -> list[Calenda
     found = np.full(len(best), None)
     for index in np.unique(best):
         if calendar := choices[index]:
-            found[best == index] = _regions(oddness[best == index], page, calendar)
+            found[best == index] = _regions(oddness[best == index], block, calendar)
     return list(found)
 
 
-def _regions(oddness: Floats, page: Page, calendar: Calendar) -> list[Calendar]:
+def find_regions(block: Block, calendar: Calendar) -> list[Calendar]:
+    """For each series, the region of the calendar's country that it shows, or else the calendar."""
+    departures = daily_means(np.abs(block.departures()))
+    return _regions(_oddness(_among_neighbours(departures)), block, calendar)
+
+
+def works_on(block: Block, whole: Block, calendar: Calendar, but: Calendar | None = None) -> Bools:
+    """[series], whether it clearly lacks what `whole`, its panel's average, does on holidays."""
+    off = calendar.days_off(block.days) & ~(but.days_off(block.days) if but else np.False_)
+    own, average = _relative(block), _relative(whole)[0]
+    effects = np.interp(block.days, whole.days, np.nan_to_num(average), 0, 0) * off
+    effects = effects * np.isfinite(own)
+    noise = quantile(np.where(off, np.nan, np.abs(own)), 0.95) / 2
+    size = np.linalg.norm(effects, axis=1)
+    shared = (np.nan_to_num(own) * effects).sum(axis=1)
+    return np.asarray(np.square(size) / 2 - shared > _BAR_AGAINST * noise * size)
+
+
+def _relative(block: Block) -> Floats:
+    """[series, day], the departures from what is usual, over the series' mean."""
+    means = daily_means(np.abs(block.values).reshape(len(block.values), 1, -1))
+    return daily_means(block.departures()) / (means + 1e-300)
+
+
+def _regions(oddness: Floats, block: Block, calendar: Calendar) -> list[Calendar]:
     """A region must show in days of its own, or it would only stand for Christmas Eve."""
-    oddness[:, calendar.within(page.days)] = np.nan
-    choices = [calendar, *calendar.regions]
-    evidence = _evidence(oddness, page, choices)
+    oddness[:, calendar.within(block.days)] = np.nan
+    # Those with an ISO code. The library has some cities too.
+    choices = [calendar, *(one for one in calendar.regions if len(one.place) <= len("AU-NSW"))]
+    evidence = _evidence(oddness, block, choices)
     evidence[:, 0] = _BAR_FOR_A_REGION
     return [choices[index] for index in evidence.argmax(axis=1)]
 
@@ -88,9 +113,9 @@ def _oddness(departures: Floats) -> Floats:
     return np.where(np.isnan(departures), np.nan, -np.log(ranked / counts))
 
 
-def _evidence(oddness: Floats, page: Page, calendars: Sequence[Calendar]) -> Floats:
+def _evidence(oddness: Floats, block: Block, calendars: Sequence[Calendar]) -> Floats:
     """[series, calendar], Fisher's combined test as a normal score."""
-    days = np.arange(page.days[0] - 3, page.days[-1] + 4)
+    days = np.arange(block.days[0] - 3, block.days[-1] + 4)
     off = np.column_stack([calendar.days_off(days) for calendar in calendars])
     # Holidays in a row share their weather, and so count as one.
     nearby = sliding_window_view(off, 7, axis=0).sum(axis=-1)

@@ -16,7 +16,7 @@ import numpy as np
 from forecast_bench import Floats, Ints
 from forecast_bench_plugins.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role, weekdays
-from forecast_bench_plugins.steps.special_days.diary import Page, bounds_of_usual, usual
+from forecast_bench_plugins.steps.special_days.day_grid import Block, bounds_of_usual, usual
 
 # How much of a holiday a day is taken to be, until its own past says more.
 _SHARES = {
@@ -25,8 +25,9 @@ _SHARES = {
     Role.YEAR_END: 0.4,
     Role.MINOR: 0.3,
     Role.BRIDGE: 0.3,
+    Role.MAKE_UP: 1.0,
 }
-_DOUBTS = (1.0, 1.0, 1.5)  # for each block of terms: an effect's square must pass so many variances
+_DOUBTS = (1.0, 1.0, 1.5)  # for each group of terms: an effect's square must pass so many variances
 _DOUBT_IN_A_PANEL = 3.0  # times that, for a series to depart from its panel's effects
 _FLUKE = 0.4  # of its square, added to the variance of an effect seen once on a day with no role
 _LEAST_CONTRAST = 0.03  # with the day of rest, squared, at which its likeness is half believed
@@ -35,21 +36,21 @@ _LEAST_NOISE = 0.005**2
 _MEDIAN_SQUARE = 0.455  # of a standard normal
 
 
-class Expectation(NamedTuple):
+class UsualDays(NamedTuple):
     """What ordinary days lead one to expect. Each is [series, day, time]."""
 
     usual: Floats
-    rest: Floats  # what is usual on the nearest day of rest
+    rest: Floats  # what is usual on the nearest day of rest; for a make-up day, of work
 
     @classmethod
-    def of(cls, page: Page, calendar: Calendar, at: Ints) -> Expectation:
-        """`at` are places in the page's days."""
-        ordinary = page.values.copy()
-        ordinary[:, calendar.within(page.days)] = np.nan
-        to_rest = (calendar.day_of_rest - weekdays(page.days[at]) + 3) % 7 - 3
+    def of(cls, block: Block, calendar: Calendar, at: Ints) -> UsualDays:
+        """`at` are places in the block's days."""
+        ordinary = block.values.copy()
+        ordinary[:, calendar.within(block.days)] = np.nan
+        to_rest = (calendar.contrasts(block.days[at]) - weekdays(block.days[at]) + 3) % 7 - 3
         needed, back = np.unique(np.append(at, at + to_rest), return_inverse=True)
         middle, rest = np.split(usual(ordinary, needed)[:, back], 2, axis=1)
-        own = page.values[:, at].clip(*bounds_of_usual(ordinary, at))
+        own = block.values[:, at].clip(*bounds_of_usual(ordinary, at))
         own = np.where(np.isnan(own), middle, own)
         # The day of rest moves with it, so that a trend is no contrast between the two.
         sums = [np.nansum(part, axis=2, keepdims=True) for part in (own, middle)]
@@ -82,18 +83,18 @@ class Effects:
         arrays = zip(*((part.restfulness, part.levels, part.noise) for part in parts), strict=True)
         return cls(parts[0].calendar, parts[0].names, *map(np.concatenate, arrays))
 
-    def refined(self, page: Page) -> Effects:
-        """Those of each series of a page, starting from these, which are of one series."""
-        at = self.calendar.within(page.days)
-        terms = self._terms(*self.calendar.labels(page.days[at]))
-        base, rest = Expectation.of(page, self.calendar, np.arange(len(page.days)))
-        towards_rest = _Slopes.of(page.values - base, rest - base, base, at)
+    def refined(self, block: Block) -> Effects:
+        """Those of each series of a block, starting from these, which are of one series."""
+        at = self.calendar.within(block.days)
+        terms = self._terms(*self.calendar.labels(block.days[at]))
+        base, rest = UsualDays.of(block, self.calendar, np.arange(len(block.days)))
+        towards_rest = _Slopes.of(block.values - base, rest - base, base, at)
         restfulness = towards_rest.shrunken(terms, self.restfulness, _LEAST_CONTRAST)
         shares = (restfulness @ np.hstack(terms).T).clip(0, 1)
         blend = base.copy()
         blend[:, at] += shares[..., None] * (rest - base)[:, at]
-        in_level = _Slopes.of(page.values - blend, blend, base, at)
-        levels = in_level.shrunken(terms, self.levels, 0.0)
+        in_level = _Slopes.of(block.values - blend, blend, base, at)
+        levels = in_level.shrunken(_of_levels(terms), self.levels, 0.0)
         return Effects(self.calendar, self.names, restfulness, levels, in_level.noise[:, 0])
 
     def on(self, series: Ints, days: Ints) -> Change:
@@ -104,9 +105,9 @@ class Effects:
         """[series, 1], for a holiday of which nothing more is known."""
         return self._change(series, self._terms([Role.HOLIDAY], [""]))
 
-    def _change(self, series: Ints, blocks: tuple[Floats, Floats, Floats]) -> Change:
-        terms = np.hstack(blocks).T
-        restfulness, level = self.restfulness[series] @ terms, 1 + self.levels[series] @ terms
+    def _change(self, series: Ints, groups: tuple[Floats, Floats, Floats]) -> Change:
+        restfulness = self.restfulness[series] @ np.hstack(groups).T
+        level = 1 + self.levels[series] @ np.hstack(_of_levels(groups)).T
         return Change(restfulness.clip(0, 1), level.clip(0))
 
     def _terms(self, roles: list[Role], names: list[str]) -> tuple[Floats, Floats, Floats]:
@@ -116,6 +117,12 @@ class Effects:
         named = [places.get(name, -1) for name in names]
         by_name = np.eye(len(places) + 1, len(places))[named]
         return shares[roles, None], np.eye(len(Role), Role.OTHER)[roles], by_name
+
+
+def _of_levels(terms: tuple[Floats, Floats, Floats]) -> tuple[Floats, Floats, Floats]:
+    """A make-up day swaps its kind as holidays do, but has none of their change of level."""
+    shares, roles, names = terms
+    return shares * (1 - roles[:, [Role.MAKE_UP]]), roles, names
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,22 +150,22 @@ class _Slopes:
         return cls(np.nan_to_num(slopes[:, special]), weights[:, special], noise)
 
     def shrunken(self, terms: tuple[Floats, Floats, Floats], start: Floats, prior: float) -> Floats:
-        """[series, term]. Each block of terms takes what those before it have left."""
+        """[series, term]. Each group of terms takes what those before it have left."""
         left, found = self._without_freaks(self.slopes - start @ np.hstack(terms).T, terms[2]), []
         noise = self.noise * (_DOUBT_IN_A_PANEL if start.any() else 1)
         roleless = self.weights * (1 - terms[1].sum(axis=1))
-        for block, doubt in zip(terms, _DOUBTS, strict=True):
-            squares = np.square(block)
+        for group, doubt in zip(terms, _DOUBTS, strict=True):
+            squares = np.square(group)
             total = np.maximum(self.weights @ squares, 1e-50)
-            means = (self.weights * left) @ block / total
+            means = (self.weights * left) @ group / total
             # Days that disagree show more noise than the ordinary ones, as when one is a freak.
-            scatter = np.square(self.weights * (left - means @ block.T)) @ squares
+            scatter = np.square(self.weights * (left - means @ group.T)) @ squares
             variance = noise / total + scatter / np.square(total)
             share_of_one = np.square(self.weights) @ squares / np.square(total)
-            fluke = _FLUKE * np.square(share_of_one) * (roleless @ block > total / 2)
+            fluke = _FLUKE * np.square(share_of_one) * (roleless @ group > total / 2)
             kept = 1 - doubt * (variance / (np.square(means) + 1e-100) + fluke)
             found.append(means * np.maximum(kept, 0) * total / (total + prior))
-            left = left - found[-1] @ block.T
+            left = left - found[-1] @ group.T
         return np.asarray(start + np.hstack(found))
 
     def _without_freaks(self, slopes: Floats, names: Floats) -> Floats:

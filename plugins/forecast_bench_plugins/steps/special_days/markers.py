@@ -8,7 +8,7 @@ import numpy as np
 
 from forecast_bench import Bools, Covariates, Floats, Ints
 from forecast_bench_plugins.steps.special_days.calendars import weekdays
-from forecast_bench_plugins.steps.special_days.diary import Coming, Page, daily_means
+from forecast_bench_plugins.steps.special_days.day_grid import Block, Coming, daily_means
 
 
 class Markers(NamedTuple):
@@ -16,14 +16,16 @@ class Markers(NamedTuple):
     sizes: Floats  # [series], how far it departs from what is usual on a marked day
 
     @classmethod
-    def find(cls, page: Page, known: Covariates, pattern: Floats | Bools, least: float) -> Markers:
+    def find(
+        cls, block: Block, known: Covariates, pattern: Floats | Bools, least: float
+    ) -> Markers:
         """For each series, the covariate that best follows `pattern` [series or 1, day], if their
         correlation is over `least`.
         """
-        found = cls(np.full(len(page.series), -1), np.ones(len(page.series)))
-        best = np.full(len(page.series), least)
+        found = cls(np.full(len(block.series), -1), np.ones(len(block.series)))
+        best = np.full(len(block.series), least)
         for column in range(len(known)):
-            daily = _departures(page, known, column)
+            daily = _departures(block, known, column)
             seen, daily = np.isfinite(daily) * pattern, np.nan_to_num(daily)
             shared = (daily * seen).sum(axis=1)
             norms = np.linalg.norm(daily, axis=1) * np.linalg.norm(seen, axis=1)
@@ -36,15 +38,15 @@ class Markers(NamedTuple):
     def take(self, some: Ints | Bools) -> Markers:
         return Markers(self.columns[some], self.sizes[some])
 
-    def past(self, page: Page, known: Covariates) -> Bools:
+    def past(self, block: Block, known: Covariates) -> Bools:
         """[series, day], which days are marked."""
-        marked = np.zeros(page.values.shape[:2], np.bool_)
+        marked = np.zeros(block.values.shape[:2], np.bool_)
         for column in np.unique(self.columns[self.columns >= 0]).tolist():
-            shown = _departures(page, known, column) / self.sizes[:, None] > 0.5
+            shown = _departures(block, known, column) / self.sizes[:, None] > 0.5
             marked |= shown & (self.columns == column)[:, None]
         return marked
 
-    def coming(self, recent: Page, coming: Coming) -> Bools:
+    def coming(self, recent: Block, coming: Coming) -> Bools:
         """[series, horizon], which steps are marked."""
         days, times = weekdays(coming.days[recent.series]), coming.times(recent)
         marked, members = np.zeros(days.shape, np.bool_), np.arange(len(days))[:, None]
@@ -55,5 +57,5 @@ class Markers(NamedTuple):
         return marked
 
 
-def _departures(page: Page, known: Covariates, column: int) -> Floats:
-    return daily_means(page.showing(known.values[:, column]).departures())
+def _departures(block: Block, known: Covariates, column: int) -> Floats:
+    return daily_means(block.showing(known.values[:, column]).departures())

@@ -11,11 +11,11 @@ import numpy as np
 
 from forecast_bench import Floats, Forecast, Ints, Panel
 from forecast_bench_plugins.steps.special_days.countings import Counting, places_in_month
-from forecast_bench_plugins.steps.special_days.diary import (
+from forecast_bench_plugins.steps.special_days.day_grid import (
     NEARLY_ALL,
+    Block,
     Coming,
-    Diary,
-    Page,
+    DayGrid,
     sample_of,
     usual,
 )
@@ -43,40 +43,40 @@ class MonthDays:
     label = "days of the month"
 
     @classmethod
-    def learn(cls, page: Page) -> MonthDays:
+    def learn(cls, block: Block) -> MonthDays:
         """If the last months still show a pattern after the fit, it has changed."""
-        found, every = cls._fit(page), np.arange(len(page.series))
+        found, every = cls._fit(block), np.arange(len(block.series))
         changed = show_month_days(
-            replace(page, values=found._plain(every, page)).recent(_RECENT_DAYS)
+            replace(block, values=found._plain(every, block)).recent(_RECENT_DAYS)
         )
         if changed.any():
-            some = page.take(changed)
+            some = block.take(changed)
             recent = some.recent(_RECENT_DAYS)
             found.effects[changed] = (
                 cls._fit(recent).effects * show_month_days(recent)[:, None, None]
             )
             ratios, weights = daily_ratios(some.values, some.values)
             old, new = (
-                np.abs(ratios - _daily(one[changed], page.days))
+                np.abs(ratios - _daily(one[changed], block.days))
                 for one in (found.former, found.effects)
             )
             found.since[changed] = (
-                page.days[np.cumsum(weights * (old - new), axis=1).argmin(axis=1)] + 1
+                block.days[np.cumsum(weights * (old - new), axis=1).argmin(axis=1)] + 1
             )
         return found
 
     @classmethod
-    def _fit(cls, page: Page) -> MonthDays:
+    def _fit(cls, block: Block) -> MonthDays:
         """Twice, as the pattern itself bends what first seems usual."""
-        every, even = np.arange(len(page.series)), np.ones((len(page.series), len(page.times)))
-        places = [places_in_month(page.days, counting) for counting in Counting]
-        ratios, weights = daily_ratios(page.values, page.values)
+        every, even = np.arange(len(block.series)), np.ones((len(block.series), len(block.times)))
+        places = [places_in_month(block.days, counting) for counting in Counting]
+        ratios, weights = daily_ratios(block.values, block.values)
         fits = [fit_effects(ratios, weights, one, _ROUNDS_TO_CHOOSE) for one in places]
         best = np.argmin([cost for _, cost in fits], axis=0)
         effects = np.stack([found for found, _ in fits], axis=1) * np.eye(len(fits))[best, :, None]
-        found = cls(effects, effects, np.zeros_like(every), even)._with_shares(page)
-        divisors = np.maximum(found._factors(every, page.days), _SMALLEST_DIVISOR) ** _DAMPING
-        ratios, weights = daily_ratios(page.values, page.values / divisors)
+        found = cls(effects, effects, np.zeros_like(every), even)._with_shares(block)
+        divisors = np.maximum(found._factors(every, block.days), _SMALLEST_DIVISOR) ** _DAMPING
+        ratios, weights = daily_ratios(block.values, block.values / divisors)
         for counting in np.unique(best):
             some, design = best == counting, places[counting]
             effects[some, counting], _ = fit_effects(
@@ -84,14 +84,14 @@ class MonthDays:
             )
         return replace(found, effects=effects, former=effects.copy())
 
-    def _with_shares(self, page: Page) -> MonthDays:
+    def _with_shares(self, block: Block) -> MonthDays:
         """Each time's regression on the days' effects, shrunk to 1 as far as it is noise."""
-        if len(page.times) == 1:
+        if len(block.times) == 1:
             return self
-        base = usual(page.values, np.arange(len(page.days)))
-        expected = self.daily(np.arange(len(base)), page.days)[..., None] * base
-        departures = np.nan_to_num(page.values - base)
-        expected = np.nan_to_num(expected) * np.isfinite(page.values)
+        base = usual(block.values, np.arange(len(block.days)))
+        expected = self.daily(np.arange(len(base)), block.days)[..., None] * base
+        departures = np.nan_to_num(block.values - base)
+        expected = np.nan_to_num(expected) * np.isfinite(block.values)
         sizes = np.square(expected).sum(axis=1) + 1e-100
         slopes = (departures * expected).sum(axis=1) / sizes
         scatter = np.square((departures - slopes[:, None] * expected) * expected).sum(axis=1)
@@ -111,19 +111,19 @@ class MonthDays:
         """[series, day, time]"""
         return (1 + self.daily(series, days)[..., None] * self.shares[series, None]).clip(0)
 
-    def _plain(self, fitted: Ints, page: Page) -> Floats:
-        """The page's values without the pattern. A closed day is made up from the usual ones."""
-        factors = self._factors(fitted, page.days)
-        plain = page.values / np.maximum(factors, _SMALLEST_DIVISOR)
+    def _plain(self, fitted: Ints, block: Block) -> Floats:
+        """The block's values without the pattern. A closed day is made up from the usual ones."""
+        factors = self._factors(fitted, block.days)
+        plain = block.values / np.maximum(factors, _SMALLEST_DIVISOR)
         if (lacking := np.maximum(1 - factors / _SMALLEST_DIVISOR, 0)).any():
-            plain += lacking * np.nan_to_num(usual(plain, np.arange(len(page.days))))
+            plain += lacking * np.nan_to_num(usual(plain, np.arange(len(block.days))))
         return plain
 
-    def take_out(self, fitted: Ints, page: Page, values: Floats) -> None:
+    def take_out(self, fitted: Ints, block: Block, values: Floats) -> None:
         """Write into `values`."""
-        values[page.cells[page.cells >= 0]] = self._plain(fitted, page)[page.cells >= 0]
+        values[block.cells[block.cells >= 0]] = self._plain(fitted, block)[block.cells >= 0]
 
-    def put_in(self, fitted: Ints, recent: Page, coming: Coming, forecast: Forecast) -> None:
+    def put_in(self, fitted: Ints, recent: Block, coming: Coming, forecast: Forecast) -> None:
         """Write into `forecast`."""
         days, places = np.unique(coming.days[recent.series], return_inverse=True)
         members = np.arange(len(fitted))[:, None]
@@ -141,19 +141,17 @@ def _daily(effects: Floats, days: Ints) -> Floats:
     return daily
 
 
-def learn_month_days(
-    history: Panel, diary: Diary, series: Ints, pool: bool
-) -> list[tuple[Ints, MonthDays]]:
+def learn_month_days(history: Panel, grid: DayGrid, series: Ints) -> list[tuple[Ints, MonthDays]]:
     """The series that have such a pattern, with it; or nothing."""
-    if pool and len(sample := sample_of(series)) < len(series):
-        pages = diary.pages(history, sample, _DAYS_THAT_TEACH)
-        if sum(show_month_days(page).sum() for page in pages) < (1 - NEARLY_ALL) * len(sample):
+    if len(sample := sample_of(series)) < len(series):
+        blocks = grid.blocks(history, sample, _DAYS_THAT_TEACH)
+        if sum(show_month_days(block).sum() for block in blocks) < (1 - NEARLY_ALL) * len(sample):
             return []
     parts = []
-    for page in diary.pages(history, series, _DAYS_THAT_TEACH):
-        if len((shown := page.take(show_month_days(page))).series):
+    for block in grid.blocks(history, series, _DAYS_THAT_TEACH):
+        if len((shown := block.take(show_month_days(block))).series):
             found = MonthDays.learn(shown)
-            daily = found.daily(np.arange(len(shown.series)), page.days)
+            daily = found.daily(np.arange(len(shown.series)), block.days)
             unmarked = Markers.find(shown, history.known, daily, _MARKED).columns < 0
             if (kept := daily.any(axis=1) & unmarked).any():
                 arrays = (shown.series, found.effects, found.former, found.since, found.shares)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
+from forecast_bench_plugins.numerics.quantiles import autocorrelation, chi_square_score, quantile
 from forecast_bench_plugins.steps.special_days.countings import (
     FROM_THE_END,
     FROM_THE_START,
     Counting,
     places_in_month,
 )
-from forecast_bench_plugins.steps.special_days.diary import Page, usual
+from forecast_bench_plugins.steps.special_days.day_grid import Block, usual
 
 _BAR_FOR_ONE_PLACE, _BAR_FOR_ALL = 4.0, 3.5  # standard deviations
 _ANGLES = np.outer(np.arange(FROM_THE_START), np.arange(1, 4)) * 2 * np.pi / 30.5
@@ -21,16 +21,16 @@ _PRICE = 1.2  # of a term: one of under twice its root in standard errors is dro
 _FREAK = 4.0  # deviations, at which a day has half its weight
 
 
-def show_month_days(page: Page) -> Bools:
+def show_month_days(block: Block) -> Bools:
     """[series], whether high or low days gather at one place in the month, or at several."""
-    ratios, weights = daily_ratios(page.values, page.values)
+    ratios, weights = daily_ratios(block.values, block.values)
     seen = weights > 0
     scores, before = _tamed(ratios, seen), _days_before(seen)
     scores = _fresh(scores, before, _persistence(scores, before)) * seen
     scores /= np.sqrt(_mean(np.square(scores), seen)) + 1e-9
     shown = np.zeros(len(scores), np.bool_)
     for counting in (Counting.DATE, Counting.WORKING_DAY):
-        places = places_in_month(page.days, counting)
+        places = places_in_month(block.days, counting)
         counts = seen @ places
         squares = np.square(scores @ places) / np.maximum(counts, 1)
         freedom = np.maximum(np.count_nonzero(counts, axis=1), 1)
@@ -105,8 +105,7 @@ def _days_before(seen: Bools) -> Ints:
 
 def _persistence(scores: Floats, before: Ints) -> Floats:
     """[series, 1], the autocorrelation from one day to the next."""
-    shared = (scores * np.take_along_axis(scores, before, axis=1)).sum(axis=1, keepdims=True)
-    return np.asarray(shared / (np.square(scores).sum(axis=1, keepdims=True) + 1e-50))
+    return autocorrelation(scores, np.take_along_axis(scores, before, axis=1))[:, None]
 
 
 def _fresh(values: Floats, before: Ints, persistence: Floats) -> Floats:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from forecast_bench import Forecast, Future, InputError, Ints, Note, Panel, Prepared, Spec, Texts
+from forecast_bench_plugins.steps.clock import local_days
 from forecast_bench_plugins.steps.special_days.calendars import Calendar
-from forecast_bench_plugins.steps.special_days.diary import Coming, Diary, Page, local_days
+from forecast_bench_plugins.steps.special_days.day_grid import Block, Coming, DayGrid
 from forecast_bench_plugins.steps.special_days.holiday_pattern import Holidays, learn_holidays
 from forecast_bench_plugins.steps.special_days.month_days import MonthDays, learn_month_days
+from forecast_bench_plugins.steps.special_days.moving_effects import MovingEffects
 
 _DAYS_TO_LEARN, _DAYS_TO_SEEK = 28, 120
 _RECENT_DAYS = 42
@@ -23,13 +25,32 @@ class HolidaysStep:
     def __init__(self, place: bool | str) -> None:
         self.named = None if place is True else Calendar.named(place)
 
-    def fit(self, history: Panel, spec: Spec) -> SpecialDays | None:
-        if (diary := Diary.of(history, spec.timezone)) is None:
-            return None
-        series = _suitable(history, diary, _DAYS_TO_LEARN if self.named else _DAYS_TO_SEEK)
-        return SpecialDays.of(
-            history, spec, learn_holidays(history, diary, series, self.named, True)
-        )
+    def fit(self, history: Panel, spec: Spec) -> SpecialDays | MovingEffects | Both | None:
+        days = None
+        if grid := DayGrid.of(history, spec.timezone):
+            series = _suitable(history, grid, _DAYS_TO_LEARN if self.named else _DAYS_TO_SEEK)
+            days = SpecialDays.of(history, spec, learn_holidays(history, grid, series, self.named))
+        left = history.with_values(days.prepare(history).values) if days else history
+        moving = MovingEffects.learn(left, spec, self.named)
+        return Both(days, moving) if days and moving else days or moving
+
+
+class Both(NamedTuple):
+    """Single days, and then what lasts for weeks around a feast."""
+
+    days: SpecialDays
+    moving: MovingEffects
+
+    def prepare(self, history: Panel) -> Prepared:
+        first = self.days.prepare(history)
+        second = self.moving.prepare(history.with_values(first.values))
+
+        def restore(forecast: Forecast, future: Future) -> Forecast:
+            for one in (second, first):
+                forecast = one.restore(forecast, future) if one.restore else forecast
+            return forecast
+
+        return Prepared(second.values, restore, notes=[*first.notes, *second.notes])
 
 
 class MonthDaysStep:
@@ -38,21 +59,23 @@ class MonthDaysStep:
             raise InputError(f"'month_days' must be True or False, not {value!r}.")
 
     def fit(self, history: Panel, spec: Spec) -> SpecialDays | None:
-        if (diary := Diary.of(history, spec.timezone)) is None:
+        if (grid := DayGrid.of(history, spec.timezone)) is None:
             return None
-        series = _suitable(history, diary, _DAYS_TO_SEEK)
-        return SpecialDays.of(history, spec, learn_month_days(history, diary, series, True))
+        series = _suitable(history, grid, _DAYS_TO_SEEK)
+        return SpecialDays.of(history, spec, learn_month_days(history, grid, series))
 
 
 class _Group(NamedTuple):
     ids: Texts
     pattern: Holidays | MonthDays
 
-    def pages(self, history: Panel, diary: Diary, days: int | None) -> Iterator[tuple[Ints, Page]]:
-        """With the places of each page's series among those of the pattern."""
+    def blocks(
+        self, history: Panel, grid: DayGrid, days: int | None
+    ) -> Iterator[tuple[Ints, Block]]:
+        """With the places of each block's series among those of the pattern."""
         places = history.locate(self.ids)
-        for page in diary.pages(history, np.flatnonzero(places >= 0), days):
-            yield places[page.series], page
+        for block in grid.blocks(history, np.flatnonzero(places >= 0), days):
+            yield places[block.series], block
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,30 +91,33 @@ class SpecialDays:
         return cls(groups, spec) if groups else None
 
     def prepare(self, history: Panel) -> Prepared:
-        if (diary := Diary.of(history, self.spec.timezone)) is None:
+        if (grid := DayGrid.of(history, self.spec.timezone)) is None:
             return Prepared(history.values)
         values = history.values.copy()
         for group in self.groups:
-            for fitted, page in group.pages(history, diary, None):
-                group.pattern.take_out(fitted, page, values)
+            for fitted, block in group.blocks(history, grid, None):
+                group.pattern.take_out(fitted, block, values)
 
         def restore(forecast: Forecast, future: Future) -> Forecast:
             quantiles = None if forecast.quantiles is None else forecast.quantiles.copy()
-            forecast = replace(forecast, mean=forecast.mean.copy(), quantiles=quantiles)
+            forecast = Forecast(forecast.mean.copy(), quantiles, forecast.fallback)
             days, seconds = local_days(future.stamps, self.spec.timezone)
-            coming = Coming(days, seconds, self.spec.levels, future.known, history.known)
+            coming = Coming(days, seconds, self.spec.normal_scores, future.known, history.known)
             for group in self.groups:
-                for fitted, recent in group.pages(history.with_values(values), diary, _RECENT_DAYS):
+                for fitted, recent in group.blocks(history.with_values(values), grid, _RECENT_DAYS):
                     group.pattern.put_in(fitted, recent, coming, forecast)
             return forecast
 
-        notes = [Note(group.pattern.label, len(group.ids)) for group in self.groups]
+        notes = [
+            Note(pattern.label, int((history.locate(ids) >= 0).sum()))
+            for ids, pattern in self.groups
+        ]
         return Prepared(values, restore, notes=notes)
 
 
-def _suitable(history: Panel, diary: Diary, fewest_days: int) -> Ints:
+def _suitable(history: Panel, grid: DayGrid, fewest_days: int) -> Ints:
     """The series that are long enough and hardly ever negative."""
-    firsts, lasts = diary.spans(history)
+    firsts, lasts = grid.spans(history)
     series = np.flatnonzero(lasts - firsts + 1 >= fewest_days)
     if len(series):
         negative = np.add.reduceat(history.values < 0, history.offsets[:-1], dtype=np.int64)

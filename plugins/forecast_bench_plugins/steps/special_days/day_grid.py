@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from forecast_bench import Bools, Covariates, Floats, Ints, Panel
 from forecast_bench_plugins.numerics.quantiles import median_across, quantile
+from forecast_bench_plugins.steps.clock import local_days, once_per_clock
+from forecast_bench_plugins.steps.grids import CELLS_AT_ONCE, at_cells
 from forecast_bench_plugins.steps.special_days.calendars import weekdays
 
 NEARLY_ALL = 0.9
 _SAMPLE = 500
-_DAY = 86_400
 _LEAST_FILLED = 0.5  # of the days and their times; weekly steps fill a seventh
 _DAYS_THAT_TEACH = 6 * 365
-_CELLS_AT_ONCE = 100_000
 
 
 def sample_of(series: Ints) -> Ints:
@@ -28,59 +28,41 @@ def sample_of(series: Ints) -> Ints:
     return series[np.sort(np.random.default_rng(0).choice(len(series), _SAMPLE, replace=False))]
 
 
-def local_days(stamps: NDArray[Any], timezone: str | None) -> tuple[Ints, Ints]:
-    """Like `stamps`: the days from 1970, and the seconds into each."""
-    if timezone:
-        import pandas as pd  # slow to import, and most clocks have no zone
-
-        local = pd.DatetimeIndex(stamps.ravel(), tz="UTC").tz_convert(timezone).tz_localize(None)
-        stamps = local.to_numpy().reshape(stamps.shape)
-    return np.divmod(stamps.astype("datetime64[s]").astype(np.int64), _DAY)
-
-
 class Coming(NamedTuple):
     """What is to be forecast."""
 
     days: Ints  # [series, horizon]
     seconds: Ints  # [series, horizon], into each day
-    levels: tuple[float, ...]
+    normal_scores: Floats  # [level]
     known: Covariates  # [series, horizon, column]
     known_before: Covariates  # [observation, column]
 
-    def times(self, page: Page) -> Ints:
-        """[series of the page, horizon], places in its times of day."""
-        return np.searchsorted(page.times, self.seconds[page.series]).clip(max=len(page.times) - 1)
+    def times(self, block: Block) -> Ints:
+        """[series of the block, horizon], places in its times of day."""
+        return np.searchsorted(block.times, self.seconds[block.series]).clip(
+            max=len(block.times) - 1
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Diary:
+class DayGrid:
     days: Ints  # [day], whole weeks from a Monday
     times: Ints  # [time], ascending seconds into a day
     ticks: Ints  # [day, time] on the panel's clock, or -1
     places: Ints  # [tick], its place in `days`
 
     @classmethod
-    def of(cls, panel: Panel, timezone: str | None) -> Diary | None:
+    def of(cls, panel: Panel, timezone: str | None) -> DayGrid | None:
         """None unless the clock has dates, and the same times on most days."""
-        if panel.clock.dtype.kind != "M":
-            return None
-        days, seconds = local_days(panel.clock, timezone)
-        times = np.flatnonzero(np.bincount(seconds))
-        if len(days) < _LEAST_FILLED * (np.ptp(days) + 1) * len(times):
-            return None
-        first = days.min() - weekdays(days.min())
-        places = days - first
-        ticks = np.full((places.max() // 7 * 7 + 7, len(times)), -1)
-        ticks[places, np.searchsorted(times, seconds)] = np.arange(len(days))
-        return cls(first + np.arange(len(ticks)), times, ticks, places)
+        return _laid_out(panel.clock, timezone) if panel.clock.dtype.kind == "M" else None
 
     def spans(self, panel: Panel) -> tuple[Ints, Ints]:
         """[series], the places in `days` of its first value and of its last."""
         return self.places[panel.starts], self.places[panel.ends - 1]
 
-    def pages(
+    def blocks(
         self, panel: Panel, series: Ints, most_days: int | None = _DAYS_THAT_TEACH
-    ) -> Iterator[Page]:
+    ) -> Iterator[Block]:
         """Some series at a time, each over its last `most_days`."""
         if not len(series):
             return
@@ -88,7 +70,7 @@ class Diary:
         if most_days:
             firsts = np.maximum(firsts, lasts - most_days + 1)
         extent = lasts[series].max() - firsts[series].min() + 14
-        size = max(_CELLS_AT_ONCE // (extent * len(self.times)), 1)
+        size = max(CELLS_AT_ONCE // (extent * len(self.times)), 1)
         for start in range(0, len(series), size):
             some = series[start : start + size]
             shown = np.arange(firsts[some].min() // 7 * 7, lasts[some].max() // 7 * 7 + 7)
@@ -96,18 +78,18 @@ class Diary:
             present = (within >= 0) & (within < panel.lengths[some, None, None])
             present &= (shown >= firsts[some, None])[..., None]
             cells = np.where(present, panel.offsets[some, None, None] + within, -1)
-            yield Page(some, self.days[shown], self.times, cells, _at(panel.values, cells))
+            yield Block(some, self.days[shown], self.times, cells, at_cells(panel.values, cells))
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class Block:
     series: Ints
     days: Ints  # [day], whole weeks from a Monday
     times: Ints
     cells: Ints  # [series, day, time] in the panel's arrays, or -1
     values: Floats  # like `cells`, with NaN for none
 
-    def take(self, some: Bools) -> Page:
+    def take(self, some: Bools) -> Block:
         return replace(
             self, series=self.series[some], cells=self.cells[some], values=self.values[some]
         )
@@ -121,11 +103,11 @@ class Page:
         low, high = bounds_of_usual(self.values, np.arange(len(self.days)))
         return np.asarray(self.values - self.values.clip(low, high))
 
-    def showing(self, observations: Floats) -> Page:
+    def showing(self, observations: Floats) -> Block:
         """The same cells of another of the panel's arrays."""
-        return replace(self, values=_at(observations, self.cells))
+        return replace(self, values=at_cells(observations, self.cells))
 
-    def recent(self, days: int) -> Page:
+    def recent(self, days: int) -> Block:
         """With only the last so many days of each series."""
         present = np.asarray((self.cells >= 0).any(axis=2))
         ages = present[:, ::-1].argmax(axis=1)[:, None] - np.arange(len(self.days))[::-1]
@@ -137,8 +119,17 @@ class Page:
         return quantile(np.moveaxis(weeks, 1, -1), 0.5)
 
 
-def _at(observations: Floats, cells: Ints) -> Floats:
-    return np.where(cells >= 0, observations[cells], np.nan)
+@once_per_clock
+def _laid_out(clock: NDArray[Any], timezone: str | None) -> DayGrid | None:
+    days, seconds = local_days(clock, timezone)
+    times = np.flatnonzero(np.bincount(seconds))
+    if len(days) < _LEAST_FILLED * (np.ptp(days) + 1) * len(times):
+        return None
+    first = days.min() - weekdays(days.min())
+    places = days - first
+    ticks = np.full((places.max() // 7 * 7 + 7, len(times)), -1)
+    ticks[places, np.searchsorted(times, seconds)] = np.arange(len(days))
+    return DayGrid(first + np.arange(len(ticks)), times, ticks, places)
 
 
 def daily_means(values: Floats) -> Floats:
