@@ -103,6 +103,7 @@ class Entry(Choices):
     test_start: Text | None = None
     test_end: Text | None = None
     refit: Count | None = None
+    steps: dict[str, Any] = Field({}, validation_alias="with")
     gap: Count | None = None
 
     @model_validator(mode="before")

@@ -54,7 +54,8 @@ def _with_windows(dataset: Dataset, entry: Entry) -> Dataset:
         gap=entry.gap,
     )
     given = {key: value for key, value in asdict(declared).items() if value is not None}
-    return replace(dataset, windows=replace(dataset.windows, **given))
+    steps = entry.model_dump(mode="json", include={"steps"})["steps"]  # dates become text
+    return replace(dataset, windows=replace(dataset.windows, **given), steps=steps)
 
 
 def _columns(covariates: Covariates, names: Sequence[str]) -> Covariates:

@@ -148,7 +148,7 @@ def _first_mistake(error: ValidationError) -> str:
     parts = parts[1:2] if parts[:1] == ["reading"] else parts
     place = f", field '{'.'.join(parts)}'" if parts else ""
     if mistake["type"] == "extra_forbidden":
-        own = sorted((Entry.model_fields.keys() | READING_FIELDS) - {"reading"})
+        own = sorted((Entry.model_fields.keys() | READING_FIELDS | {"with"}) - {"reading", "steps"})
         fields = list(Address.model_fields) if len(parts) > 1 else own
         close = difflib.get_close_matches(parts[-1].lower(), fields, n=1)
         hint = f"did you mean '{close[0]}'" if close else f"there are {', '.join(fields)}"

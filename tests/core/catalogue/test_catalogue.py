@@ -155,3 +155,9 @@ def test_narrowing_keeps_exactly_the_values_in_the_span(rows, start, extent):
     assert seen[panel.offsets[:-1]].all()
     np.testing.assert_array_equal(panel.past.values[:, 0], panel.values)
     assert list(map(str, narrowed.keys["n"])) == list(panel.ids)
+
+
+def test_an_entry_may_set_the_keywords_of_steps_and_a_gap(shops):
+    text = "a: {file: sales.csv, target: sold, gap: 1, with: {exclude: 2020-03-01, bounds: [0, 9]}}"
+    dataset = catalogue(text, "project")["a"].load()()
+    assert (dataset.steps, dataset.windows.gap) == ({"exclude": "2020-03-01", "bounds": [0, 9]}, 1)

@@ -450,3 +450,12 @@ def test_a_target_beside_sales_may_be_their_goal():
 
 def test_a_count_may_have_the_name_of_its_dates():
     assert values(read(pd.Series(NUMBERS, MONTHS.rename("date"), name="date"))) == NUMBERS
+
+
+@pytest.mark.parametrize("named", [1, 2, 5])
+@pytest.mark.parametrize("periods", [["Sales July 2024", "Sales August 2024"], ["2023", "2024"]])
+@pytest.mark.parametrize("heading", ["Product", "What"])
+def test_named_ids_above_numbered_ones_are_no_titles(named, periods, heading):
+    ids = [*"ABCDE"[:named], *(f"00{n}" for n in range(9))]
+    text = lines(row(heading, *periods), (row(one, 7 * n, 90 - n) for n, one in enumerate(ids)))
+    assert series(read(text)) == {one: [7 * n, 90 - n] for n, one in enumerate(ids)}

@@ -146,7 +146,11 @@ def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
     if first is None:
         first = next(place for place in range(len(rows)) if figures(place))
     # Faulty or half-empty rows belong to the data too, where they will be refused or be gaps.
-    while first and not _is_label_row(rows[first:], kinds, False):
+    while first:
+        # Names among numbered ids look like a header, but no header is like the row above it.
+        alike = figures(first) and _figures(rows[first - 1], kinds) == _figures(rows[first], kinds)
+        if not alike and _is_label_row(rows[first:], kinds, False):
+            break
         if not figures(first - 1) and (first == 1 or not _has_only_ids(rows[first - 1], kinds)):
             break
         first -= 1
