@@ -73,9 +73,11 @@ def score(
     selection = Selection()
     try:
         keywords, reading = selection.step_keywords(with_, reading)
-        own = {name: reading.pop(f"forecast_{name}", None) for name in OPTIONS}
+        own: dict[str, Any] = {
+            name: reading.pop(f"forecast_{name}", None) or None for name in OPTIONS
+        }
         options = ReadOptions.from_keywords(reading, score)
-        layout = ReadOptions(**own | {"date_order": own["date_order"] or options.date_order})
+        layout = replace(ReadOptions(**own), date_order=own["date_order"] or options.date_order)
         files = _files(forecasts, layout, origin)
         asked = selection.models(several(models)) if several(models) else []
         baselines = [name for name, record in selection.registry.models.items() if record.baseline]

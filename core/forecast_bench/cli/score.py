@@ -115,6 +115,6 @@ def command(
         store=store,
         progress=True,
         **vars(when) | vars(ranking) | vars(execution) | vars(file.options()),
-        **{name: value or None for name, value in vars(layout).items()},
+        **vars(layout),
     )
     outputs.deliver(result)

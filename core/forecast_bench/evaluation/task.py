@@ -86,9 +86,7 @@ class Task:
             dataset.steps,
             gap=wanted.gap or 0,
         )
-        if dataset.seasons_inferred:  # from all the values, the scored ones among them
-            return replace(task, seasons=find_seasons(task.first_history()))
-        return replace(task, seasons=with_longer_seasons(task.first_history(), task.seasons))
+        return replace(task, seasons=seasons_before(dataset, task.first_history()))
 
     @classmethod
     def from_entry(cls, entry: dict[str, Any]) -> Task:
@@ -181,6 +179,13 @@ class Task:
         if self.scored is not None:
             truth.actual[~self.scored[rows.start : rows.stop]] = np.nan
         return truth
+
+
+def seasons_before(dataset: Dataset, history: Panel) -> tuple[int, ...]:
+    """Inferred seasons came from all the values, the scored ones among them."""
+    if dataset.seasons_inferred:
+        return find_seasons(history)
+    return with_longer_seasons(history, dataset.seasons)
 
 
 def panel_from_entry(entry: dict[str, Any]) -> Panel:

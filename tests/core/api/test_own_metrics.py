@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from pathlib import Path
 
@@ -78,6 +79,17 @@ def test_a_function_or_a_metric_object_ranks_in_python(data):
         assert result.errors.loc["data", "drift"] == pytest.approx(
             (errors(result).abs() ** power).mean()
         )
+
+
+def test_an_edit_to_an_imported_function_renews_the_scores_too(data):
+    fb.run("drift", data=data, **ASKED)
+    script = "import forecast_bench as fb, mine\n"
+    script += "print(fb.leaderboard(metric=mine.cost).errors['drift'].item())"
+    found = []
+    for short in (1, 1000):
+        Path("costs.py").write_text(f"SHORT = {short}")
+        found.append(float(subprocess.check_output([sys.executable, "-B", "-c", script])))
+    assert found[1] > 10 * found[0]
 
 
 @pytest.mark.parametrize(

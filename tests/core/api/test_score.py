@@ -163,7 +163,17 @@ def workbook(frame):
     return "plan.xlsx"
 
 
+def with_views(frame):
+    with pd.ExcelWriter(
+        "next.xlsx", engine_kwargs={"options": {"strings_to_formulas": False}}
+    ) as book:
+        library(frame).rename(columns={"Forecast": "forecast"}).to_excel(book, sheet_name="a")
+        across(frame, "%Y-%m").to_excel(book, sheet_name="b")
+    return "next.xlsx"
+
+
 LAYOUTS = {
+    "our own workbook": with_views,
     "messy": messy,
     "workbook": workbook,
     "measures": with_measures,

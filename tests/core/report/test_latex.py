@@ -53,6 +53,8 @@ def test_it_compiles_alone_and_in_a_paper_whatever_the_names():
     experiment.result.save("board.tex")
     compiled("board.tex")
     assert "/etc/hostname" not in Path("board.fls").read_text()
+    Experiment(walks(HOSTILE + FOREIGN[:-1])).enter(BASELINE, 1).result.save("caption.tex")
+    compiled("caption.tex")
     Path("paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}"
         r"\input{board}\typeout{the paper goes on}\end{document}"

@@ -36,9 +36,8 @@ def compared(task: Task, whole: Panel, columns: Covariates) -> tuple[Task, list[
             )
             scored = scored & ~absent
         found.append((name, values.ravel(), tuple(notes), cause))
-    places = np.flatnonzero(scored)
-    given = [
-        GivenForecasts(task.name, label, places, *[values[places]] * 2, notes=notes, cause=cause)  # type: ignore[misc]
-        for label, values, notes, cause in found
-    ]
+    places, given = np.flatnonzero(scored), []
+    for name, values, remarks, cause in found:
+        own = values[places]
+        given.append(GivenForecasts(task.name, name, places, own, own, notes=remarks, cause=cause))
     return (task if scored is wanted else replace(task, scored=scored)), given

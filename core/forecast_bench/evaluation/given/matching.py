@@ -34,7 +34,10 @@ class Actuals:
 
     @cached_property
     def names(self) -> SeriesKeys:
-        ids, own = self.dataset.panel.ids, as_names(self.reading and self.reading.options.id)
+        ids, own = (
+            self.dataset.panel.ids,
+            as_names(self.reading.options.id if self.reading else None),
+        )
         keys = self.dataset.keys or {own[0] if len(own) == 1 else WHOLE_ID: ids}
         return SeriesKeys(self.name, keys, ids)
 
@@ -86,8 +89,8 @@ class Actuals:
         if self.reading:
             calendar = self.reading.clock.calendar
             numbers = calendar.locate(moments)
-            ticks = ticks_of(self.reading.clock, numbers, calendar.is_open(moments))
-            return ticks.astype(np.int64), calendar.moments(numbers)
+            found = ticks_of(self.reading.clock, numbers, calendar.is_open(moments))
+            return found.astype(np.int64), calendar.moments(numbers)
         own = self._own_moments
         ticks = np.searchsorted(own, moments)
         later = len(own) + np.searchsorted(np.unique(moments[moments > own[-1]]), moments)
@@ -105,7 +108,7 @@ class Actuals:
         seen = clock.calendar.is_open(moments) & (
             is_named | (clock.calendar.moments(numbers) <= moments)
         )
-        return np.searchsorted(clock.numbers, numbers + (seen & (not issued)))
+        return np.asarray(np.searchsorted(clock.numbers, numbers + (seen & (not issued))))
 
     @cached_property
     def _own_moments(self) -> Ints:
@@ -180,7 +183,9 @@ def match(rows: ForecastRows, actuals: Actuals, timing: Timing) -> Matched:
             "--origin, or earlier actual values."
         )
     chosen = np.flatnonzero(kept)
-    return Matched(rows, *(a[chosen] for a in (series, origins, ticks, actual)), chosen, left_out)  # type: ignore[misc]
+    return Matched(
+        rows, series[chosen], origins[chosen], ticks[chosen], actual[chosen], chosen, left_out
+    )
 
 
 def _origins(

@@ -8,12 +8,11 @@ from functools import reduce
 
 import numpy as np
 
-from forecast_bench.analysis.seasons import find_seasons
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import InputError
 from forecast_bench.evaluation.given.cells import GivenForecasts
 from forecast_bench.evaluation.given.matching import Actuals, Matched, left_out_notes
-from forecast_bench.evaluation.task import Task
+from forecast_bench.evaluation.task import Task, seasons_before
 from forecast_bench.evaluation.windows import MAX_FORECAST_POINTS
 from forecast_bench.model import LEVELS
 from forecast_bench.panel import Panel
@@ -68,7 +67,7 @@ def place(
             "they cannot be ranked together; score them apart, give their --origin, or make "
             "several files one row by giving each as NAME=FILE."
         )
-    task, places = _task(actuals, *np.unravel_index(common, shape), refit)  # type: ignore[call-arg]
+    task, places = _task(actuals, np.array(np.unravel_index(common, shape)), refit)
     return task, [_given(row, actuals, offered, common, places, shape) for row in rows]
 
 
@@ -85,10 +84,9 @@ def _origins_text(actuals: Actuals, row: _Row) -> str:
     return actuals.span(np.concatenate([part.origins for part in row.parts]) - 1)
 
 
-def _task(
-    actuals: Actuals, series: Ints, origins: Ints, steps: Ints, refit: int | None
-) -> tuple[Task, Ints]:
-    """With the place of each point in its [series, window, horizon]."""
+def _task(actuals: Actuals, points: Ints, refit: int | None) -> tuple[Task, Ints]:
+    """With the place in its [series, window, horizon] of each of `points` [3, point]."""
+    series, origins, steps = points
     dataset, whole = actuals.dataset, actuals.dataset.panel
     kept, rows = np.unique(series, return_inverse=True)
     ticks, windows = _windows(whole, rows, origins)
@@ -110,7 +108,7 @@ def _task(
         np.clip(ticks - panel.starts[:, None], 0, panel.lengths[:, None]),
         horizon,
         int(np.median(apart)) if len(apart) else horizon,
-        tuple(map(int, dataset.seasons)),
+        dataset.seasons,
         refit,
         dataset.keys,
         dataset.timezone,
@@ -119,12 +117,11 @@ def _task(
         gap=int(steps.min()),
         scored=scored,
     )
-    if dataset.seasons_inferred:  # as in a run: from all that was known at the first origin
-        history = task.first_history()
-        if whole.dated:
-            known = np.clip(ticks[0, 0] - whole.starts, 0, whole.lengths)
-            history = whole.take(np.flatnonzero(known), known[known > 0])
-        task = replace(task, seasons=find_seasons(history))
+    history = task.first_history()
+    if whole.dated:  # as in a run, series that are not scored help to show the season
+        known = np.clip(ticks[0, 0] - whole.starts, 0, whole.lengths)
+        history = whole.take(np.flatnonzero(known), known[known > 0])
+    task = replace(task, seasons=seasons_before(dataset, history))
     return task, np.ravel_multi_index((rows, windows, steps), shape)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Floats, Ints, Texts
-from forecast_bench.errors import InputError
+from forecast_bench.errors import InputError, notices
 from forecast_bench.reading import vocabulary
 from forecast_bench.reading.forecasts import columns
 from forecast_bench.reading.forecasts.columns import ValueColumns, first_named, loose
@@ -130,6 +130,19 @@ class _Labels:
 
 
 def _rows(table: RawTable, names: SeriesKeys, options: ReadOptions) -> Iterator[ForecastRows]:
+    rows, labels, forecasters = _observe(table, names, options)
+    notices.info("%s: %s.", rows.source, _summary(rows, labels, forecasters))
+    forecasters = forecasters or [ValueColumns(None, "forecast")]
+    wanted = _names(forecasters)
+    values = dict(zip(wanted, rows.values.reshape(len(wanted), -1), strict=True))
+    for one in forecasters:
+        yield from _split(rows, labels, one, values, options)
+
+
+def _observe(
+    table: RawTable, names: SeriesKeys, options: ReadOptions
+) -> tuple[Observations, _Labels, list[ValueColumns]]:
+    """There are no `ValueColumns` if the columns are periods or series."""
     if not len(table):
         raise table.fault("there are no rows of forecasts; check the export.")
     time, target = table.find(options.time, "--time"), table.find(options.target, "--target")
@@ -144,8 +157,7 @@ def _rows(table: RawTable, names: SeriesKeys, options: ReadOptions) -> Iterator[
     if across or options.layout == "rows":
         layout = "rows" if len(across) < 2 else options.layout
         rows = observe(table, replace(options, layout=layout))
-        yield from _split(rows, labels, ValueColumns(None, ""), {"": rows.values}, options)
-        return
+        return rows, labels, []
     if not (time := time or find_time(table, kinds, bool(target))):
         raise table.fault("no column says which time a forecast is for; name it with --time.")
     numbers = [n for n, kind in kinds.items() if kind is Kind.NUMBER and n not in time]
@@ -154,15 +166,27 @@ def _rows(table: RawTable, names: SeriesKeys, options: ReadOptions) -> Iterator[
         wanted = target or [n for n in numbers if loose(n) in known or not vocabulary.is_total(n)]
         rows = observe(table, replace(options, time=time, target=wanted))
         lone = {"variable": pd.Series([wanted[0]] * rows.count)}
-        rows = replace(rows, keys=lone | dict(rows.keys))
-        yield from _split(rows, labels, ValueColumns(None, ""), {"": rows.values}, options)
-        return
+        return replace(rows, keys=lone | dict(rows.keys)), labels, []
     forecasters = columns.find_values(table, numbers, target)
-    wanted = list(dict.fromkeys(name for one in forecasters for name in one.names))
-    rows = observe(table, replace(options, time=time, target=wanted))
-    values = dict(zip(wanted, rows.values.reshape(len(wanted), -1), strict=True))
-    for one in forecasters:
-        yield from _split(rows, labels, one, values, options)
+    rows = observe(table, replace(options, time=time, target=_names(forecasters)))
+    return rows, labels, forecasters
+
+
+def _names(forecasters: Sequence[ValueColumns]) -> list[str]:
+    return list(dict.fromkeys(name for one in forecasters for name in one.names))
+
+
+def _summary(rows: Observations, labels: _Labels, forecasters: Sequence[ValueColumns]) -> str:
+    """The reader's own account, but for the roles that it was told only so as to read them."""
+    roles: dict[str, Sequence[object]] = {
+        "forecasts in": [one.mean for one in forecasters],
+        "id": list(filter(None, labels.ids)),
+        "made after" if plain(labels.cutoff or "") in columns.CUTOFF else "made on": [labels.cutoff]
+        * bool(labels.cutoff),
+    }
+    told = ("id ", *(("target ", "a series a column") if forecasters else ()))
+    parts = [f"{role} {listed(names)}" for role, names in roles.items() if names]
+    return "; ".join([*parts, *(note for note in rows.notes if not note.startswith(told))])
 
 
 def _is_period(name: str) -> bool:

@@ -39,6 +39,10 @@ def read_workbook(file: File, sheet: str | None) -> RawTable:
         }
     except python_calamine.CalamineError as error:
         raise InputError(f"{source} is no readable workbook ({error}); save it again.") from error
+    if len(names) > 1 and any(
+        {"ds", "forecast"} <= set(map(str, row)) for row in sheets[names[0]][:1]
+    ):
+        names = names[:1]  # as `forecast` writes it; the other sheets are views of this one
     if len(names) > 1:
         names = [name for name in names if _holds_figures(sheets[name])] or names[:1]
     if len(names) != 1:

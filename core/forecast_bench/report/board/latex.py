@@ -119,7 +119,7 @@ def _marked(text: str, model: str, findings: Findings) -> str:
 
 def _key(findings: Sequence[Findings], marks: str) -> str:
     tested = [one.tested for one in findings]
-    key = r"\best{Best}" + r"; \tied{not significantly worse}" * any(tested)
+    key = r"\best{Bold}: the best" + r"; \tied{underlined}: not significantly worse" * any(tested)
     if not all(tested):
         key += "; ties are " + (
             "marked only where there is evidence to test" if any(tested) else "not tested"
@@ -134,7 +134,7 @@ def _table(caption: str, names: Sequence[str], columns: Sequence[Column]) -> str
         [
             r"\begin{table}[htbp]",
             r"\centering\small\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{caption}}}",
+            rf"\caption{{{caption}}}\smallskip",
             rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
             r"\toprule",
             " & ".join(headings) + r" \\",
@@ -159,7 +159,7 @@ def _text(text: str) -> str:
 def _character(character: str) -> str:
     if character in _SPELLED or character.isascii():
         return _SPELLED.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
     shown = character if character.isprintable() else ""

@@ -13,7 +13,7 @@ from forecast_bench.report.charts.theme import Chart, Row
 
 LINE = 20  # pixels between two names
 BAR = 9  # and between two bars
-OVERHANG = 4  # of a bar past its outer models, so that one over equal ranks has a length
+THICKNESS = 4  # of a bar
 
 
 def ranks_chart(longest_name: int = 240) -> Chart:
@@ -27,17 +27,19 @@ def ranks_chart(longest_name: int = 240) -> Chart:
     )
     tips = ["model:N", alt.Tooltip("x:Q", title="mean rank", format=".2f")]
     right = "(datum.edge > 1)"
-    text = {"style": "ink", "fontSize": 12, "align": alt.expr(f"{right} ? 'left' : 'right'")}
-    text |= {"dx": alt.expr(f"{right} ? 6 : -6"), "limit": longest_name}
-    rank = {"style": "muted", "fontSize": 10, "align": alt.expr(f"{right} ? 'right' : 'left'")}
+    outward = {"align": alt.expr(f"{right} ? 'left' : 'right'"), "baseline": "middle"}
+    text = {"style": "ink", "fontSize": 12, "dx": alt.expr(f"{right} ? 38 : -32")}
+    rank = {"style": "muted", "fontSize": 10, "dx": alt.expr(f"{right} ? 5 : -5")}
     at_edge = models.transform_calculate(rank="format(datum.x, '.2f')", x="datum.edge")
     ends = ruler.transform_calculate(x="[datum.x, datum.edge]").transform_flatten(["x"])
     return alt.layer(
         models.mark_rule(style="muted").encode(y2=alt.datum(0), tooltip=tips),
         models.mark_rule(style="muted").encode(x2="edge:Q", tooltip=tips),
-        at_edge.mark_text(**text).encode(text="model:N"),
-        at_edge.mark_text(dy=-6, **rank).encode(text="rank:N"),
-        bars.mark_rule(strokeWidth=OVERHANG, strokeCap="square").encode(x2="edge:Q"),
+        at_edge.mark_text(limit=longest_name, **text | outward).encode(text="model:N"),
+        at_edge.mark_text(**rank | outward).encode(text="rank:N"),
+        bars.mark_rule(style="accent", strokeWidth=THICKNESS, strokeCap="square").encode(
+            x2="edge:Q"
+        ),
         ruler.mark_rule(style="ink").encode(x2="edge:Q"),
         ends.mark_tick(style="ink", orient="vertical", size=8, thickness=1, opacity=1),
         ruler.mark_text(style="ink", fontSize=11, align="left", dy=-11, dx=3).encode(
@@ -67,5 +69,5 @@ def caption(found: MeanRanks) -> str:
     p = p_value(found.p_value)
     return (
         f"Ranks over {found.basis}. A bar joins models that are tied by Nemenyi's test at 5%. "
-        f"Friedman's p {p.replace('<', '< ') if '<' in p else f'= {p}'}."
+        f"Friedman's p {p.replace('<', 'is under ') if '<' in p else f'is {p}'}."
     )

@@ -107,7 +107,7 @@ def _specs() -> dict[str, Row]:
         "calibration": comparisons.calibration_chart(),
         "steps": comparisons.steps_chart(),
         "ranks": ranks.ranks_chart(),
-        "narrow ranks": ranks.ranks_chart(longest_name=80),
+        "narrow ranks": ranks.ranks_chart(longest_name=64),
         "curves": comparisons.curves_chart(),
         "dated": forecast_layers(dated=True),
         "counted": forecast_layers(dated=False),
