@@ -12,6 +12,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numba
 from filelock import FileLock
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from forecast_bench import notices
@@ -38,7 +40,29 @@ def writes(element: Any, dimensions: int = 1) -> Any:
 
 def jitable(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function into each kernel that uses it. From Python it runs as plain Python."""
-    return cast("Callable[P, R]", register_jitable(**_OPTIONS)(function))
+    register = register_jitable(pipeline_class=_HelperCompiler, **_OPTIONS)
+    return cast("Callable[P, R]", register(function))
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only ever runs inside a kernel, which optimises it and makes its machine code.
+
+    numba would also do both for the helper alone, and again for each helper that calls it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy for the callers
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        codegen = self.state.targetctx.codegen()
+        self.state.library = _HelperLibrary(codegen, function.__qualname__)
+        return super().compile_extra(function)
 
 
 def kernel(*argument_types: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -49,7 +73,7 @@ def kernel(*argument_types: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
         # the function, so a fingerprint in the name covers the callees too.
         function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent)}"
         try:
-            dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+            dispatcher = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
         except RuntimeError:  # neither the install nor the user's cache folder is writable
             dispatcher = numba.njit(**_OPTIONS)(function)
         _signatures[dispatcher] = argument_types

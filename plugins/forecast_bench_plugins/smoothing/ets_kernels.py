@@ -102,11 +102,13 @@ def estimate(
     without the prior and with it.
     """
     point, errors = np.empty(len(free)), np.empty(len(y) + 1)
+    # Writable, as ARIMA's are, so that the two share the optimiser's compiled parts.
+    lower, upper = np.empty(len(free)), np.empty(len(free))
     for i in range(len(free)):
-        point[i] = fit[free[i]]
+        point[i], lower[i], upper[i] = fit[free[i]], bounds[0, i], bounds[1, i]
     problem = (y, form, free, fit, np.empty(len(fit) - FIRST_INDICES), firmness)
     penalised = levenberg_marquardt(
-        _residuals, problem, len(errors), point, bounds[0], bounds[1], _ITERATIONS, _TOLERANCE
+        _residuals, problem, len(errors), point, lower, upper, _ITERATIONS, _TOLERANCE
     )
     _residuals(point, problem, errors)
     return penalised - errors[len(y)] ** 2, penalised
