@@ -65,6 +65,11 @@ def with_longer_seasons(
     return tuple(found)
 
 
+def seasons_text(seasons: Sequence[int]) -> str:
+    listed = ", ".join(str(period) for period in seasons if period > 1)
+    return f"season {listed}{' in a few series' * (seasons[0] == 1)}" if listed else "no season"
+
+
 def _seasons_of_a_few(panel: Panel) -> list[int]:
     """Of the series that repeat best at each likely period, each tested as one of so many."""
     dated = panel.clock.dtype.kind == "M"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from forecast_bench.analysis.seasons import seasons_text
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.experiment import (
@@ -163,12 +164,9 @@ def _own_task(
     placed = f"horizon {horizon}, {task.windows} window{'s' * (task.windows > 1)}{spacing}"
     notices.info("%s; %s.", reading.summary.rstrip("."), placed)
     if task.seasons != reading.dataset.seasons:
-        seen = (
-            "no season" if task.seasons == (1,) else f"season {', '.join(map(str, task.seasons))}"
-        )
         notices.info(
             "The history before the first origin shows %s, and models get only that; "
             "--season overrides it.",
-            seen,
+            seasons_text(task.seasons),
         )
     return compared(task, reading.dataset.panel, reading.compared) if compare else (task, [])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from forecast_bench.analysis.seasons import seasons_text
 from forecast_bench.api.run import several
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -192,7 +193,7 @@ def _summary(actuals: Actuals, task: Task, rows: Sequence[GivenForecasts]) -> st
     used = task.scored.any(axis=2)
     cutoffs = (task.panel.starts[:, None] + task.origins - 1)[used]
     steps = f"steps {task.gap + 1} to {task.horizon}" if task.horizon > task.gap + 1 else ""
-    season = "no season" if task.seasons == (1,) else f"season {task.seasons[0]}"
+    season = seasons_text(task.seasons[:1])
     return (
         f"Scoring {', '.join(dict.fromkeys(row.label for row in rows))} on "
         f"{counted(task.scored.sum(), 'point')} of {task.name}: "

@@ -14,7 +14,12 @@ import pandas as pd
 import pyarrow as pa
 from charset_normalizer import is_binary
 
-from forecast_bench.analysis.seasons import SIGNIFICANCE, find_seasons, with_longer_seasons
+from forecast_bench.analysis.seasons import (
+    SIGNIFICANCE,
+    find_seasons,
+    seasons_text,
+    with_longer_seasons,
+)
 from forecast_bench.arrays import Ints
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -231,10 +236,9 @@ def _summary(rows: Observations, dataset: Dataset, clock: Clock, options: ReadOp
     gaps = int(np.count_nonzero(np.isnan(panel.values)))
     size = f"{counted(len(panel), 'series')}, {counted(len(panel.values) - gaps, 'value')}"
     size += f" and {counted(gaps, 'gap')}" if gaps else ""
-    seasons = ", ".join(map(str, dataset.seasons))
     parts = [
         f"{size}, {clock.calendar}, {clock.text(0)} to {clock.text(len(clock.numbers) - 1)}",
-        "no season" if dataset.seasons == (1,) else f"season {seasons}",
+        seasons_text(dataset.seasons),
         *([f"zone {dataset.timezone}"] if dataset.timezone else []),
         *([f"{options.aggregate} of each period's rows"] if options.aggregate else []),
         *(["absent rows are zeros"] if options.missing == "zero" else []),

@@ -10,7 +10,7 @@ import numpy as np
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
 from forecast_bench_plugins.numerics.extent import is_tame, plausible
-from forecast_bench_plugins.numerics.logarithms import from_logarithms
+from forecast_bench_plugins.numerics.logarithms import compounds, from_logarithms
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -68,6 +68,8 @@ class ArimaForecaster:
                 optional = branch.logged and len(fit.branches) > 1
                 if not optional or is_tame(moments[0], moments[1], values, logarithm=True):
                     out[int(branch.logged)] = moments
+                    if branch.logged and compounds(values):  # a straight trend would halve it
+                        return
 
     def _combine(self, moments: Floats) -> Forecast:
         """Average the branches' expected values, and their quantiles level by level."""

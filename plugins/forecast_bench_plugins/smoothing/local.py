@@ -58,7 +58,7 @@ class Logged:
         cls, y: Floats, seasons: tuple[int, ...], fit: FitSeries, reserve: SeriesFit | None
     ) -> Logged | None:
         found = fit(np.log(y / y.max()), seasons)
-        return found and cls(found, reserve, y.max(), y.min() / 2, np.log(y).sum())
+        return cls(found, reserve, y.max(), y.min() / 2, np.log(y).sum()) if found else None
 
     @property
     def summary(self) -> Summary:

@@ -69,7 +69,7 @@ class _Decomposed:
 
 def _fit(y: Floats, seasons: tuple[int, ...]) -> _Decomposed | None:
     smoother = ETS("AZN").fit_series(y - decompose(y, seasons).sum(axis=0), 1)
-    return smoother and _Decomposed(seasons, smoother)
+    return _Decomposed(seasons, smoother) if smoother else None
 
 
 @dataclass(frozen=True)

@@ -220,10 +220,10 @@ def _shifts(errors: _Errors, values: Floats, count: float, spec: Spec) -> Floats
         # The k-th smallest of n errors exceeds the next one with a chance of k / (n + 1).
         shares = errors.weights[order].cumsum() - errors.weights[order] / 2
         chances = (shares * count + 0.5) / (count + 1)
-        shift = np.interp(1 - 2 * level, chances, misses[order])
+        shift = float(np.interp(1 - 2 * level, chances, misses[order]))
         if chances[-1] < 1 - 2 * level:  # too few errors to reach it: go on as a normal would
             further = normal.inv_cdf(1 - level) / normal.inv_cdf((1 + chances[-1]) / 2) - 1
-            shift += further * (errors.weights @ np.abs(values))
+            shift += further * float(errors.weights @ np.abs(values))
         shifts[low], shifts[-1 - low] = -shift, shift
     return shifts
 

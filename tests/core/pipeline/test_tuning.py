@@ -34,6 +34,17 @@ def test_on_rare_demand_the_mean_is_chosen_and_not_zero():
     assert result.evaluation.fit(cell_of(result, "flat")).details["tuned"] == {"level": 2}
 
 
+def test_a_series_with_a_tiny_scale_does_not_decide_the_choice():
+    def shifted(y, by):
+        return by if y[:20].std() > 0.1 else 2 - by  # what suits the others fails the launch
+
+    noise = np.random.default_rng(0).normal(size=(21, 60))
+    noise[0] = np.where(np.arange(60) < 57, 1e-6 * noise[0], 300.0)
+    model = fb.ModelRecord("shifted", "", shifted, parameters={"tune": {"by": [2, 0]}})
+    result = fb.run(model, data=dataset_of(noise), horizon=2, windows=1, plain=True)
+    assert result.evaluation.fit(cell_of(result, "shifted")).details["tuned"] == {"by": 0}
+
+
 def test_any_registered_model_is_tuned_from_the_command_line(cli):
     cli("run", "-d", "airline", "-m", "arima(tune={'order': [(0, 1, 0), (1, 1, 1)]}, folds=2)")
     evaluation = fb.leaderboard("arima*").evaluation

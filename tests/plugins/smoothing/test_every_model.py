@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forecast_bench as fb
+from forecast_bench_plugins.arima.model import Sarima
 from forecast_bench_plugins.smoothing.croston import Croston
 from forecast_bench_plugins.smoothing.ets import ETS
 from forecast_bench_plugins.smoothing.mstl import MSTL
@@ -100,3 +101,25 @@ def test_a_weekend_is_foreseen_in_hourly_values(model):
     y = clean + np.random.default_rng(0).normal(size=len(hours))
     later = predict(fit(model, [y[:700]], 48, (24, 168)), [y[:-48]])
     assert np.abs(later.mean[0] - clean[-48:]).mean() < 1
+
+
+@pytest.mark.parametrize(
+    "model", [ETS(), Theta(), MSTL(), Sarima()], ids=lambda m: type(m).__name__
+)
+def test_a_season_of_a_few_series_is_theirs_alone(model):
+    week = np.resize([100, 100, 100, 100, 100, 300, 300], 147)
+    series = np.random.default_rng(0).normal(50, 5, size=(11, 140))
+    series[0] += week[:140] - 50
+    with_it, without = (forecast(model, series, 7, seasons).mean for seasons in ((1, 7), (1,)))
+    np.testing.assert_allclose(with_it[0], week[140:], rtol=0.05)
+    np.testing.assert_array_equal(with_it[1:], without[1:])
+
+
+@pytest.mark.parametrize(
+    "model", [ETS(), Theta(), MSTL(), Sarima()], ids=lambda m: type(m).__name__
+)
+@pytest.mark.parametrize(("rate", "length"), [(1.04, 60), (1.07, 48), (1.1, 30)])
+def test_steady_compound_growth_goes_on(model, rate, length):
+    curve = 200 * rate ** np.arange(length + 12)
+    series = curve[:length] * np.random.default_rng(0).lognormal(0, 0.02, size=(20, length))
+    assert np.abs(forecast(model, series, 12).mean / curve[length:] - 1).mean() < 0.1
