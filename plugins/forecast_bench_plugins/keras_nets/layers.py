@@ -1,4 +1,4 @@
-"""The Keras model for a blueprint."""
+"""The parts of the Keras networks."""
 
 import keras
 from keras import layers, ops
@@ -9,51 +9,55 @@ from forecast_bench_plugins.shared.windows.inputs import Tensor
 _MOST_UNROLLED = 8  # beyond this, tracing costs more than the loop saves
 
 
-def build(plan: NetworkConfig) -> keras.Model:
-    """From the three parts of `Inputs` to [window, output, horizon]."""
-    sequence = keras.Input((plan.lags, plan.channels))
-    context = keras.Input((plan.context,))
-    ahead = keras.Input((plan.horizon, plan.guides))
-    hidden = (_dense if plan.body == "dense" else _recurrent)(plan, sequence, context)
-    return keras.Model([sequence, context, ahead], _head(plan, hidden, ahead))
+def inputs(config: NetworkConfig) -> list[Tensor]:
+    """The sequence, the context and what is known ahead, as in `Inputs`."""
+    shapes = (config.lags, config.channels), (config.context,), (config.horizon, config.ahead)
+    return list(map(keras.Input, shapes))
 
 
-def _dense(plan: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
-    hidden = ops.concatenate([ops.reshape(sequence, (-1, plan.lags * plan.channels)), context], 1)
-    for width in plan.widths:
-        hidden = _dropout(plan, layers.Dense(width, plan.activation)(hidden))
+def head(config: NetworkConfig, summary: Tensor, context: Tensor, ahead: Tensor) -> Tensor:
+    """From a `summary` [window, feature] of the sequence to the outputs, by one hidden layer."""
+    if config.context:
+        joined = ops.concatenate([summary, context], 1)
+        summary = layers.Dense(config.head_width, config.activation)(joined)
+    return outputs(config, summary, ahead)
+
+
+def outputs(config: NetworkConfig, hidden: Tensor, ahead: Tensor) -> Tensor:
+    """What is known of a step is added to its first output, at weights that `hidden` sets."""
+    direct = config.outputs * config.horizon
+    start = "zeros" if config.centred else "glorot_uniform"
+    flat = layers.Dense(direct, kernel_initializer=start)(hidden)
+    if config.ahead:
+        gates = layers.Dense(config.ahead, kernel_initializer=start)(hidden)
+        effects = ops.einsum("whf,wf->wh", ahead, gates) / config.ahead**0.5
+        flat += ops.pad(effects, ((0, 0), (0, direct - config.horizon)))
+    return ops.reshape(flat, (-1, config.outputs, config.horizon))
+
+
+def dense(config: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
+    flat = ops.reshape(sequence, (-1, config.lags * config.channels))
+    hidden = ops.concatenate([flat, context], 1)
+    for width in config.widths:
+        hidden = _dropout(config, layers.Dense(width, config.activation)(hidden))
     return hidden
 
 
-def _recurrent(plan: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
-    if padding := -plan.lags % plan.stride:
+def recurrent(config: NetworkConfig, sequence: Tensor, patch: int) -> Tensor:
+    if padding := -config.lags % patch:
         sequence = layers.ZeroPadding1D((padding, 0))(sequence)
-    hidden = ops.reshape(sequence, (-1, plan.patches, plan.stride * plan.channels))
-    for depth, width in enumerate(plan.widths, 1):
+    steps = (config.lags + padding) // patch
+    hidden = ops.reshape(sequence, (-1, steps, patch * config.channels))
+    for depth, width in enumerate(config.widths, 1):
         cell = layers.LSTM(
             width,
-            return_sequences=depth < len(plan.widths),
-            unroll=plan.patches <= _MOST_UNROLLED,
+            return_sequences=depth < len(config.widths),
+            unroll=steps <= _MOST_UNROLLED,
             use_cudnn=False,
         )
-        hidden = _dropout(plan, cell(hidden))
-    if plan.context:
-        hidden = ops.concatenate([hidden, context], 1)
-        hidden = layers.Dense(plan.head_width, plan.activation)(hidden)
+        hidden = _dropout(config, cell(hidden))
     return hidden
 
 
-def _dropout(plan: NetworkConfig, hidden: Tensor) -> Tensor:
-    return layers.Dropout(plan.dropout)(hidden) if plan.dropout else hidden
-
-
-def _head(plan: NetworkConfig, hidden: Tensor, ahead: Tensor) -> Tensor:
-    """Outputs for each step, with the guides added to the first at weights that it chooses."""
-    direct = plan.outputs * plan.horizon
-    start = "zeros" if plan.anchored else "glorot_uniform"
-    outputs = layers.Dense(direct, kernel_initializer=start)(hidden)
-    if plan.guides:
-        gates = layers.Dense(plan.guides, kernel_initializer=start)(hidden)
-        guided = ops.einsum("whg,wg->wh", ahead, gates) / plan.guides**0.5
-        outputs += ops.pad(guided, ((0, 0), (0, direct - plan.horizon)))
-    return ops.reshape(outputs, (-1, plan.outputs, plan.horizon))
+def _dropout(config: NetworkConfig, hidden: Tensor) -> Tensor:
+    return layers.Dropout(config.dropout)(hidden) if config.dropout else hidden

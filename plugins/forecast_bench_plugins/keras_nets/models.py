@@ -1,18 +1,31 @@
-"""The parameters of `ffnn` and `lstm`."""
+"""`ffnn` and `lstm`, and the base class for a Keras network of one's own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
+
+import keras
 
 from forecast_bench import Panel, Spec
-from forecast_bench_plugins.keras_nets.engine import engine_for
-from forecast_bench_plugins.shared.networks.network import Network, Patched, fit_together
+from forecast_bench_plugins.keras_nets import ENVIRONMENT, layers
+from forecast_bench_plugins.keras_nets.trainer import KerasTrainer
+from forecast_bench_plugins.shared.networks.network import (
+    Network,
+    NetworkConfig,
+    Patched,
+    fit_together,
+)
 from forecast_bench_plugins.shared.windows.model import WindowForecaster
 
 
-@dataclass(frozen=True, kw_only=True)
-class _KerasNetwork(Network):
-    engine = staticmethod(engine_for)
+class KerasNetwork(Network):
+    """Its `module` returns a `keras.Model`."""
 
+    trainer = KerasTrainer
+    environment: ClassVar = ENVIRONMENT
+
+
+class _SideBySide(KerasNetwork):
     @staticmethod
     def fit_many(
         models: Sequence[Network], histories: Sequence[Panel], spec: Spec
@@ -22,15 +35,19 @@ class _KerasNetwork(Network):
         return [[next(fitted) for _ in histories] for _ in models]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ffnn(_KerasNetwork):
-    body = "dense"
+class Ffnn(_SideBySide):
     default_units = 192
     default_layers = 2
 
+    def module(self, config: NetworkConfig) -> keras.Model:
+        sequence, context, ahead = inputs = layers.inputs(config)
+        hidden = layers.dense(config, sequence, context)
+        return keras.Model(inputs, layers.outputs(config, hidden, ahead))
+
 
 @dataclass(frozen=True, kw_only=True)
-class Lstm(_KerasNetwork, Patched):
-    body = "lstm"
-    default_units = 64
-    default_layers = 1
+class Lstm(_SideBySide, Patched):
+    def module(self, config: NetworkConfig) -> keras.Model:
+        sequence, context, ahead = inputs = layers.inputs(config)
+        summary = layers.recurrent(config, sequence, self.patch_size(config))
+        return keras.Model(inputs, layers.head(config, summary, context, ahead))

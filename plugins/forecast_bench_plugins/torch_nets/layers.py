@@ -1,4 +1,4 @@
-"""The PyTorch module for a blueprint.
+"""The parts of the PyTorch networks.
 
 A batch is [window, ...], with the `group` series of one moment next to each other.
 """
@@ -19,8 +19,8 @@ def _patches(sequence: Tensor, size: int) -> Tensor:
     return sequence.reshape(len(sequence), -1, size * sequence.shape[2])
 
 
-def _activate(plan: NetworkConfig, hidden: Tensor) -> Tensor:
-    activated: Tensor = getattr(functional, plan.activation)(hidden)
+def _activate(config: NetworkConfig, hidden: Tensor) -> Tensor:
+    activated: Tensor = getattr(functional, config.activation)(hidden)
     return activated
 
 
@@ -29,10 +29,10 @@ class SeriesAsChannels(nn.Module):
 
     ADDED = 2
 
-    def __init__(self, plan: NetworkConfig) -> None:
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.group = plan.group
-        self.linear = nn.Linear(plan.group * plan.channels, plan.group * self.ADDED, bias=False)
+        self.group = config.group
+        self.linear = nn.Linear(self.group * config.channels, self.group * self.ADDED, bias=False)
 
     def forward(self, sequence: Tensor) -> Tensor:
         _, lags, channels = sequence.shape
@@ -41,39 +41,17 @@ class SeriesAsChannels(nn.Module):
         return torch.cat([sequence, mixed.flatten(0, 1)], dim=2)
 
 
-class Leads(nn.Module):
-    """A linear path from every series' latest changes to each one's next changes.
-
-    Through the layers alone, a lead takes more steps to find than early stopping allows.
-    """
-
-    GAIN = 4  # as a higher learning rate would
-
-    def __init__(self, plan: NetworkConfig) -> None:
-        super().__init__()
-        self.plan, self.lags = plan, min(plan.lags, 6)
-        shape = (plan.group * self.lags, plan.group * min(plan.horizon, self.lags))
-        self.weights = nn.Parameter(torch.zeros(shape))
-
-    def forward(self, sequence: Tensor) -> Tensor:
-        changes = functional.pad(sequence[..., 0], (1, 0)).diff()[:, -self.lags :]
-        coming = (changes.reshape(-1, len(self.weights)) @ self.weights).view(len(sequence), -1)
-        totals = functional.pad(coming, (0, self.plan.horizon - coming.shape[1])).cumsum(dim=1)
-        steps = torch.arange(1, self.plan.horizon + 1, device=sequence.device)
-        return self.GAIN * totals / steps.sqrt()
-
-
 class Recurrent(nn.Module):
-    def __init__(self, plan: NetworkConfig, channels: int) -> None:
+    def __init__(self, config: NetworkConfig, channels: int, patch: int) -> None:
         super().__init__()
-        self.plan, self.size = plan, plan.widths[-1]
-        sizes = pairwise((plan.stride * channels, *plan.widths))
+        self.config, self.patch = config, patch
+        sizes = pairwise((patch * channels, *config.widths))
         self.layers = nn.ModuleList(nn.LSTM(*pair, batch_first=True) for pair in sizes)
 
     def forward(self, sequence: Tensor) -> Tensor:
-        hidden = _patches(sequence, self.plan.stride)
+        hidden = _patches(sequence, self.patch)
         for layer in self.layers[:-1]:
-            hidden = functional.dropout(layer(hidden)[0], self.plan.dropout, self.training)
+            hidden = functional.dropout(layer(hidden)[0], self.config.dropout, self.training)
         last: Tensor = self.layers[-1](hidden)[0][:, -1]
         return last
 
@@ -85,87 +63,76 @@ class Dilated(nn.Module):
     layer is a dense layer over patches, and costs a fraction of the one before.
     """
 
-    def __init__(self, plan: NetworkConfig, channels: int) -> None:
+    def __init__(self, config: NetworkConfig, channels: int, kernel: int, across: bool) -> None:
         super().__init__()
-        self.plan, self.size = plan, plan.widths[-1]
-        across = plan.body == "convolution-2d" and plan.group > 1
-        sizes = pairwise((channels, *plan.widths))
+        self.config, self.kernel = config, kernel
+        sizes = pairwise((channels, *config.widths))
         self.layers = nn.ModuleList(
-            nn.Linear(plan.stride * before * (1 + across), after) for before, after in sizes
+            nn.Linear(kernel * before * (1 + across), after) for before, after in sizes
         )
         # The kernel's extent over series: each sees itself, and a learnt blend of all of them.
-        shape = (len(plan.widths), plan.group, plan.group)
-        self.blends = nn.Parameter(torch.randn(shape) / plan.group) if across else None
+        shape = (len(config.widths), config.group, config.group)
+        self.blends = nn.Parameter(torch.randn(shape) / config.group) if across else None
 
     def forward(self, hidden: Tensor) -> Tensor:
         for depth, layer in enumerate(self.layers):
             if self.blends is not None:
-                grid = hidden.reshape(-1, self.plan.group, hidden[0].numel())
+                grid = hidden.reshape(-1, self.config.group, hidden[0].numel())
                 hidden = torch.cat([hidden, (self.blends[depth] @ grid).view_as(hidden)], dim=2)
-            hidden = _activate(self.plan, layer(_patches(hidden, self.plan.stride)))
+            hidden = _activate(self.config, layer(_patches(hidden, self.kernel)))
         return hidden[:, -1]
 
 
 class AttentionBlock(nn.Module):
-    def __init__(self, plan: NetworkConfig) -> None:
+    def __init__(self, config: NetworkConfig, heads: int) -> None:
         super().__init__()
-        self.plan, width = plan, plan.widths[0]
+        self.config, self.heads, width = config, heads, config.widths[0]
         self.norm = nn.LayerNorm(width)
         self.project = nn.Linear(width, 3 * width)
         self.merge = nn.Linear(width, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        parts = self.project(self.norm(tokens)).unflatten(2, (3, self.plan.heads, -1))
+        parts = self.project(self.norm(tokens)).unflatten(2, (3, self.heads, -1))
         queries, keys, values = parts.permute(2, 0, 3, 1, 4)  # [window, head, token, feature]
         seen = functional.scaled_dot_product_attention(queries, keys, values)
-        return tokens + _activate(self.plan, self.merge(seen.transpose(1, 2).flatten(2)))
+        return tokens + _activate(self.config, self.merge(seen.transpose(1, 2).flatten(2)))
 
 
 class PatchAttention(nn.Module):
-    def __init__(self, plan: NetworkConfig, channels: int) -> None:
+    def __init__(self, config: NetworkConfig, patch: int, heads: int) -> None:
         super().__init__()
-        width = plan.widths[0]
-        self.patch, self.size = plan.stride, plan.patches * width
-        self.embed = nn.Linear(plan.stride * channels, width)
-        self.positions = nn.Parameter(0.1 * torch.randn(plan.patches, width))
-        self.blocks = nn.Sequential(*(AttentionBlock(plan) for _ in plan.widths))
+        width, patches = config.widths[0], -(-config.lags // patch)
+        self.patch, self.size = patch, patches * width
+        self.embed = nn.Linear(patch * config.channels, width)
+        self.positions = nn.Parameter(0.1 * torch.randn(patches, width))
+        self.blocks = nn.Sequential(*(AttentionBlock(config, heads) for _ in config.widths))
 
     def forward(self, sequence: Tensor) -> Tensor:
         tokens: Tensor = self.blocks(self.embed(_patches(sequence, self.patch)) + self.positions)
         return tokens.flatten(1)
 
 
-_BODIES: dict[str, type[Recurrent | Dilated | PatchAttention]] = {
-    "lstm": Recurrent,
-    "convolution": Dilated,
-    "convolution-2d": Dilated,
-    "attention": PatchAttention,
-}
+class Headed(nn.Module):
+    """A `body` that sums up the sequence in `size` features, under one hidden layer.
 
+    What is known of a step is added to its first output, at weights that the hidden layer sets.
+    """
 
-class Net(nn.Module):
-    """From the three parts of `Inputs` to [window, output, horizon]."""
-
-    def __init__(self, plan: NetworkConfig) -> None:
+    def __init__(self, config: NetworkConfig, body: nn.Module, size: int) -> None:
         super().__init__()
-        self.plan = plan
-        as_channels = plan.group > 1 and plan.body != "convolution-2d"
-        self.mixer = SeriesAsChannels(plan) if as_channels else nn.Identity()
-        self.leads = Leads(plan) if as_channels else None
-        self.body = _BODIES[plan.body](plan, plan.channels + as_channels * SeriesAsChannels.ADDED)
-        self.join = nn.Linear(self.body.size + plan.context, plan.head_width)
-        self.head = nn.Linear(plan.head_width, plan.outputs * plan.horizon + plan.guides)
-        if plan.anchored:
+        self.config, self.body = config, body
+        self.join = nn.Linear(size + config.context, config.head_width)
+        self.head = nn.Linear(config.head_width, config.outputs * config.horizon + config.ahead)
+        if config.centred:
             nn.init.zeros_(self.head.weight)
             nn.init.zeros_(self.head.bias)
 
     def forward(self, sequence: Tensor, context: Tensor, ahead: Tensor) -> Tensor:
-        plan = self.plan
-        summary = functional.dropout(self.body(self.mixer(sequence)), plan.dropout, self.training)
-        hidden = _activate(plan, self.join(torch.cat([summary, context], dim=1)))
-        sizes = [plan.horizon, (plan.outputs - 1) * plan.horizon, plan.guides]
+        config = self.config
+        summary = functional.dropout(self.body(sequence), config.dropout, self.training)
+        hidden = _activate(config, self.join(torch.cat([summary, context], dim=1)))
+        sizes = [config.horizon, (config.outputs - 1) * config.horizon, config.ahead]
         centre, rest, gates = self.head(hidden).split(sizes, dim=1)
-        centre = centre + (ahead * gates[:, None]).sum(dim=2) / max(plan.guides, 1) ** 0.5
-        if self.leads:
-            centre = centre + self.leads(sequence)
-        return torch.cat([centre, rest], dim=1).view(-1, plan.outputs, plan.horizon)
+        if config.ahead:
+            centre = centre + (ahead * gates[:, None]).sum(dim=2) / config.ahead**0.5
+        return torch.cat([centre, rest], dim=1).view(-1, config.outputs, config.horizon)

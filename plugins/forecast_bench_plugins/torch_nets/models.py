@@ -1,23 +1,28 @@
-"""The parameters of the four PyTorch networks."""
+"""The four PyTorch networks, and the base class for one of one's own."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from torch import nn
 
 from forecast_bench import InputError, Panel, notices
 from forecast_bench_plugins.shared.networks.network import Network, NetworkConfig, Patched
 from forecast_bench_plugins.shared.windows.model import TrainingData
-from forecast_bench_plugins.torch_nets.engine import engine_for
+from forecast_bench_plugins.torch_nets import layers
+from forecast_bench_plugins.torch_nets.trainer import TorchTrainer
 
 _MIXED_BY_DEFAULT = 32
 _MOST_MIXED = 500
 
 
-@dataclass(frozen=True, kw_only=True)
-class _TorchNetwork(Network):
-    engine = staticmethod(engine_for)
+class TorchNetwork(Network):
+    """Its `module` returns a `torch.nn.Module`."""
+
+    trainer = TorchTrainer
 
 
 @dataclass(frozen=True, kw_only=True)
-class _MixingNetwork(_TorchNetwork):
+class _MixingNetwork(TorchNetwork):
     mix: bool | None = None
 
     def check(self) -> None:
@@ -35,58 +40,69 @@ class _MixingNetwork(_TorchNetwork):
             notices.info("These are not several series on one clock, so they are not mixed.")
         return self.mix and history.shares_clock
 
+    @staticmethod
+    def mixed(config: NetworkConfig, body: Callable[[int], nn.Module]) -> nn.Module:
+        """`body` takes its number of channels, which the other series add to."""
+        if config.group == 1:
+            return layers.Headed(config, body(config.channels), config.widths[-1])
+        mixer = layers.SeriesAsChannels(config)
+        both = nn.Sequential(mixer, body(config.channels + mixer.ADDED))
+        return layers.Headed(config, both, config.widths[-1])
+
 
 @dataclass(frozen=True, kw_only=True)
 class StackedLstm(_MixingNetwork, Patched):
     dropout: float = 0.1
 
-    body = "lstm"
     default_units = 48
     default_layers = 2
+
+    def module(self, config: NetworkConfig) -> nn.Module:
+        patch = self.patch_size(config)
+        return self.mixed(config, lambda channels: layers.Recurrent(config, channels, patch))
 
 
 @dataclass(frozen=True, kw_only=True)
 class DilatedCnn(_MixingNetwork):
     dilation: int = 3  # each layer's kernel size, and the factor by which the dilation grows
 
-    body = "convolution"
-    default_units = 64
-    default_layers = 1
-
     def check(self) -> None:
         super().check()
         self.check_count("dilation", least=2, most=64)
 
-    def blueprint(self, data: TrainingData) -> NetworkConfig:
+    def widths(self, data: TrainingData) -> tuple[int, ...]:
         """Layers are added until the receptive field covers the window."""
-        plan = super().blueprint(data)
-        widths = plan.widths
-        while self.dilation ** len(widths) < plan.lags:
+        widths = super().widths(data)
+        while self.dilation ** len(widths) < data.cutter.lags:
             widths += widths[-1:]
-        return replace(plan, widths=widths, stride=self.dilation)
+        return widths
+
+    def module(self, config: NetworkConfig) -> nn.Module:
+        kernel = self.dilation
+        return self.mixed(config, lambda channels: layers.Dilated(config, channels, kernel, False))
 
 
 @dataclass(frozen=True, kw_only=True)
 class DilatedCnn2d(DilatedCnn):
     dilation: int = 4
 
-    body = "convolution-2d"
+    def module(self, config: NetworkConfig) -> nn.Module:
+        body = layers.Dilated(config, config.channels, self.dilation, across=config.group > 1)
+        return layers.Headed(config, body, config.widths[-1])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attention(_TorchNetwork, Patched):
+class Attention(TorchNetwork, Patched):
     heads: int = 2
 
-    body = "attention"
     default_units = 48
-    default_layers = 1
 
     def check(self) -> None:
         super().check()
         self.check_count("heads", most=64)
 
-    def blueprint(self, data: TrainingData) -> NetworkConfig:
-        plan = super().blueprint(data)
-        if len(set(plan.widths)) > 1 or plan.widths[0] % self.heads:
+    def module(self, config: NetworkConfig) -> nn.Module:
+        if len(set(config.widths)) > 1 or config.widths[0] % self.heads:
             raise InputError(f"'units' must be one multiple of 'heads', which is {self.heads}.")
-        return replace(plan, heads=self.heads)
+        body = layers.PatchAttention(config, self.patch_size(config), self.heads)
+        return layers.Headed(config, body, body.size)

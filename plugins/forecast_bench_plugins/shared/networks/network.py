@@ -1,15 +1,16 @@
-"""What the six networks share: their parameters, and how a fit is put together."""
+"""What all networks share: their parameters, and how a fit is put together."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, ClassVar, Protocol
 
 from forecast_bench import InputError, Panel, Spec
 from forecast_bench_plugins.shared.networks.objective import OUTPUTS
-from forecast_bench_plugins.shared.networks.schedule import Batches, Effort, Progress, Schedule
+from forecast_bench_plugins.shared.networks.schedule import Batches, Budget, Schedule, Update
 from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles
 from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData, WindowForecaster
 from forecast_bench_plugins.shared.windows.settings import WindowSettings, is_count
@@ -17,36 +18,37 @@ from forecast_bench_plugins.shared.windows.settings import WindowSettings, is_co
 ACTIVATIONS = ("relu", "tanh", "gelu", "elu", "silu", "sigmoid")
 _WIDEST = 2048
 _MOST_WAITING = 5_000_000  # numbers in the windows of fits that have not been trained
+_PATCHES = 4
+_CONSTANT = 1e-4  # outputs that vary by less, as a share of the targets, ignore their inputs
+_COLLAPSED = (
+    "the network has collapsed to a constant, which ignores its inputs: "
+    "try more units, another activation or another seed"
+)
 
 
 @dataclass(frozen=True)
 class NetworkConfig:
-    """All that fixes a network's shape and first weights. Equal blueprints share compiled code."""
+    """What a network's module is built from. Equal configs share compiled code."""
 
-    body: str
-    widths: tuple[int, ...]
+    widths: tuple[int, ...]  # one for each layer
     activation: str
     dropout: float
     loss: str
     lags: int
-    channels: int
-    context: int
+    channels: int  # of each lag
+    context: int  # features of the whole window
     horizon: int
-    guides: int
+    ahead: int  # features of each coming step
     group: int  # series that go in together
-    anchored: bool  # the outputs correct an anchor, so they start at zero
+    centred: bool  # the targets lie around zero, so the outputs should start there
     seed: int
     device: str
-    stride: int = 1  # lags in a patch, or the growth of the dilation
-    heads: int = 1
+    own_parameters: str  # the model's others, on which its module may depend
+    network: Network = field(compare=False)
 
     @property
     def outputs(self) -> int:
         return OUTPUTS[self.loss]
-
-    @property
-    def patches(self) -> int:
-        return -(-self.lags // self.stride)
 
     @property
     def head_width(self) -> int:
@@ -54,14 +56,14 @@ class NetworkConfig:
         return max(2 * self.widths[-1], 8)
 
 
-class Engine(Protocol):
-    """A network of one framework. It holds no fit's weights, so many fits can share it."""
+class Trainer(Protocol):
+    """A module of one framework. It holds no fit's weights, so many fits can share it."""
 
-    def first_weights(self) -> Singles: ...
+    first_weights: Singles
 
     def outputs(self, weights: Singles, inputs: Inputs) -> Singles: ...
 
-    def teach(self, lessons: Sequence[Batches]) -> list[Progress]: ...
+    def train(self, runs: Sequence[Batches]) -> list[Update]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,13 +79,20 @@ class Network(WindowSettings):
     weight_decay: float = 0.1
     shuffle: bool = True
 
-    body: ClassVar[str]
-    default_units: ClassVar[int]
-    default_layers: ClassVar[int]
+    default_units: ClassVar[int] = 64
+    default_layers: ClassVar[int] = 1
+    default_rate: ClassVar[float] = 0.005
+    trainer: ClassVar[Callable[[NetworkConfig], Trainer]]
 
-    @staticmethod
-    def engine(blueprint: NetworkConfig) -> Engine:
-        raise NotImplementedError
+    # What a model in a user's own file says of itself, in place of a record.
+    covariates: ClassVar = ("past", "known", "static")
+    gaps: ClassVar = True
+    any_rows: ClassVar = True
+    uncertainty: ClassVar = "native"
+
+    def module(self, config: NetworkConfig) -> Any:
+        """The framework's module, from the three parts of `Inputs` to [window, output, horizon]."""
+        raise NotImplementedError(f"give '{type(self).__name__}' a method module(self, config)")
 
     def check(self) -> None:
         super().check()
@@ -110,14 +119,13 @@ class Network(WindowSettings):
         if isinstance(self.units, Sequence):
             return tuple(self.units)
         narrowing = 1 if data.complete.size > 5000 else 2
-        return (self.units or self.default_units // narrowing,) * (
-            self.layers or self.default_layers
-        )
+        width = self.units or self.default_units // narrowing
+        return (width,) * (self.layers or self.default_layers)
 
-    def blueprint(self, data: TrainingData) -> NetworkConfig:
+    def config(self, data: TrainingData) -> NetworkConfig:
         sequence, context, ahead = data.complete.inputs
+        any_training = replace(self, epochs=None, batch_size=None, learning_rate=None)
         return NetworkConfig(
-            body=self.body,
             widths=self.widths(data),
             activation=self.activation,
             dropout=self.dropout,
@@ -126,24 +134,30 @@ class Network(WindowSettings):
             channels=sequence.shape[2],
             context=context.shape[1],
             horizon=ahead.shape[1],
-            guides=ahead.shape[2],
+            ahead=ahead.shape[2],
             group=data.group,
-            anchored=data.cutter.based,
+            centred=self.scaler == "window",
             seed=data.spec.seed % 2**31,
             device=data.spec.device,
+            own_parameters=repr(replace(any_training, weight_decay=0, shuffle=True)),
+            network=self,
         )
 
-    def effort(self, data: TrainingData) -> Effort:
+    def budget(self, data: TrainingData) -> Budget:
         """Unless told otherwise, batches and steps grow with the root of the number of windows."""
         root = data.complete.size**0.5
         windows = min(max(2 * root, 32), 256, max(6144 / data.spec.horizon, 16))
         batch = self.batch_size or max(round(windows / data.group), 8)
         groups = len(data.groups(data.complete))
-        # Without an anchor a network has everything to learn.
-        fewest, rate = (96, 0.001) if data.cutter.based else (1000, 0.005)
-        steps = self.epochs * -(-groups // batch) if self.epochs else round(max(6 * root, fewest))
+        if self.base:  # there is little left to learn
+            steps, rate = max(6 * root, 96), 0.001
+        elif self.scaler == "window":
+            steps, rate = max(8 * root, 300), self.default_rate
+        else:
+            steps, rate = max(6 * root, 1000), 0.005
+        steps = self.epochs * -(-groups // batch) if self.epochs else round(steps)
         rate = self.learning_rate or rate
-        return Effort(steps, min(batch, groups), rate, self.weight_decay, self.shuffle)
+        return Budget(steps, min(batch, groups), rate, self.weight_decay, self.shuffle)
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
         return fit_together([(self, history)], spec)[0]
@@ -159,34 +173,48 @@ class Patched(Network):
         super().check()
         self.check_count("patch", most=10_000, optional=True)
 
-    def blueprint(self, data: TrainingData) -> NetworkConfig:
-        return replace(super().blueprint(data), stride=data.cutter.patch(self.patch))
+    def patch_size(self, config: NetworkConfig) -> int:
+        """One step for each lag would cost many times more."""
+        return min(self.patch or -(-config.lags // _PATCHES), config.lags)
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
-    """Plain numbers, so that it pickles; the framework's objects are made again where needed."""
+class TrainedNetwork:
+    """Plain numbers; the framework's objects are made again where they are needed."""
 
-    kind: type[Network]
-    blueprint: NetworkConfig
+    config: NetworkConfig
     weights: Singles
 
     def __call__(self, inputs: Inputs) -> Singles:
-        return self.kind.engine(self.blueprint).outputs(self.weights, inputs)
+        return trainer_for(type(self.config.network), self.config).outputs(self.weights, inputs)
+
+
+@lru_cache(maxsize=8)
+def trainer_for(kind: type[Network], config: NetworkConfig) -> Trainer:
+    return kind.trainer(config)
+
+
+def check_outputs(shape: Sequence[int | None], config: NetworkConfig) -> None:
+    """Broadcasting would hide a wrong shape."""
+    if tuple(shape[1:]) != (config.outputs, config.horizon):
+        raise InputError(
+            f"The module returns the shape {tuple(shape[1:])} for each window; it must return "
+            f"(config.outputs, config.horizon), which is {(config.outputs, config.horizon)}."
+        )
 
 
 def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[WindowForecaster]:
-    """Fits of the same blueprint take their lessons side by side, as far as memory allows."""
+    """Fits of one class and the same config train side by side, as far as memory allows."""
     forecasters: dict[int, WindowForecaster] = {}
     waiting: dict[NetworkConfig, dict[int, tuple[Network, TrainingData]]] = defaultdict(dict)
     held = 0
     for index, (model, history) in enumerate(fits):
         data = TrainingData(history, spec, model, model.mixes(history))
-        waiting[model.blueprint(data)][index] = model, data
+        waiting[model.config(data)][index] = model, data
         held += sum(part.size for part in data.complete.inputs)
         if held > _MOST_WAITING or index == len(fits) - 1:
-            for blueprint, members in waiting.items():
-                trained = _train(blueprint, list(members.values()))
+            for config, members in waiting.items():
+                trained = _train(config, list(members.values()))
                 forecasters.update(zip(members, trained, strict=True))
             waiting.clear()
             held = 0
@@ -194,20 +222,28 @@ def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[Wind
 
 
 def _train(
-    blueprint: NetworkConfig, members: Sequence[tuple[Network, TrainingData]]
+    config: NetworkConfig, members: Sequence[tuple[Network, TrainingData]]
 ) -> Iterator[WindowForecaster]:
-    kind = type(members[0][0])
-    engine = kind.engine(blueprint)
+    trainer = trainer_for(type(config.network), config)
     schedules = [
-        Schedule(data, model.effort(data), engine.first_weights(), model.loss)
+        Schedule(data, model.budget(data), trainer.first_weights, model.loss)
         for model, data in members
     ]
     while not all(schedule.finished for schedule in schedules):
-        progress = engine.teach([schedule.next_lesson() for schedule in schedules])
-        for schedule, made in zip(schedules, progress, strict=True):
-            schedule.review(made, engine.outputs)
+        updates = trainer.train([schedule.next_batches() for schedule in schedules])
+        for schedule, update in zip(schedules, updates, strict=True):
+            schedule.review(update, trainer.outputs)
     for schedule in schedules:
-        weights = schedule.state.weights
-        details = {"parameters": len(weights), "steps": schedule.taken}
-        regressor = Trained(kind, blueprint, weights)
-        yield schedule.data.forecaster(Learnt(regressor, schedule.unseen, schedule.curves, details))
+        data, trained = schedule.data, TrainedNetwork(config, schedule.state.weights)
+        details = {"parameters": len(trained.weights), "steps": schedule.taken}
+        notes = [_COLLAPSED] if _has_collapsed(trained, data) else []
+        yield data.forecaster(Learnt(trained, schedule.unseen, schedule.curves, details, notes))
+
+
+def _has_collapsed(trained: TrainedNetwork, data: TrainingData) -> bool:
+    """With a base forecast, no correction can be the right one."""
+    if data.cutter.based:
+        return False
+    some = data.some(data.complete)
+    spread = trained(some.inputs).std(axis=0).max()
+    return bool(spread < _CONSTANT * some.targets.std(axis=0).max())

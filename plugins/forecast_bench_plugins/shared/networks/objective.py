@@ -6,22 +6,17 @@
 from types import ModuleType
 from typing import NamedTuple
 
-from forecast_bench_plugins.shared.windows.inputs import Tensor
+from forecast_bench_plugins.shared.windows.calibration import width
+from forecast_bench_plugins.shared.windows.inputs import Examples, Tensor
 
 OUTPUTS = {"quantile": 4, "mae": 1, "mse": 1}
 """Numbers for each step. The four are the median, the way down to the 10% quantile and up to the
-90% one, and the mean's distance from the median."""
+90% one, and the mean's distance from the median, which only windows with zeros need."""
 
 
-def width(xp: ModuleType, output: Tensor) -> Tensor:
-    """Positive, so that quantiles cannot cross, and about 1 at zero."""
-    return (output + xp.sqrt(output * output + 1)) + 0.02
-
-
-def step_losses(
-    xp: ModuleType, loss: str, outputs: Tensor, targets: Tensor, weights: Tensor
-) -> Tensor:
+def step_losses(xp: ModuleType, loss: str, outputs: Tensor, batch: Examples) -> Tensor:
     """[window, horizon], weighted. `outputs` is [window, output, horizon]."""
+    _, targets, weights, sparse = batch
     centre = outputs[:, 0]
     if loss == "mse":
         return weights[..., 1] * xp.square(targets[..., 1] - centre)
@@ -32,7 +27,7 @@ def step_losses(
     tails = xp.abs(below) + xp.abs(above) + 0.8 * (above - below)  # twice the pinball losses
     miss = targets[..., 1] - centre - outputs[:, 3]
     squared = xp.sqrt(miss * miss + 36) - 6  # a square, until the miss is extreme
-    return weights[..., 0] * (xp.abs(error) + 0.5 * tails) + 2 * weights[..., 1] * squared
+    return weights[..., 0] * (xp.abs(error) + 0.5 * tails) + 2 * sparse * weights[..., 1] * squared
 
 
 class Adam(NamedTuple):

@@ -1,6 +1,7 @@
 """Which windows a network sees, at what rate, and when it stops.
 
-It trains without the end of the history, and is checked on that end after each lesson. When the
+It trains without the end of the history, and is checked on that end after each run of
+batches. When the
 checks stop improving it returns to its best weights, and settles on all the windows at a falling
 rate, so that the latest values are learnt from too.
 """
@@ -24,7 +25,7 @@ _SETTLING = 0.4  # the share of the steps that is taken on all the windows
 
 
 @dataclass(frozen=True)
-class Effort:
+class Budget:
     steps: int
     batch: int  # in groups of windows
     rate: float
@@ -40,37 +41,37 @@ class Batches(NamedTuple):
     rows: Ints  # [step, window]; -1 pads an epoch's last batch
     rates: Singles  # [step]
     decays: Singles  # [step]
-    taken: int  # steps before this lesson, to seed dropout with
-    most_steps: int  # in any lesson of this fit
+    taken: int  # steps before this run, to seed dropout with
+    most_steps: int  # in any run of this fit
 
 
-class Progress(NamedTuple):
+class Update(NamedTuple):
     state: Adam
-    average: Singles  # the weights' mean over the lesson, which is steadier than their last value
+    average: Singles  # the weights' mean over the run, which is steadier than their last value
     loss: float
 
 
 class Schedule:
     paces: Floats  # of the steps still to take in this phase, as shares of the full rate
 
-    def __init__(self, data: TrainingData, effort: Effort, weights: Singles, loss: str) -> None:
-        self.data, self.effort, self.loss = data, effort, loss
+    def __init__(self, data: TrainingData, budget: Budget, weights: Singles, loss: str) -> None:
+        self.data, self.budget, self.loss = data, budget, loss
         self.state = self.best = Adam(weights, np.zeros_like(weights), np.zeros_like(weights))
         self.curves: dict[str, list[float]] = {"training": [], "validation": []}
         self.unseen: Singles | None = None
         self.taken = 0
         self.searching = data.validation is not None
-        steps = max(round(effort.steps * (1 - _SETTLING)), 1) if self.searching else effort.steps
-        self.lesson_steps = -(-steps // _CHECKS)
-        warming = np.arange(1, steps + 1) / (self.lesson_steps / 2 if self.searching else 1)
+        steps = max(round(budget.steps * (1 - _SETTLING)), 1) if self.searching else budget.steps
+        self.run_steps = -(-steps // _CHECKS)
+        warming = np.arange(1, steps + 1) / (self.run_steps / 2 if self.searching else 1)
         self._begin(data.training, np.minimum(warming, 1))
 
     @property
     def finished(self) -> bool:
         return not len(self.paces)
 
-    def next_lesson(self) -> Batches:
-        rates = self.effort.rate * self.paces[: self.lesson_steps]
+    def next_batches(self) -> Batches:
+        rates = self.budget.rate * self.paces[: self.run_steps]
         count = np.arange(1, len(rates) + 1) + self.taken
         corrected = rates * np.sqrt(1 - 0.999**count) / (1 - 0.9**count)
         return Batches(
@@ -78,46 +79,46 @@ class Schedule:
             self.examples,
             self._batches(len(rates)),
             corrected.astype(np.float32),
-            (self.effort.decay * rates).astype(np.float32),
+            (self.budget.decay * rates).astype(np.float32),
             self.taken,
-            self.lesson_steps,
+            self.run_steps,
         )
 
-    def review(self, progress: Progress, outputs: Callable[[Singles, Inputs], Singles]) -> None:
+    def review(self, update: Update, outputs: Callable[[Singles, Inputs], Singles]) -> None:
         if self.finished:
             return
-        if not np.isfinite(progress.state.weights).all():
+        if not np.isfinite(update.state.weights).all():
             raise InputError("Training diverged: lower 'learning_rate'.")
-        self.taken += min(self.lesson_steps, len(self.paces))
-        self.paces = self.paces[self.lesson_steps :]
-        self.state = progress.state
-        self.curves["training"].append(float(progress.loss))
+        self.taken += min(self.run_steps, len(self.paces))
+        self.paces = self.paces[self.run_steps :]
+        self.state = update.state
+        self.curves["training"].append(float(update.loss))
         if self.searching and (validation := self.data.validation):
-            self._check(progress, outputs(progress.average, validation.inputs), validation)
+            self._check(update, outputs(update.average, validation.inputs), validation)
 
-    def _check(self, progress: Progress, outputs: Singles, validation: Examples) -> None:
-        losses = step_losses(np, self.loss, outputs, validation.targets, validation.weights)
+    def _check(self, update: Update, outputs: Singles, validation: Examples) -> None:
+        losses = step_losses(np, self.loss, outputs, validation)
         curve = self.curves["validation"]
         curve.append(float(losses.sum() / validation.weights[..., 1].sum()))
         best = int(np.argmin(curve)) + 1
         if best == len(curve):
-            self.best, self.unseen = progress.state._replace(weights=progress.average), outputs
+            self.best, self.unseen = update.state._replace(weights=update.average), outputs
         if self.finished or len(curve) - best >= _PATIENCE:
             self.state, self.searching = self.best, False
-            steps = round(best * self.lesson_steps * _SETTLING / (1 - _SETTLING))
+            steps = round(best * self.run_steps * _SETTLING / (1 - _SETTLING))
             self._begin(self.data.complete, np.linspace(1, 0, steps, endpoint=False))
 
     def _begin(self, examples: Examples, paces: Floats) -> None:
         self.examples, self.paces = examples, paces
         self.groups = self.data.groups(examples)
-        self.queue = np.empty((0, self.effort.batch * self.data.group), np.int64)
+        self.queue = np.empty((0, self.budget.batch * self.data.group), np.int64)
 
     def _batches(self, steps: int) -> Ints:
         """The next batches of whole epochs."""
-        count, batch = len(self.groups), self.effort.batch
+        count, batch = len(self.groups), self.budget.batch
         epochs = -(-max(steps - len(self.queue), 0) // -(-count // batch))
         order = np.tile(np.arange(count), (epochs, 1))
-        if self.effort.shuffle:
+        if self.budget.shuffle:
             order = self.data.rng.permuted(order, axis=1)
         rows = np.full((epochs, count + -count % batch, self.data.group), -1)
         rows[:, :count] = self.groups[order]

@@ -1,5 +1,6 @@
-"""Everything that the networks and the regression models share, in NumPy.
+"""The windows that the networks, the regression models and `blend` learn from, in NumPy.
 
-A fit cuts a sample of windows (`sampling`, `cutter`), draws simple forecasts from each (`guides`),
-weighs those by regression (`anchor`), and has a learner correct what is left (`model`).
+A fit draws a sample of windows (`sampling`, `cutter`), scales each (`scaling`), and hands them to
+a learner (`model`). With `base='blend'` it first draws simple forecasts from each window
+(`features`) and weighs those by regression (`base_forecast`), and the learner gets what is left.
 """

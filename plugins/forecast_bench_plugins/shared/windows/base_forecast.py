@@ -1,4 +1,4 @@
-"""A small regression on the guides: the forecast that every learner starts from."""
+"""A small regression on the features: the model `blend`, which a learner may start from."""
 
 from __future__ import annotations
 
@@ -7,31 +7,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats
+from forecast_bench_plugins.shared.windows.calibration import DECILE, growth
 from forecast_bench_plugins.shared.windows.inputs import Examples, Singles, Tensor, ratio
 from forecast_bench_plugins.shared.windows.sampling import WindowSample
 
 _MOST_CELLS = 250_000
 _MOST_STEPS = 48  # coefficients are estimated from this many steps, and smoothed over all
-_PRIOR = 8.0  # the ridge penalty, as a number of errors that no guide explains
+_PRIOR = 8.0  # the ridge penalty, as a number of errors that no feature explains
 _SCARCE = 200  # independent errors, below which the penalty grows faster still
-_DECILE = 1.6  # the 90% quantile of a bell-shaped error over its mean size
 
 
 @dataclass(frozen=True, eq=False)
 class BaseForecast:
-    coefficients: Singles  # [horizon, guide, 2], for the median and the mean
+    coefficients: Singles  # [horizon, feature, 2], for the median and the mean
     band: Singles  # [horizon], half the width of an 80% interval
 
     @classmethod
-    def none(cls, pool: WindowSample) -> BaseForecast:
-        _, horizon, guides = pool.inputs.ahead.shape
-        return cls(np.zeros((horizon, guides, 2), np.float32), np.ones(horizon, np.float32))
+    def none(cls, sample: WindowSample, weights: Singles, banded: bool) -> BaseForecast:
+        """No forecast. If `banded`, the targets are still brought near unit size at each step."""
+        horizon = weights.shape[1]
+        band = DECILE * growth(np.abs(sample.targets), weights) if banded else np.ones(horizon)
+        return cls(np.zeros((horizon, 0, 2), np.float32), band.astype(np.float32))
 
     @classmethod
-    def fit(cls, pool: WindowSample, weights: Singles) -> BaseForecast:
+    def fit(cls, sample: WindowSample, weights: Singles) -> BaseForecast:
         """Least absolute deviations for the median; for the mean, squares short of outliers."""
-        problem = _Problem(pool, weights)
-        mean = np.zeros((len(problem.steps), problem.guides.shape[2]))
+        problem = _Problem(sample, weights)
+        mean = np.zeros((len(problem.steps), problem.features.shape[2]))
         errors = np.abs(problem.targets)
         for _ in range(3):
             typical = problem.average(errors)
@@ -44,27 +46,30 @@ class BaseForecast:
             median = problem.solve(pull, np.full_like(typical, 1.5))
             errors = problem.errors(median)
         typical = problem.average(np.minimum(errors, 6 * problem.average(errors)))
-        band = _DECILE * problem.spread(typical * problem.optimism)[:, 0]
+        band = DECILE * problem.spread(typical * problem.optimism)[:, 0]
         both = np.stack([problem.spread(median), problem.spread(mean)], axis=-1)
         return cls(both.astype(np.float32), band.astype(np.float32))
 
-    def forecast(self, ahead: Singles) -> Singles:
-        """[window, horizon, 2]"""
-        return (ahead.transpose(1, 0, 2) @ self.coefficients).transpose(1, 0, 2)
+    def forecast(self, ahead: Singles, sparse: Singles) -> Singles:
+        """[window, horizon, 2]. Squares chase disruptions, so only zeros set the mean apart."""
+        used = ahead[..., : self.coefficients.shape[1]].transpose(1, 0, 2)
+        centres = (used @ self.coefficients).transpose(1, 0, 2)
+        centres[..., 1] += (1 - sparse) * (centres[..., 0] - centres[..., 1])
+        return centres
 
-    def examples(self, pool: WindowSample, weights: Singles) -> Examples:
+    def examples(self, sample: WindowSample, weights: Singles) -> Examples:
         """What is left to learn, in bands."""
-        left = (pool.targets[..., None] - self.forecast(pool.inputs.ahead)) / self.band[:, None]
-        both = np.stack([weights * pool.mase_weights * self.band, weights], axis=-1)
+        left = sample.targets[..., None] - self.forecast(sample.inputs.ahead, sample.sparse)
+        both = np.stack([weights * sample.mase_weights * self.band, weights], axis=-1)
         sizes = np.array([both[..., 0].sum(), weights.sum()]) / max(np.count_nonzero(weights), 1)
-        left = np.ascontiguousarray(np.clip(left, -50, 50) * (both > 0))
-        return Examples(pool.inputs, left, ratio(both, sizes.astype(np.float32)))
+        left = np.ascontiguousarray(np.clip(left / self.band[:, None], -50, 50) * (both > 0))
+        return Examples(sample.inputs, left, ratio(both, sizes.astype(np.float32)), sample.sparse)
 
 
 class _Problem:
     """One ridge regression for each step, which borrows from the neighbouring steps."""
 
-    def __init__(self, pool: WindowSample, weights: Singles) -> None:
+    def __init__(self, sample: WindowSample, weights: Singles) -> None:
         self.horizon = weights.shape[1]
         self.steps = np.arange(self.horizon)
         if self.horizon > _MOST_STEPS:
@@ -73,9 +78,9 @@ class _Problem:
         rows = np.flatnonzero(weights.any(axis=1))
         stride = len(rows) * len(self.steps) // _MOST_CELLS + 1
         cells = rows[None, ::stride], self.steps[:, None]
-        self.guides = pool.inputs.ahead[cells]  # [step, window, guide]
-        self.targets, self.weights = pool.targets[cells], weights[cells]  # [step, window]
-        self.mase_weights = pool.mase_weights[cells[0], 0]
+        self.features = sample.inputs.ahead[cells]  # [step, window, feature]
+        self.targets, self.weights = sample.targets[cells], weights[cells]  # [step, window]
+        self.mase_weights = sample.mase_weights[cells[0], 0]
         distance = np.subtract.outer(*[np.log(self.steps + 1.0)] * 2)
         kernel = np.exp(-np.abs(distance) / 0.15)
         self.kernel = kernel / kernel.sum(axis=1, keepdims=True)
@@ -93,9 +98,9 @@ class _Problem:
         return floored
 
     def solve(self, pull: Tensor, noise: Singles) -> Floats:
-        """[step, guide]. `noise` [step, 1] is the variance of an error weighted by `pull`."""
-        weighted = (self.guides * (self.weights * pull)[..., None]).transpose(0, 2, 1)
-        gram = np.tensordot(self.kernel, weighted @ self.guides, 1) / self.mass[..., None]
+        """[step, feature]. `noise` [step, 1] is the variance of an error weighted by `pull`."""
+        weighted = (self.features * (self.weights * pull)[..., None]).transpose(0, 2, 1)
+        gram = np.tensordot(self.kernel, weighted @ self.features, 1) / self.mass[..., None]
         moment = self.kernel @ (weighted @ self.targets[..., None])[..., 0] / self.mass
         penalty = (
             _PRIOR * (1 + _SCARCE / self.evidence) * noise / self.evidence / self.target_size**2
@@ -106,7 +111,7 @@ class _Problem:
         return solution
 
     def errors(self, coefficients: Floats) -> Singles:
-        fitted = self.guides @ coefficients.astype(np.float32)[..., None]
+        fitted = self.features @ coefficients.astype(np.float32)[..., None]
         errors: Singles = np.abs(self.targets - fitted[..., 0])
         return errors
 

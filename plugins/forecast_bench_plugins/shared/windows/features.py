@@ -1,10 +1,8 @@
-"""A window in its own level and spread, with simple forecasts drawn from it.
+"""A window with simple forecasts drawn from it, for the base forecast to weigh.
 
-The reference forecast is the window's smoothed level and drift, with its seasons put back. A guide
-is one way in which the future might depart from it.
+The reference forecast is the window's smoothed level and drift, with its seasons put back. A
+feature is one way in which the future might depart from it.
 """
-
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,32 +10,17 @@ from forecast_bench import Floats
 from forecast_bench_plugins.shared.windows.fading import fading_mean, fading_slope, local_level
 from forecast_bench_plugins.shared.windows.inputs import Singles, ratio
 from forecast_bench_plugins.shared.windows.profiles import seasonal_profile
+from forecast_bench_plugins.shared.windows.scaling import Scaled, from_last, log_ratio
 
 
-@dataclass(frozen=True, eq=False)
-class View:
-    """A batch of windows, scaled. A forecast is `level + unit * (the scaled forecast)`."""
-
-    level: Floats  # [window, horizon]
-    unit: Floats  # [window, 1], zero for a window that never moves
-    weight: Singles  # [window, 1], turns a scaled error into MASE's
-    channels: list[Singles]  # [window, lag] each
-    context: list[Singles] = field(default_factory=list)  # [window, 1] each
-    ahead: list[Singles] = field(default_factory=list)  # each broadcasts to [window, horizon]
-
-
-def plain_view(values: Floats, level: Floats, unit: Floats, horizon: int) -> View:
-    """Only scaled, by the given `level` and `unit` [window, 1]."""
-    scaled = ratio(values - level, unit).astype(np.float32)
-    return View(np.repeat(level, horizon, axis=1), unit, np.ones_like(scaled[:, :1]), [scaled])
-
-
-def guided_view(
+def with_features(
     values: Floats, inside: Singles, seasons: tuple[int, ...], lags: int, horizon: int
-) -> View:
+) -> Scaled:
     """`values` [window, time] repeats its first value where `inside` is 0."""
     last = values[:, -1:]
-    raw, extent, zero = _within_one(values)
+    raw, extent = from_last(values)
+    positive = values.min(axis=1, keepdims=True) > 0
+    zero = np.where(positive, ratio(-last, extent), np.nan).astype(np.float32)  # where zero lies
     adjusted, pattern, ahead, strengths = _adjust(raw, inside, sorted(seasons), zero, horizon)
     start = adjusted[:, -1:].copy()
     adjusted -= start
@@ -59,7 +42,7 @@ def guided_view(
     ahead += [changes[:, -1:], start] if seasons else [changes[:, -1:]]
     for season in seasons:
         ahead += [
-            guide(adjusted, inside, season, horizon) for guide in (_last_cycle, _median_cycle)
+            feature(adjusted, inside, season, horizon) for feature in (_last_cycle, _median_cycle)
         ]
 
     recent = raw[:, -lags:] - raw[:, -lags:].mean(axis=1, keepdims=True)
@@ -69,47 +52,36 @@ def guided_view(
         *strengths,
         *(ratio(slope, unit) for slope in slopes),
         *_character(changes, inside, unit, spans),
-        _log_ratio(typical, unit),
-        _log_ratio(spread, unit),
+        log_ratio(typical, unit),
+        log_ratio(spread, unit),
         np.arcsinh(ratio(last, extent * unit)).astype(np.float32),
-        (values[:, -lags:] == 0).mean(axis=1, keepdims=True, dtype=np.float32),
     ]
-    return View(
+    return Scaled(
         level=last + extent * reference,
         unit=extent * unit,
         weight=np.minimum(ratio(unit, typical), 4),
         channels=[ratio(adjusted[:, -lags:], unit), second],
         context=context,
-        ahead=[np.sqrt(steps)[None], *(ratio(guide, unit) for guide in ahead)],
+        ahead=[np.sqrt(steps)[None], *(ratio(feature, unit) for feature in ahead)],
     )
-
-
-def _within_one(values: Floats) -> tuple[Singles, Floats, Singles]:
-    """Distances from the last value, safe in single precision; their extent; where zero lies."""
-    last = values[:, -1:]
-    centred = values - last
-    extent = np.abs(centred).max(axis=1, keepdims=True)
-    extent[extent <= 1e-13 * np.abs(last)] = 0
-    zero = np.where(values.min(axis=1, keepdims=True) > 0, ratio(-last, extent), np.nan)
-    return ratio(centred, extent).astype(np.float32), extent, zero.astype(np.float32)
 
 
 def _adjust(
     raw: Singles, inside: Singles, seasons: list[int], zero: Singles, horizon: int
 ) -> tuple[Singles, Singles, list[Singles], list[Singles]]:
-    """The window without its seasons, their coming pattern, guides to its size, and strengths."""
+    """The window without its seasons, their coming pattern, features to its size, and strengths."""
     adjusted = raw.copy()
     pattern = np.zeros((len(raw), horizon), np.float32)
-    guides, strengths = [], []
+    features, strengths = [], []
     for season in seasons:
         profile = seasonal_profile(adjusted, inside, season, zero)
         coming = profile.shape[:, np.arange(horizon) % season]
         adjusted -= profile.inside
         pattern += profile.strength * coming
         change = coming - profile.shape[:, -1:]
-        guides += [profile.strength * change, (1 - profile.strength) * change]
+        features += [profile.strength * change, (1 - profile.strength) * change]
         strengths.append(profile.strength)
-    return adjusted, pattern, guides, strengths
+    return adjusted, pattern, features, strengths
 
 
 def _spans(seasons: tuple[int, ...], horizon: int, width: int) -> tuple[float, ...]:
@@ -161,11 +133,6 @@ def _character(
     power = fading_mean(np.square(changes), inside, spans[-1])
     persistence = fading_mean(changes[:, 1:] * changes[:, :-1], inside[:, 1:], spans[-1])
     return [
-        *(_log_ratio(fading_mean(sizes, inside, span), unit) for span in spans[1:]),
+        *(log_ratio(fading_mean(sizes, inside, span), unit) for span in spans[1:]),
         ratio(persistence, power),
     ]
-
-
-def _log_ratio(top: Singles, bottom: Singles) -> Singles:
-    result: Singles = np.log(ratio(top, bottom) + np.float32(0.02))
-    return result

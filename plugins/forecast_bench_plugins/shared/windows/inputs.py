@@ -18,7 +18,7 @@ Tensor: TypeAlias = Any  # an array of NumPy, TensorFlow or PyTorch
 class Inputs(NamedTuple):
     sequence: Singles  # [window, lag, channel], the target's channels first
     context: Singles  # [window, feature]
-    ahead: Singles  # [window, horizon, guide]
+    ahead: Singles  # [window, horizon, feature], known of each coming step
 
     def take(self, rows: Ints | slice) -> Inputs:
         return Inputs(*(part[rows] for part in self))
@@ -33,14 +33,15 @@ class Inputs(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Inputs with what the anchor left unexplained. The last axis is (median, mean)."""
+    """Inputs with their targets, less any base forecast. The last axis is (median, mean)."""
 
     inputs: Inputs
     targets: Singles  # [window, horizon, 2]
     weights: Singles  # [window, horizon, 2], zero where there is nothing to learn
+    sparse: Singles  # [window, 1], how far the window needs a mean of its own
 
     def take(self, rows: Ints | slice) -> Examples:
-        return Examples(self.inputs.take(rows), self.targets[rows], self.weights[rows])
+        return Examples(self.inputs.take(rows), *(part[rows] for part in self[1:]))
 
     @property
     def size(self) -> int:
@@ -61,7 +62,7 @@ class Standardiser:
 
     @classmethod
     def measure(cls, inputs: Inputs, target_size: float) -> Standardiser:
-        """A guide that was small beside the targets stays small, or a fit would lean on it."""
+        """A feature that was small beside the targets stays small, or a fit would lean on it."""
         sample = inputs.take(slice(None, None, len(inputs.context) // 2000 + 1))
         centre = sample.context.mean(axis=0)
         sample = sample._replace(context=sample.context - centre)
@@ -70,7 +71,7 @@ class Standardiser:
         )
 
     def apply(self, inputs: Inputs) -> None:
-        """In place, as a pool of windows is the largest thing that a fit holds."""
+        """In place, as a sample of windows is the largest thing that a fit holds."""
         np.subtract(inputs.context, self.centre, out=inputs.context)
         for part, size, limit in zip(inputs, self.sizes, (8, 4, 20), strict=True):
             np.clip(np.divide(part, size, out=part), -limit, limit, out=part)

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
+from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Refusal, Spec
 from forecast_bench_plugins.shared.windows.base_forecast import BaseForecast
-from forecast_bench_plugins.shared.windows.calibration import Calibration
+from forecast_bench_plugins.shared.windows.calibration import MEAN_WEIGHTS, Calibration
+from forecast_bench_plugins.shared.windows.covariates import SeriesScales
 from forecast_bench_plugins.shared.windows.cutter import Cutter
 from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles, Standardiser
 from forecast_bench_plugins.shared.windows.sampling import (
@@ -25,7 +26,7 @@ _MOST_CHECKED_CELLS = 50_000
 
 class Regressor(Protocol):
     def __call__(self, inputs: Inputs) -> Singles:
-        """[window, output, horizon], as in `objective.OUTPUTS`."""
+        """[window, output, horizon], with one output or the four of `networks.objective`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Learnt:
     unseen: Singles | None  # outputs on the validation windows, from before it trained on them
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
 
 class TrainingData:
@@ -47,26 +49,26 @@ class TrainingData:
         self.spec = spec
         self.rng = np.random.default_rng(spec.seed)
         self.cutter = Cutter.plan(history, spec, settings)
-        self.floored = not (history.values < 0).any()
-        pool = draw_sample(history, self.cutter, joint, self.rng)
-        self.group = pool.group
+        sample = draw_sample(history, self.cutter, joint, self.rng)
+        self.group = sample.group
         self.standardiser = None
-        if self.cutter.based:
-            self.standardiser = Standardiser.measure(pool.inputs, pool.target_size)
-            self.standardiser.apply(pool.inputs)
+        if own_scale := self.cutter.scaler == "window":
+            self.standardiser = Standardiser.measure(sample.inputs, sample.target_size)
+            self.standardiser.apply(sample.inputs)
 
-        def anchor_for(weights: Singles) -> BaseForecast:
-            usable = self.cutter.based and weights.any()
-            return BaseForecast.fit(pool, weights) if usable else BaseForecast.none(pool)
+        def base_for(weights: Singles) -> BaseForecast:
+            if self.cutter.based and weights.any():
+                return BaseForecast.fit(sample, weights)
+            return BaseForecast.none(sample, weights, banded=own_scale)
 
-        self.anchor = anchor_for(pool.weights)
-        self.complete = self.training = self.anchor.examples(pool, pool.weights)
+        self.base = base_for(sample.weights)
+        self.complete = self.training = self.base.examples(sample, sample.weights)
         self.validation: Examples | None = None
-        earlier, later = pool.weights * ~pool.held, pool.weights * pool.held[:, :1]
+        earlier, later = sample.weights * ~sample.held, sample.weights * sample.held[:, :1]
         if settings.early_stopping and earlier.any() and later.any():
-            anchor = anchor_for(earlier)
-            self.training = anchor.examples(pool, earlier)
-            self.validation = self._sample(anchor.examples(pool, later))
+            base = base_for(earlier) if self.cutter.based else self.base
+            self.training = base.examples(sample, earlier)
+            self.validation = self.some(base.examples(sample, later))
 
     def groups(self, examples: Examples) -> Ints:
         """[group, window], the rows of every group that has something to learn."""
@@ -74,7 +76,7 @@ class TrainingData:
         useful = examples.weights.reshape(len(rows), -1).any(axis=1)
         return rows[useful] if useful.any() else rows
 
-    def _sample(self, examples: Examples) -> Examples:
+    def some(self, examples: Examples) -> Examples:
         groups = self.groups(examples)
         most = max(min(_MOST_CHECKED_CELLS // self.spec.horizon, 4000) // self.group, 16)
         if len(groups) > most:
@@ -84,7 +86,7 @@ class TrainingData:
     def forecaster(self, learnt: Learnt) -> WindowForecaster:
         examples, outputs = self.validation, learnt.unseen
         if examples is None or outputs is None:
-            examples = self._sample(self.complete)
+            examples = self.some(self.complete)
             outputs = learnt.regressor(examples.inputs)
         calibration = Calibration.measure(outputs, examples, self.spec.levels, self.cutter.based)
         details = {
@@ -92,17 +94,17 @@ class TrainingData:
             "lags": self.cutter.lags,
             "windows": self.complete.size,
             "mixed_series": self.group,
-            "trust": calibration.trust[0],
         }
+        if self.cutter.based:
+            details["shrinkage"] = round(1 - calibration.kept[0], 1)
         return WindowForecaster(
             self.cutter,
             self.standardiser,
-            self.anchor,
+            self.base,
             learnt.regressor,
             calibration,
             self.group,
-            self.floored,
-            FitInfo(curves=learnt.curves, details=details),
+            FitInfo(curves=learnt.curves, details=details, notes=learnt.notes),
         )
 
 
@@ -110,11 +112,10 @@ class TrainingData:
 class WindowForecaster:
     cutter: Cutter
     standardiser: Standardiser | None
-    anchor: BaseForecast
+    base: BaseForecast
     regressor: Regressor
     calibration: Calibration
     group: int
-    floored: bool  # the history was never negative, so neither is a forecast
     info: FitInfo
 
     def describe(self) -> FitInfo:
@@ -123,30 +124,41 @@ class WindowForecaster:
     def predict(self, history: Panel, future: Future) -> Forecast:
         count, horizon = len(history), self.cutter.horizon
         mean = np.empty((count, horizon))
-        quantiles = np.empty((count, horizon, len(self.calibration.multiples)))
+        quantiles = np.empty((count, horizon, len(self.calibration.multiples) - len(MEAN_WEIGHTS)))
         empty = np.empty(count, np.bool_)
-        every, fitted = np.arange(count), self.cutter.places(history)
-        for chunk in self.cutter.chunks(count, self.group):
-            mean[chunk], quantiles[chunk], empty[chunk] = self._predict_chunk(
-                history, future, every[chunk], fitted[chunk]
+        order, scales = self._order(history), self.cutter.scales_of(history)
+        for series in (order[chunk] for chunk in self.cutter.chunks(count, self.group)):
+            mean[series], quantiles[series], empty[series] = self._predict_chunk(
+                history, scales, series, future.take(series)
             )
         return Forecast(mean, quantiles, empty | (history.lengths < shortest_length(horizon)))
 
+    def _order(self, history: Panel) -> Ints:
+        """Mixed series go in as they stood in the fit."""
+        if self.group == 1:
+            return np.arange(len(history))
+        places = history.locate(self.cutter.ids)
+        if not np.array_equal(np.sort(places), np.arange(self.group)):
+            raise Refusal(
+                f"It mixes the {self.group} series that it was fitted on, and needs exactly "
+                "those: fit it again, or with mix=False."
+            )
+        return np.argsort(places)
+
     def _predict_chunk(
-        self, history: Panel, future: Future, series: Ints, fitted: Ints
+        self, history: Panel, scales: SeriesScales, series: Ints, future: Future
     ) -> tuple[Floats, Floats, Bools]:
-        coming = Future(future.stamps[series], future.known.take(series))
-        windows = self.cutter.cut(history, series, history.lengths[series], fitted, coming)
+        windows = self.cutter.cut(history, scales, series, history.lengths[series], future)
         if self.standardiser:
             self.standardiser.apply(windows.inputs)
-        centres = self.anchor.forecast(windows.inputs.ahead) * windows.unit[..., None]
+        centres = self.base.forecast(windows.inputs.ahead, windows.sparse) * windows.unit[..., None]
         centres += windows.level[..., None]
-        band = windows.unit * self.anchor.band
-        correction, offsets = self.calibration.apply(self.regressor(windows.inputs))
-        mean, quantiles = windows.roots.undo(
-            centres[..., 1] + band * correction,
-            centres[..., :1] + band[..., None] * offsets,
-            windows.unit / np.sqrt(2),  # a unit is the size of a difference of two values
-        )
-        floor = np.where(self.floored & ~windows.signed, 0, -np.inf)[:, None]
-        return np.maximum(mean, floor), np.maximum(quantiles, floor[..., None]), windows.empty
+        band = windows.unit * self.base.band
+        learnt, offsets = self.calibration.apply(self.regressor(windows.inputs))
+        mean = centres[..., 1] + band * learnt
+        quantiles = centres[..., :1] + band[..., None] * offsets
+        if self.cutter.scaler == "window":
+            mean, quantiles = windows.roots.undo(mean, quantiles)
+            implied = quantiles[..., -len(MEAN_WEIGHTS) :] @ MEAN_WEIGHTS
+            mean += (1 - windows.sparse) * (implied - mean)
+        return mean, quantiles[..., : -len(MEAN_WEIGHTS)], windows.empty

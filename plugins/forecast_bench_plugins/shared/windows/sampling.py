@@ -11,8 +11,10 @@ from forecast_bench_plugins.shared.windows.cutter import Cutter
 from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles, ratio
 
 _MOST_WINDOWS = 60_000
-_MOST_NUMBERS = 24_000_000  # held in the pool; four times as many may be read to make it
+_MOST_NUMBERS = 24_000_000  # held in the sample; four times as many may be read to make it
 _HELD_WINDOWS = 2_000  # enough to judge a fit by
+_WILD = 12  # times the median target: eight standard deviations of a bell-shaped one
+_MOST_SAY = 2  # a series' targets count for at most this many times the median series'
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +25,13 @@ class WindowSample:
     targets: Singles  # [window, horizon], scaled; zero where unknown
     weights: Singles  # [window, horizon], zero where unknown
     mase_weights: Singles  # [window, 1]
+    sparse: Singles  # [window, 1]
     held: Bools  # [window, horizon], the step lies in the end that is held out
     group: int
 
     @property
     def target_size(self) -> float:
-        """The mean error of the reference forecast, wild values and the held-out end left out."""
+        """The mean size of the targets, wild values and the held-out end left out."""
         sizes = np.abs(self.targets[(self.weights > 0) & ~self.held])
         return float(np.minimum(sizes, 5).mean()) if len(sizes) else 1.0
 
@@ -67,15 +70,38 @@ def draw_sample(
         _cut(history, cutter, series[chunk], ages[chunk]) for chunk in cutter.chunks(len(series))
     ]
     inputs, *rest = zip(*parts, strict=True)
-    targets, known, mase_weights = map(np.concatenate, rest)
+    targets, known, mase_weights, sparse = map(np.concatenate, rest)
     held = ages[:, None] - np.arange(cutter.horizon) <= holds[:, None]
     weights = known * importance[:, None]
-    return WindowSample(Inputs.join(inputs), targets, weights, mase_weights, held, group)
+    if cutter.scaler == "window":
+        targets, say = _bounded(targets, known & ~held, series, sparse)
+        weights *= say
+    return WindowSample(Inputs.join(inputs), targets, weights, mase_weights, sparse, held, group)
+
+
+def _bounded(
+    targets: Singles, seen: Bools, series: Ints, sparse: Singles
+) -> tuple[Singles, Singles]:
+    """Targets cut off, and weights that bound the say of each value and each series.
+
+    After a quiet window, a launch or a step is thousands of units. Learnt as it is, it would be
+    multiplied by the large unit of any lively window. In sparse demand, though, it is the demand.
+    """
+    sizes = np.abs(targets)
+    few = slice(None, None, len(sizes) // _HELD_WINDOWS + 1)
+    usual = np.ma.median(np.ma.array(sizes[few], mask=~seen[few]), axis=0).filled(0)
+    limits = _WILD * np.maximum.accumulate(np.maximum(usual, 0.5), dtype=np.float32)
+    say = np.maximum(np.square(limits / np.maximum(sizes, limits)), sparse)
+    counts = np.bincount(series, seen.sum(axis=1))
+    own = ratio(np.bincount(series, (np.minimum(sizes, limits) * seen).sum(axis=1)), counts)
+    most = _MOST_SAY * max(np.median(own[counts > 0]) if seen.any() else 0, 0.5)
+    say *= np.square(most / np.maximum(own, most))[series, None]
+    return np.clip(targets, -limits, limits), say
 
 
 def _budget(history: Panel, cutter: Cutter) -> int:
     known, past = len(history.known), len(history.past)
-    kept = cutter.lags * (3 + known + past) + cutter.horizon * (20 + 3 * known)
+    kept = cutter.lags * (3 + known + past) + cutter.horizon * (10 + 10 * cutter.based + 3 * known)
     read = cutter.reach * (2 + known) // 4
     return min(_MOST_WINDOWS, _MOST_NUMBERS // max(kept + len(history.static), read))
 
@@ -83,7 +109,7 @@ def _budget(history: Panel, cutter: Cutter) -> int:
 def _usable_cuts(lengths: Ints, cutter: Cutter, budget: int) -> Ints:
     """[series], how many of the latest places a window may end at."""
     full = max(cutter.lags, 2 * max(cutter.seasons, default=0))
-    first = np.maximum(np.minimum(lengths // 3, full), 2 if cutter.based else 1)
+    first = np.maximum(np.minimum(lengths // 3, full), 2 if cutter.scaler == "window" else 1)
     depth = max(4 * cutter.horizon, 24, 4 * budget // len(lengths))
     return np.where(
         lengths < shortest_length(cutter.horizon), 0, np.minimum(lengths - first, depth)
@@ -111,7 +137,7 @@ def _held_steps(lengths: Ints, counts: Ints, horizon: int) -> Ints:
 
 def _importance(ages: Ints, counts: Ints, cutter: Cutter) -> Singles:
     """Recent windows count more, and a long series not much more than a short one."""
-    if not cutter.based:
+    if cutter.scaler != "window":
         return np.ones(len(ages), np.float32)
     importance = np.exp(-ages / counts) / np.sqrt(counts)
     scaled: Singles = (importance / importance.mean()).astype(np.float32)
@@ -120,14 +146,15 @@ def _importance(ages: Ints, counts: Ints, cutter: Cutter) -> Singles:
 
 def _cut(
     history: Panel, cutter: Cutter, series: Ints, ages: Ints
-) -> tuple[Inputs, Singles, Bools, Singles]:
+) -> tuple[Inputs, Singles, Bools, Singles, Singles]:
     cuts = history.lengths[series] - ages
     places = cuts[:, None] + np.arange(cutter.horizon)
     cells = history.offsets[series, None] + np.clip(places, 0, history.lengths[series, None] - 1)
     stamps = history.clock.take(history.starts[series, None] + places, mode="clip")
-    windows = cutter.cut(history, series, cuts, series, Future(stamps, history.known.take(cells)))
+    future = Future(stamps, history.known.take(cells))
+    windows = cutter.cut(history, cutter.scales, series, cuts, future)
     targets = ratio(windows.roots.apply(history.values[cells]) - windows.level, windows.unit)
     known = (np.arange(cutter.horizon) < ages[:, None]) & ~np.isnan(targets)
     known &= (windows.unit > 0) & ~windows.empty[:, None]
     targets = np.where(known, np.clip(targets, -1e4, 1e4), 0).astype(np.float32)
-    return windows.inputs, targets, known, windows.weight
+    return windows.inputs, targets, known, windows.weight, windows.sparse

@@ -12,7 +12,7 @@ _TRANSFORMS = ("auto", "none")
 
 @dataclass(frozen=True, kw_only=True)
 class WindowSettings:
-    base: str | None = "blend"
+    base: str | None = None
     lags: int | None = None
     scaler: str = "window"
     transform: str = "auto"
@@ -31,6 +31,8 @@ class WindowSettings:
         self.check_choice("transform", _TRANSFORMS)
         self.check_choice("calendar", (True, False))
         self.check_choice("early_stopping", (True, False))
+        if self.base and self.scaler != "window":
+            raise InputError("'base' scales each window by itself: leave 'scaler' out.")
 
     def check_count(self, name: str, most: int, least: int = 1, optional: bool = False) -> None:
         value = getattr(self, name)
