@@ -11,8 +11,8 @@ from forecast_bench_plugins.shared.windows.model import TrainingData
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 
-def test_windows_and_anchor(benchmark):
-    arguments = sample("m3-monthly", 20).panel, Spec(18, (12,)), WindowSettings()
+def test_windows_and_base_forecast(benchmark):
+    arguments = sample("m3-monthly", 20).panel, Spec(18, (12,)), WindowSettings(base="blend")
     assert benchmark.pedantic(TrainingData, arguments, rounds=3).validation
 
 

@@ -15,5 +15,6 @@ def register_models() -> Iterator[ModelRecord]:
         covariates=("known",),
         gaps=True,
         any_rows=True,
+        new_series=True,
         uncertainty="native",
     )

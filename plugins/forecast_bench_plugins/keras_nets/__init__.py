@@ -16,8 +16,8 @@ ENVIRONMENT = {
 @hookimpl
 def register_models() -> Iterator[ModelRecord]:
     for name, summary, attribute in (
-        ("ffnn", "Feed-forward network over a window of lags (Keras)", "Ffnn"),
-        ("lstm", "LSTM with a dense head (Keras)", "Lstm"),
+        ("ffnn", "Feed-forward network on scaled windows (Keras)", "Ffnn"),
+        ("lstm", "LSTM on scaled windows (Keras)", "Lstm"),
     ):
         yield ModelRecord(
             name,
@@ -29,6 +29,7 @@ def register_models() -> Iterator[ModelRecord]:
             covariates=("past", "known", "static"),
             gaps=True,
             any_rows=True,
+            new_series=True,
             uncertainty="native",
             framework="keras",
             environment=ENVIRONMENT,

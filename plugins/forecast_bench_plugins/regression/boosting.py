@@ -35,6 +35,7 @@ class _Trees:
 
 @dataclass(frozen=True, kw_only=True)
 class Boosting(WindowSettings):
+    base: str | None = "blend"
     trees: int = 150
     leaves: int = 31
     learning_rate: float = 0.08

@@ -25,6 +25,7 @@ class _Linear:
 
 @dataclass(frozen=True, kw_only=True)
 class Ridge(WindowSettings):
+    base: str | None = "blend"
     alpha: float | None = None  # chosen on the end of the history
 
     def check(self) -> None:

@@ -8,8 +8,8 @@ from forecast_bench import ModelRecord, hookimpl
 @hookimpl
 def register_models() -> Iterator[ModelRecord]:
     for name, summary, attribute, mixes in (
-        ("stacked-lstm", "LSTM layers with dropout; mixes series (PyTorch)", "StackedLstm", True),
-        ("dilated-cnn", "Dilated causal convolutions; mixes series (PyTorch)", "DilatedCnn", True),
+        ("stacked-lstm", "Two LSTM layers; can mix series (PyTorch)", "StackedLstm", True),
+        ("dilated-cnn", "Dilated convolutions; can mix series (PyTorch)", "DilatedCnn", True),
         ("dilated-cnn-2d", "Convolutions over series and time (PyTorch)", "DilatedCnn2d", True),
         ("attention", "Attention over patches of the window (PyTorch)", "Attention", False),
     ):
@@ -23,6 +23,7 @@ def register_models() -> Iterator[ModelRecord]:
             covariates=("past", "known", "static"),
             gaps=True,
             any_rows=not mixes,
+            new_series=not mixes,
             uncertainty="native",
             framework="torch",
         )

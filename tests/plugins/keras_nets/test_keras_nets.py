@@ -1,15 +1,14 @@
 """`ffnn` and `lstm`. Functions named `probe_*` run in another interpreter, with TensorFlow."""
 
-import pickle
-
 import numpy as np
 import pytest
 
 import forecast_bench as fb
 from forecast_bench import InputError, Panel, Spec
+from forecast_bench.forecasting.state import State
 from forecast_bench.registry import Registry
 from tests.panels import cell_of, dataset_of, forecasts_of, seasonal_values
-from tests.plugins.shared.windows.apart import interpreter_for
+from tests.plugins.shared.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
     bool(Registry().models["ffnn"].missing), reason="needs the keras extra"
@@ -42,16 +41,20 @@ def probe_against_keras_fit(name):
     """Our weights and Keras' own, from the same start, batches and optimiser."""
     import keras
 
+    from forecast_bench_plugins.shared.networks.network import trainer_for
+
     trained = build(name, **PLAIN, epochs=4, batch_size=10, shuffle=False).fit(SERIES, Spec(1))
-    regressor = trained.regressor
+    config = trained.regressor.config
     hidden = keras.layers.Dense(4, "relu") if name == "ffnn" else keras.layers.LSTM(4)
     shape = (1,) if name == "ffnn" else (1, 1)
     network = keras.Sequential([keras.Input(shape), hidden, keras.layers.Dense(1)])
-    network.set_weights(regressor.kind.engine(regressor.blueprint).model.get_weights())
+    network.set_weights(trainer_for(type(config.network), config).model.get_weights())
     network.compile(keras.optimizers.Adam(0.01), "mse")
     scaled = (SERIES.values - SERIES.values.min()) / np.ptp(SERIES.values)
     network.fit(scaled[:-1].reshape(-1, *shape), scaled[1:], 10, 4, shuffle=False, verbose=0)
-    return regressor.weights, np.concatenate([part.ravel() for part in network.get_weights()])
+    return trained.regressor.weights, np.concatenate(
+        [part.ravel() for part in network.get_weights()]
+    )
 
 
 def probe_fit_many(name, parameters):
@@ -62,14 +65,14 @@ def probe_fit_many(name, parameters):
     return [[next_steps(one).mean for row in fits for one in row] for fits in (together, alone)]
 
 
-def probe_pickling():
-    from forecast_bench_plugins.keras_nets.engine import engine_for
+def probe_saving():
+    from forecast_bench_plugins.shared.networks.network import trainer_for
 
     model = build("lstm", units=[6, 4], patch=1, lags=10, dropout=0.2, loss="mae")
     fitted = model.fit(SERIES, Spec(3, (12,)))
-    before, packed = next_steps(fitted, horizon=3), pickle.dumps(fitted)
-    engine_for.cache_clear()
-    return before.quantiles, next_steps(pickle.loads(packed), horizon=3).quantiles
+    before, packed = next_steps(fitted, horizon=3), State.of(fitted)
+    trainer_for.cache_clear()
+    return before.quantiles, next_steps(packed.restored(), horizon=3).quantiles
 
 
 @pytest.mark.parametrize(("name", "count"), [("ffnn", 13), ("lstm", 101)])
@@ -93,8 +96,8 @@ def test_fitting_many_at_once_matches_fitting_each_alone(apart, name, parameters
     assert len(np.unique(together)) == 4
 
 
-def test_a_pickled_network_is_rebuilt_with_the_same_forecasts(apart):
-    np.testing.assert_array_equal(*apart(probe_pickling))
+def test_a_saved_network_is_rebuilt_with_the_same_forecasts(apart):
+    np.testing.assert_array_equal(*apart(probe_saving))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def column(values):
 
 def test_plain_ridge_is_scikit_learns_on_lagged_values():
     values = seasonal_values(1, 80)[0]
-    model = Ridge(lags=3, scaler="minmax", alpha=0.5, early_stopping=False)
+    model = Ridge(base=None, lags=3, scaler="minmax", alpha=0.5, early_stopping=False)
     low, size = values[:-1].min(), np.ptp(values[:-1])
     table = np.lib.stride_tricks.sliding_window_view((values - low) / size, 4)
     features = np.column_stack([table[:, :3], np.ones(len(table))])
@@ -113,7 +113,7 @@ def test_mostly_zero_demand_has_a_median_near_zero_and_a_fair_mean(model):
     forecast = last_window(model, Panel.from_series(values), Spec(4))
     assert forecast.mean.mean() == pytest.approx(0.25, rel=0.15)
     assert forecast.quantiles[..., 5].mean() < 0.08
-    assert forecast.quantiles.min() == 0
+    assert forecast.quantiles[..., 9].mean() > 0.5
 
 
 def test_a_lone_short_series_is_refused_with_its_length():
@@ -144,7 +144,7 @@ def test_values_that_die_away_to_almost_nothing_stay_finite():
 @pytest.mark.parametrize("scaler", ["window", "minmax", "standard"])
 def test_a_pickled_forecaster_takes_any_of_its_series(scaler):
     panel = Panel.from_series(seasonal_values() * [[1], [10], [100]])
-    fitted = Ridge(scaler=scaler).fit(panel, Spec(6, (12,)))
+    fitted = Ridge(base=None, scaler=scaler).fit(panel, Spec(6, (12,)))
     whole = fitted.predict(panel, panel.future(panel.lengths, 6))
     some = panel.take([2, 0, 2])
     part = pickle.loads(pickle.dumps(fitted)).predict(some, some.future(some.lengths, 6))
@@ -157,7 +157,9 @@ def test_a_pickled_forecaster_takes_any_of_its_series(scaler):
     series=ragged_series,
     horizon=st.integers(1, 5),
     season=st.integers(1, 5),
-    model=st.sampled_from([Ridge(), Ridge(scaler="minmax"), Ridge(lags=1), Boosting(trees=2)]),
+    model=st.sampled_from(
+        [Ridge(), Ridge(base=None, scaler="minmax"), Ridge(lags=1), Boosting(trees=2)]
+    ),
 )
 def test_any_panel_gets_finite_ordered_quantiles_or_a_refusal(series, horizon, season, model):
     panel, spec = Panel.from_series(series), Spec(horizon, (season,))

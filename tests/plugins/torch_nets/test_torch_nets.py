@@ -1,15 +1,15 @@
 """The PyTorch networks. Functions named `probe_*` run in another interpreter, with PyTorch."""
 
-import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from forecast_bench import InputError, Panel, Spec, run
+from forecast_bench.forecasting.state import State
 from forecast_bench.registry import Registry
 from tests.panels import dataset_of, forecasts_of, seasonal_values
-from tests.plugins.shared.windows.apart import interpreter_for
+from tests.plugins.shared.apart import interpreter_for
 
 pytestmark = pytest.mark.skipif(
     bool(Registry().models["attention"].missing), reason="needs the torch extra"
@@ -41,13 +41,13 @@ def probe_lead(name, mix):
 
 
 def probe_forecasts(name, seeds):
-    from forecast_bench_plugins.torch_nets.engine import engine_for
+    from forecast_bench_plugins.shared.networks.network import trainer_for
 
     forecasts = []
     for seed in seeds:
         fitted = fit(name, PANEL, Spec(3, (12,), seed=seed), dropout=0.1, units=8, epochs=4)
-        engine_for.cache_clear()
-        fitted = pickle.loads(pickle.dumps(fitted))
+        trainer_for.cache_clear()
+        fitted = State.of(fitted).restored()
         forecasts.append(fitted.predict(PANEL, PANEL.future(PANEL.lengths, 3)).quantiles)
     return forecasts
 
@@ -64,7 +64,7 @@ def probe_against_conv1d(dilation):
     from forecast_bench_plugins.torch_nets.layers import Dilated
 
     fitted = fit("dilated-cnn", PANEL, Spec(1), dilation=dilation, lags=13, units=5, epochs=1)
-    body = Dilated(fitted.regressor.blueprint, channels=2)
+    body = Dilated(fitted.regressor.config, channels=2, kernel=dilation, across=False)
     sequence = torch.randn(4, 13, 2)
     hidden = sequence.transpose(1, 2)
     for depth, layer in enumerate(body.layers):

@@ -10,7 +10,7 @@ from forecast_bench.errors import InputError
 from forecast_bench.records import ModelRecord
 
 _TAGS: dict[str, type] = {
-    **{"scope": str, "uncertainty": str, "chunk_size": int},
+    **{"scope": str, "uncertainty": str, "chunk_size": int, "environment": dict},
     **dict.fromkeys(("gaps", "any_rows", "new_series", "seeded"), bool),
     **dict.fromkeys(("covariates", "may_have_seen"), tuple),
 }

@@ -88,6 +88,7 @@ class Network(WindowSettings):
     covariates: ClassVar = ("past", "known", "static")
     gaps: ClassVar = True
     any_rows: ClassVar = True
+    new_series: ClassVar = True
     uncertainty: ClassVar = "native"
 
     def module(self, config: NetworkConfig) -> Any:

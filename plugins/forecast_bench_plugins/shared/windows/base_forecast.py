@@ -23,9 +23,9 @@ class BaseForecast:
     band: Singles  # [horizon], half the width of an 80% interval
 
     @classmethod
-    def none(cls, sample: WindowSample, weights: Singles, banded: bool) -> BaseForecast:
+    def none(cls, sample: WindowSample, banded: bool) -> BaseForecast:
         """No forecast. If `banded`, the targets are still brought near unit size at each step."""
-        horizon = weights.shape[1]
+        weights, horizon = sample.earlier, sample.targets.shape[1]
         band = DECILE * growth(np.abs(sample.targets), weights) if banded else np.ones(horizon)
         return cls(np.zeros((horizon, 0, 2), np.float32), band.astype(np.float32))
 

@@ -59,12 +59,12 @@ class TrainingData:
         def base_for(weights: Singles) -> BaseForecast:
             if self.cutter.based and weights.any():
                 return BaseForecast.fit(sample, weights)
-            return BaseForecast.none(sample, weights, banded=own_scale)
+            return BaseForecast.none(sample, banded=own_scale)
 
         self.base = base_for(sample.weights)
         self.complete = self.training = self.base.examples(sample, sample.weights)
         self.validation: Examples | None = None
-        earlier, later = sample.weights * ~sample.held, sample.weights * sample.held[:, :1]
+        earlier, later = sample.earlier, sample.weights * sample.held
         if settings.early_stopping and earlier.any() and later.any():
             base = base_for(earlier) if self.cutter.based else self.base
             self.training = base.examples(sample, earlier)
@@ -158,7 +158,14 @@ class WindowForecaster:
         mean = centres[..., 1] + band * learnt
         quantiles = centres[..., :1] + band[..., None] * offsets
         if self.cutter.scaler == "window":
-            mean, quantiles = windows.roots.undo(mean, quantiles)
             implied = quantiles[..., -len(MEAN_WEIGHTS) :] @ MEAN_WEIGHTS
             mean += (1 - windows.sparse) * (implied - mean)
+        # With a base forecast, a unit is the size of a difference of two values.
+        noise = np.minimum(windows.unit / np.sqrt(1 + self.cutter.based), _deviation(quantiles))
+        mean, quantiles = windows.roots.undo(mean, quantiles, noise)
         return mean, quantiles[..., : -len(MEAN_WEIGHTS)], windows.empty
+
+
+def _deviation(quantiles: Floats) -> Floats:
+    """From the last three, which are the 10%, 50% and 90% ones."""
+    return (quantiles[..., -1] - quantiles[..., -3]) / 2.56

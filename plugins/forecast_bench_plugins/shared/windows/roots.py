@@ -25,13 +25,13 @@ class Roots:
         """[window, time]"""
         return np.where(self.taken[:, None], np.copysign(np.sqrt(np.abs(values)), values), values)
 
-    def undo(self, mean: Floats, quantiles: Floats) -> tuple[Floats, Floats]:
+    def undo(self, mean: Floats, quantiles: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """The mean of a square is the square of the mean, plus the variance.
 
-        That comes from the last three quantiles, the 10%, 50% and 90% ones. It fades near zero,
-        so that a closed day stays at zero.
+        That is the variance of the `noise` [window, 1]: a band that is wide from doubt about the
+        level would lift the mean. It fades near zero, so that a closed day stays at zero.
         """
-        taken, noise = self.taken[:, None], (quantiles[..., -1] - quantiles[..., -3]) / 2.56
+        taken = self.taken[:, None]
         return (
             np.where(taken, mean * np.abs(mean) + np.minimum(noise, np.abs(mean)) ** 2, mean),
             np.where(taken[..., None], quantiles * np.abs(quantiles), quantiles),

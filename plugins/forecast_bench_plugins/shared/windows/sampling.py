@@ -14,7 +14,7 @@ _MOST_WINDOWS = 60_000
 _MOST_NUMBERS = 24_000_000  # held in the sample; four times as many may be read to make it
 _HELD_WINDOWS = 2_000  # enough to judge a fit by
 _WILD = 12  # times the median target: eight standard deviations of a bell-shaped one
-_MOST_SAY = 2  # a series' targets count for at most this many times the median series'
+_MOST_SAY = 3  # a series' squared targets count for at most this many times the median series'
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +24,16 @@ class WindowSample:
     inputs: Inputs
     targets: Singles  # [window, horizon], scaled; zero where unknown
     weights: Singles  # [window, horizon], zero where unknown
+    earlier: Singles  # [window, horizon], the weights without the end that is held out
+    held: Bools  # [window, 1], it lies wholly in that end
     mase_weights: Singles  # [window, 1]
     sparse: Singles  # [window, 1]
-    held: Bools  # [window, horizon], the step lies in the end that is held out
     group: int
 
     @property
     def target_size(self) -> float:
         """The mean size of the targets, wild values and the held-out end left out."""
-        sizes = np.abs(self.targets[(self.weights > 0) & ~self.held])
+        sizes = np.abs(self.targets[self.earlier > 0])
         return float(np.minimum(sizes, 5).mean()) if len(sizes) else 1.0
 
 
@@ -69,34 +70,40 @@ def draw_sample(
     parts = [
         _cut(history, cutter, series[chunk], ages[chunk]) for chunk in cutter.chunks(len(series))
     ]
-    inputs, *rest = zip(*parts, strict=True)
+    chunks, *rest = zip(*parts, strict=True)
     targets, known, mase_weights, sparse = map(np.concatenate, rest)
     held = ages[:, None] - np.arange(cutter.horizon) <= holds[:, None]
-    weights = known * importance[:, None]
+    weights, earlier = (cells * importance[:, None] for cells in (known, known & ~held))
     if cutter.scaler == "window":
-        targets, say = _bounded(targets, known & ~held, series, sparse)
-        weights *= say
-    return WindowSample(Inputs.join(inputs), targets, weights, mase_weights, sparse, held, group)
+        limits = _limits(targets, earlier > 0)
+        for part in (weights, earlier):
+            part *= _say(np.abs(targets) / limits, part > 0, series, sparse)
+        targets = np.clip(targets, -limits, limits)
+    inputs = Inputs.join(chunks)
+    return WindowSample(inputs, targets, weights, earlier, held[:, :1], mase_weights, sparse, group)
 
 
-def _bounded(
-    targets: Singles, seen: Bools, series: Ints, sparse: Singles
-) -> tuple[Singles, Singles]:
-    """Targets cut off, and weights that bound the say of each value and each series.
+def _limits(targets: Singles, known: Bools) -> Singles:
+    """[horizon], beyond which a target is a break that no window could foretell."""
+    few = slice(None, None, len(targets) // _HELD_WINDOWS + 1)
+    usual = np.ma.median(np.ma.array(np.abs(targets[few]), mask=~known[few]), axis=0).filled(0)
+    limits: Singles = _WILD * np.maximum.accumulate(np.maximum(usual, 0.5), dtype=np.float32)
+    return limits
+
+
+def _say(sizes: Singles, known: Bools, series: Ints, sparse: Singles) -> Singles:
+    """Weights that bound the say of each target and of each series. `sizes` are in limits.
 
     After a quiet window, a launch or a step is thousands of units. Learnt as it is, it would be
     multiplied by the large unit of any lively window. In sparse demand, though, it is the demand.
     """
-    sizes = np.abs(targets)
-    few = slice(None, None, len(sizes) // _HELD_WINDOWS + 1)
-    usual = np.ma.median(np.ma.array(sizes[few], mask=~seen[few]), axis=0).filled(0)
-    limits = _WILD * np.maximum.accumulate(np.maximum(usual, 0.5), dtype=np.float32)
-    say = np.maximum(np.square(limits / np.maximum(sizes, limits)), sparse)
-    counts = np.bincount(series, seen.sum(axis=1))
-    own = ratio(np.bincount(series, (np.minimum(sizes, limits) * seen).sum(axis=1)), counts)
-    most = _MOST_SAY * max(np.median(own[counts > 0]) if seen.any() else 0, 0.5)
-    say *= np.square(most / np.maximum(own, most))[series, None]
-    return np.clip(targets, -limits, limits), say
+    counts = np.bincount(series, known.sum(axis=1))
+    squares = np.square(np.minimum(sizes, 3)) * known
+    own = ratio(np.bincount(series, squares.sum(axis=1)), counts)
+    most = _MOST_SAY * max(np.median(own[counts > 0]) if known.any() else 0, _WILD**-2)
+    say: Singles = np.maximum(np.maximum(sizes, 1) ** -2, sparse)
+    say *= (most / np.maximum(own, most))[series, None]
+    return say
 
 
 def _budget(history: Panel, cutter: Cutter) -> int:
