@@ -58,14 +58,14 @@ def width(xp: ModuleType, output: Tensor) -> Tensor:
 
 def growth(sizes: Singles, weights: Singles) -> Singles:
     """[horizon], the mean of `sizes` [window, horizon] as a power of the step that never falls."""
-    mass = weights.sum(axis=0)
+    mass = weights.sum(axis=0, dtype=np.float64)
     if not mass.any():
-        return np.ones_like(mass)
-    logs = np.log(np.maximum(ratio(np.einsum("wh,wh->h", sizes, weights), mass), 1e-3))
-    steps = np.log(np.arange(1, len(mass) + 1, dtype=np.float32))
+        return np.ones(len(mass), np.float32)
+    logs = np.log(np.maximum(ratio((sizes * weights).sum(axis=0, dtype=np.float64), mass), 1e-3))
+    steps = np.log(np.arange(1, len(mass) + 1))
     steps -= np.average(steps, weights=mass)
     power = np.clip((mass * steps) @ logs / ((mass * steps) @ steps + 1e-6 * mass.sum()), 0, 1)
-    grown: Singles = np.exp(np.average(logs, weights=mass) + power * steps)
+    grown: Singles = np.exp(np.average(logs, weights=mass) + power * steps).astype(np.float32)
     return grown
 
 
