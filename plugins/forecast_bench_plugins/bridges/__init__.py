@@ -28,7 +28,13 @@ def register_models() -> Iterator[ModelRecord]:
     )
     yield _bridge("sktime", "ThetaForecaster", "Sktime")(any_rows=True, chunk_size=5_000)
     yield _bridge("darts", "ExponentialSmoothing", "Darts")(scope="global", any_rows=True)
-    yield _bridge("neuralforecast", "NHITS", "NeuralForecast")(scope="global", any_rows=True)
+    yield _bridge("neuralforecast", "NHITS", "NeuralForecast")(
+        scope="global", any_rows=True, new_series=True
+    )
     yield _bridge("sklearn", "RandomForestRegressor", "Sklearn")(
-        scope="global", covariates=("known",), any_rows=True, uncertainty="conformal"
+        scope="global",
+        covariates=("known",),
+        any_rows=True,
+        new_series=True,
+        uncertainty="conformal",
     )

@@ -59,7 +59,7 @@ class NeuralForecast(Bridge):
     def _loss(self, spec: Spec) -> Any:
         levels = list(spec.levels)
         if self.loss is None:
-            own = getattr(parameters_of(self.choice.kind).get("loss"), "default", None)
+            own: Any = getattr(parameters_of(self.choice.kind).get("loss"), "default", None)
             if getattr(own, "is_distribution_output", False):  # DeepAR trains on nothing else
                 return losses.DistributionLoss(own.distribution, quantiles=levels)
             return losses.MQLoss(quantiles=levels)

@@ -16,6 +16,7 @@ _chronos = partial(
     extra="chronos",
     gaps=True,
     any_rows=True,
+    new_series=True,
     seeded=False,
     uncertainty="native",
     framework="torch",
