@@ -58,7 +58,7 @@ docs: .venv/.developing
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(LOWEST)/pip install -q -c constraints.txt hypothesis polars pytest pytest-xdist uv
 	$(LOWEST)/uv pip install -q --python $(LOWEST)/python --resolution lowest-direct \
-		--only-binary :all: -e '.[dask]'
+		--upgrade --only-binary :all: -e '.[dask]'
 	touch $@
 
 .venv-peers/.installed: $(SETTINGS) benchmarks/compare/peers.txt

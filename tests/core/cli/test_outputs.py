@@ -39,7 +39,7 @@ def limited(start):
     [
         ((2, "-o", "a.csv", "-o", "./a.csv"), "both named"),
         ((2, "-o", "a" * 300 + ".csv"), "too long"),
-        ((2, "--plot", "a.pdf"), ".png"),
+        ((2, "--plot", "a.gif"), ".png"),
         ((100_000, "-o", "a.csv", "-o", "a.xlsx"), "a sheet holds"),
     ],
 )

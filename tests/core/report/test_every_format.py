@@ -3,6 +3,7 @@
 import datetime
 import uuid
 from decimal import Decimal
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -132,9 +133,9 @@ def test_a_lone_series_is_named_after_its_file(suffix):
 
 @pytest.mark.parametrize(
     ("suffix", "layout"),
-    list(zip(CHART_SUFFIXES, ["years", "two keys", "zoned hours"], strict=True)),
+    list(zip(CHART_SUFFIXES, cycle(["years", "two keys", "zoned hours"]))),
 )
 def test_every_chart_format_is_drawn(suffix, layout):
     plot_outlook(outlook_of(LAYOUTS[layout]()), f"out{suffix}")
-    start = {".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<!doctype"}[suffix]
+    start = {".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<!doctype", ".pdf": b"%PDF"}[suffix]
     assert Path(f"out{suffix}").read_bytes().lower().startswith(start.lower())
