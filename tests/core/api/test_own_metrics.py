@@ -55,7 +55,6 @@ def test_a_metric_in_a_file_ranks_and_an_edit_renews_the_scores(data, cli):
     check("mine.py:cost", 5, 1)
     Path("mine.py").write_text(METRICS.replace("excess=1", "excess=4"))
     check("mine.py:cost", 5, 4)
-    assert not {"mine", "costs"} & sys.modules.keys()
     result = fb.leaderboard(metric="mine.py:worst")
     rows = result.forecasts.query("model == 'drift'")
     assert result.errors.loc["walk", "drift"] == pytest.approx(

@@ -157,7 +157,7 @@ def with_measures(frame):
 
 
 def workbook(frame):
-    across(frame, "Forecast %B %Y").rename(index={"007": "'007"}).to_excel(
+    across(frame, "Forecast %B %Y").to_excel(
         "plan.xlsx", engine_kwargs={"options": {"strings_to_formulas": False}}
     )
     return "plan.xlsx"
@@ -264,6 +264,13 @@ def test_a_gap_or_an_origin_moves_the_baselines_back(sales):
         )
         assert made["ds"].tolist() == list(MONTHS[-6:])
         assert set(made["forecast"]) == {sales["Sales"][51]}
+
+
+def test_a_series_has_the_origin_of_those_that_end_with_it(sales):
+    late = plan(sales).query("Product == 'Apples' or Product == '007' and Month >= '2024-10'")
+    stale = plan(sales, "2024-03", "2024-08").query("Product == '=Pears'")
+    cutoffs = score(pd.concat([late, stale])).forecasts.groupby("unique_id")["cutoff"].max()
+    assert cutoffs.dt.month.to_dict() == {"Apples": 6, "007": 6, "=Pears": 2}
 
 
 def test_a_file_of_one_forecast_after_another_has_an_origin_every_step(sales):

@@ -63,8 +63,8 @@ class Actuals:
         places = pd.Index(own).get_indexer(pd.Index(ids))
         if (unknown := places < 0).any():
             spelled = list(map(loose, own.tolist()))
-            counts, taken = Counter(spelled), set(places.tolist())
-            near = {t: at for at, t in enumerate(spelled) if counts[t] == 1 and at not in taken}
+            counts = Counter(spelled)
+            near = {t: at for at, t in enumerate(spelled) if counts[t] == 1}
             places[unknown] = [near.get(loose(text), -1) for text in ids[unknown].tolist()]
         return places
 
@@ -156,9 +156,9 @@ def match(rows: ForecastRows, actuals: Actuals, timing: Timing) -> Matched:
     moments = actuals.moments(rows.times, rows.source)
     ticks, own = (one[codes] for one in actuals.ticks(moments))
     filled = ~np.isnan(rows.mean)
-    placed = (ticks != OFF_CLOCK) & np.isin(codes, codes[filled])
-    origins = _origins(rows, actuals, timing, ticks, placed)
-    usable = np.flatnonzero(filled & placed & (series >= 0))
+    placed = (series >= 0) & (ticks != OFF_CLOCK) & np.isin(codes, codes[filled])
+    origins = _origins(rows, actuals, timing, series, ticks, placed)
+    usable = np.flatnonzero(filled & placed)
     _check_steps(rows, actuals, usable, series, origins, ticks, moments[codes] - own)
     places = ticks - panel.starts[series]
     actual = panel.values.take(panel.offsets[series] + places, mode="clip")
@@ -189,14 +189,17 @@ def match(rows: ForecastRows, actuals: Actuals, timing: Timing) -> Matched:
 
 
 def _origins(
-    rows: ForecastRows, actuals: Actuals, timing: Timing, ticks: Ints, placed: Bools
+    rows: ForecastRows, actuals: Actuals, timing: Timing, series: Ints, ticks: Ints, placed: Bools
 ) -> Ints:
     if rows.cutoffs:
         cutoffs = actuals.moments(rows.cutoffs, rows.source)
         return actuals.seen_by(cutoffs, rows.issued)[rows.cutoffs.codes]
-    firsts = np.full(rows.series.max() + 1, ticks.max())
-    np.minimum.at(firsts, rows.series[placed], ticks[placed])
-    first = firsts[rows.series] if timing.origin is None else timing.origin + timing.gap
+    # Series whose forecasts end together were forecast together, even if one's first are absent.
+    known = pd.Series(ticks).where(placed)
+    firsts = known.groupby(known.groupby(series).transform("max").fillna(-1)).transform("min")
+    first = (
+        firsts.fillna(0).to_numpy(np.int64) if timing.origin is None else timing.origin + timing.gap
+    )
     later = np.maximum(ticks - first, 0) // timing.step * timing.step if timing.step else 0
     return np.broadcast_to(first - timing.gap + later, ticks.shape)
 

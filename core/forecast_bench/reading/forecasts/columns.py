@@ -1,6 +1,7 @@
 """What each column of a table of forecasts holds."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -58,7 +59,11 @@ class ValueColumns:
 
 def loose(label: str) -> str:
     """An id without what a spreadsheet changes: case, leading zeros, '.0' and an apostrophe."""
-    return re.sub(r"(?<![^/])(?:'|0+(?=\d))|\.0(?![^/])", "", label.strip().casefold())
+    return re.sub(
+        r"(?<![^/])(?:'|0+(?=\d))|\.0(?![^/])",
+        "",
+        unicodedata.normalize("NFKC", label).strip().casefold(),
+    )
 
 
 def find_ids(
