@@ -1,4 +1,3 @@
-from .adapter import PerSeries as PerSeries
 from .api.describe import describe as describe
 from .api.download import download as download
 from .api.fit import FittedModel as FittedModel
@@ -24,6 +23,9 @@ from .errors import InputError as InputError
 from .errors import ModelFailed as ModelFailed
 from .errors import Refusal as Refusal
 from .errors import notices as notices
+from .hierarchies.structure import BaseForecasts as BaseForecasts
+from .hierarchies.structure import Hierarchy as Hierarchy
+from .hierarchies.structure import Reconciler as Reconciler
 from .hookspecs import hookimpl as hookimpl
 from .metric import FitMetric as FitMetric
 from .metric import Metric as Metric
@@ -33,11 +35,13 @@ from .model import FitInfo as FitInfo
 from .model import Forecast as Forecast
 from .model import Forecaster as Forecaster
 from .model import Model as Model
+from .model import Sampler as Sampler
 from .model import Spec as Spec
-from .naive import seasonal_naive as seasonal_naive
 from .panel import Covariates as Covariates
 from .panel import Future as Future
 from .panel import Panel as Panel
+from .pipeline.adapter import PerSeries as PerSeries
+from .pipeline.naive import seasonal_naive as seasonal_naive
 from .reading.options import ReadOptions as ReadOptions
 from .reading.read import read_data as read_data
 from .records import API_VERSION as API_VERSION
@@ -45,6 +49,7 @@ from .records import DatasetRecord as DatasetRecord
 from .records import Download as Download
 from .records import MetricRecord as MetricRecord
 from .records import ModelRecord as ModelRecord
+from .records import ReconcilerRecord as ReconcilerRecord
 from .records import StepRecord as StepRecord
 from .records import UncertaintyRecord as UncertaintyRecord
 from .report.result import Result as Result

@@ -32,4 +32,5 @@ class Dataset:
     keys: Mapping[str, Texts] = field(default_factory=dict)  # [series] each, if ids have several
     timezone: str | None = None  # if set, the clock is in UTC and is shown in this zone
     seasons_inferred: bool = False  # if so, a backtest seeks them again before its first origin
+    hierarchy: tuple[tuple[str, ...], ...] = ()  # of `keys`: each entry nests, and entries cross
     steps: Mapping[str, Any] = field(default_factory=dict)  # keywords; `--with` overrides these

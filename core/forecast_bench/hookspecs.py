@@ -1,4 +1,4 @@
-"""The five hooks."""
+"""The hooks."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,7 @@ from forecast_bench.records import (
     DatasetRecord,
     MetricRecord,
     ModelRecord,
+    ReconcilerRecord,
     StepRecord,
     UncertaintyRecord,
 )
@@ -46,4 +47,10 @@ def register_uncertainty() -> Iterable[UncertaintyRecord]:
 @hookspec
 def register_steps() -> Iterable[StepRecord]:
     """The steps that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_reconcilers() -> Iterable[ReconcilerRecord]:
+    """The reconcilers of hierarchies that the plugin offers."""
     return ()

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
-from forecast_bench.model import FitInfo, Spec
+from forecast_bench.distribution import quantiles_at
+from forecast_bench.model import FitInfo, Forecast, Spec
 from forecast_bench.panel import Panel
 
 LARGEST_SAY = 4.0  # of one series in a pooled loss, in typical series
@@ -71,13 +72,17 @@ class Outcome:
     mean: Floats  # [series, window, horizon]
     median: Floats  # the model's own median, or its point forecast if it has no quantiles
     quantiles: Floats  # [series, window, horizon, level]; NaN at a level that a user's file lacks
+    bounds: Floats | None = None  # [series, window, horizon, 2]
 
     @property
     def actual(self) -> Floats:
         return self.truth.actual
 
     def quantile(self, level: float) -> Floats:
-        return self.quantiles[..., self.truth.spec.levels.index(level)]
+        """At any level from 0.001 to 0.999."""
+        if level in (levels := self.truth.spec.levels):
+            return self.quantiles[..., levels.index(level)]
+        return quantiles_at(Forecast(self.mean, self.quantiles, None, self.bounds), [level])[..., 0]
 
 
 @dataclass(frozen=True)

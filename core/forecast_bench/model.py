@@ -86,6 +86,14 @@ class Forecaster(Protocol):
     def predict(self, history: Panel, future: Future) -> Forecast: ...
 
 
+@runtime_checkable
+class Sampler(Protocol):
+    """A forecaster with paths of its own. Only their order at each step is used."""
+
+    def sample(self, history: Panel, future: Future, count: int) -> Floats:
+        """[series, path, horizon], the same for the same seed."""
+
+
 class Model(Protocol):
     """The constructor only stores parameters."""
 

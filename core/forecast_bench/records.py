@@ -92,6 +92,7 @@ class MetricRecord(Record):
     """The implementation is a `Metric` or a `FitMetric`."""
 
     ranks: bool = True  # it is an error, so lower is better and it has a skill
+    only_when_named: bool = False  # it is slow, so it is computed only when it ranks the board
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,3 +114,10 @@ class StepRecord(Record):
         super().validate()
         if not self.name.isidentifier() or self.name in ("tune", "folds"):
             raise ValueError(f"the name {self.name!r} cannot be a model's keyword")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReconcilerRecord(Record):
+    """The implementation is a `Reconciler` function."""
+
+    only_when_named: bool = False  # otherwise the validation windows may choose it

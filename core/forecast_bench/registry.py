@@ -20,6 +20,7 @@ from forecast_bench.records import (
     DatasetRecord,
     MetricRecord,
     ModelRecord,
+    ReconcilerRecord,
     Record,
     StepRecord,
     UncertaintyRecord,
@@ -193,6 +194,10 @@ class Registry:
     @cached_property
     def steps(self) -> Shelf[StepRecord]:
         return self._collect("register_steps", "step", StepRecord)
+
+    @cached_property
+    def reconcilers(self) -> Shelf[ReconcilerRecord]:
+        return self._collect("register_reconcilers", "reconciler", ReconcilerRecord)
 
     @property
     def problems(self) -> list[str]:

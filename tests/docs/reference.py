@@ -19,9 +19,10 @@ array's axes. This page is made from the source by `python -m tests.docs.referen
 SECTIONS = {
     "Running": ("api", "report"),
     "Data": ("catalogue", "reading", "dataset", "panel", "arrays"),
-    "Models": ("model", "adapter", "naive"),
+    "Models": ("model", "pipeline"),
     "Steps": ("step",),
     "Intervals and ensembles": ("backtest",),
+    "Hierarchies": ("hierarchies",),
     "Metrics": ("metric",),
     "Registration": ("hookspecs", "records"),
     "Errors and notices": ("errors",),

@@ -17,19 +17,19 @@ from forecast_bench.analysis.seasons import (
     shortest_showing,
 )
 from forecast_bench.dataset import Dataset
+from forecast_bench.distribution import checked_levels
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.windows import check_gap
 from forecast_bench.execution.executors import Execution
 from forecast_bench.forecasting import saving
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import Fit, Learnt, Settings, fit_model
+from forecast_bench.forecasting.fitted import Fit, Learnt, Settings, fit_model, shares
 from forecast_bench.forecasting.outlook import Outlook
 from forecast_bench.forecasting.predicting import predict
 from forecast_bench.forecasting.state import code_version
 from forecast_bench.forecasting.update import read_update, updated
 from forecast_bench.model import Forecast
-from forecast_bench.pipeline.distribution import checked_levels
 from forecast_bench.reading.future import check_horizon
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.paths import AnyPath
@@ -49,6 +49,7 @@ def fit(
     *,
     gap: int = 0,
     uncertainty: str | None = None,
+    reconciler: str | None = None,
     with_: Mapping[str, Any] | None = None,
     plain: bool = False,
     seed: int = 0,
@@ -62,7 +63,7 @@ def fit(
     """Fit a model to keep. The arguments are those of `forecast`, but it needs no plan."""
     selection = Selection()
     steps, reading = selection.step_keywords(with_, reading)
-    request = Request(model, horizon, gap, uncertainty, seed, steps, plain)
+    request = Request(model, horizon, gap, uncertainty, seed, steps, plain, reconciler)
     options = ReadOptions.from_keywords(reading, fit)
     execution = Execution(jobs, timeout, memory, scheduler, device)
     return request.fit(data, options, selection, execution, needs_plan=False)
@@ -109,6 +110,7 @@ class Request:
     seed: int
     steps: Mapping[str, Any]
     plain: bool
+    reconciler: str | None
 
     def fit(
         self,
@@ -131,12 +133,15 @@ class Request:
             _tell_of_a_lone_cycle(dataset)
         if (horizon := self.horizon or dataset.windows.horizon) is None:
             raise InputError("Say how many steps ahead to forecast with --horizon, such as 12.")
-        settings = Settings(
-            *(horizon, self.gap or 0, tuple(dataset.seasons), dataset.timezone),
-            *(self.uncertainty, self.seed, self.steps, self.plain),
-        )
+        asked = {name: value for name, value in vars(self).items() if name != "model"}
+        asked.update(horizon=horizon, gap=self.gap or 0)
+        settings = Settings(**asked, seasons=tuple(dataset.seasons), timezone=dataset.timezone)
+        if self.reconciler:
+            selection.check_reconciler(self.reconciler, bool(dataset.hierarchy))
         steps = settings.wanted.stop
-        data = ForecastData.of(reading, steps, steps * needs_plan)
+        data = ForecastData.of(reading, steps, steps * needs_plan).aggregated(
+            dataset.hierarchy, settings.seasons[0]
+        )
         check_size(len(data.panel) * horizon)
         made = _fit(data, self.model, settings, selection, execution, keep)
         selector = self.model if isinstance(self.model, str) else None
@@ -193,6 +198,17 @@ class FittedModel:
         outlook = self.outlook(data, ReadOptions.from_keywords(reading, self.predict), horizon)
         return outlook.like_source(outlook.table(levels))
 
+    def totals(self, data: Source = None, *, quantiles: Any = None, **reading: Any) -> Any:
+        """A row a forecast, with the running sum over the horizon and that sum's own quantiles."""
+        levels = checked_levels(quantiles)
+        outlook = self.outlook(data, ReadOptions.from_keywords(reading, self.totals))
+        return outlook.like_source(outlook.totals(levels))
+
+    def paths(self, count: int, data: Source = None, **reading: Any) -> Any:
+        """`count` possible futures of all the series, as rows with `ds`, `path` and `value`."""
+        outlook = self.outlook(data, ReadOptions.from_keywords(reading, self.paths))
+        return outlook.like_source(pd.concat(outlook.paths(count), ignore_index=True))
+
     def explain(self, data: Source = None, **reading: Any) -> Any:
         """A row a forecast: `forecast`, and columns named `part_…` that sum to it."""
         outlook = self.outlook(data, ReadOptions.from_keywords(reading, self.explain))
@@ -217,7 +233,7 @@ class FittedModel:
         with replacing(path) as partial, partial.open("wb") as file:
             pack(replace(self._described, learnt=learnt).entry(), file)
 
-    def outlook(self, source: Source, options: ReadOptions, horizon: int | None = None) -> Outlook:
+    def outlook(self, source: Source, options: ReadOptions, horizon: Any = None) -> Outlook:
         described, like_source = self._described, self._like_source
         data, settings, forecast = described.data, described.settings, self._forecast
         if horizon is not None and not (
@@ -232,7 +248,11 @@ class FittedModel:
         if source is not None:
             given = {name: value for name, value in asdict(options).items() if value is not None}
             reading = read_update(source, described.options, given, described.frequency)
-            data, forecast, like_source = updated(data, reading, needed), None, reading.like_source
+            data, forecast, like_source = (
+                updated(data, reading, needed, settings.seasons[0]),
+                None,
+                reading.like_source,
+            )
         elif data.planned < needed:
             raise InputError(
                 f"The fitted data do not give {listed(data.panel.known.names)} for "
@@ -241,7 +261,7 @@ class FittedModel:
         if forecast is None:
             assert self._learnt
             with closing(self._execution.start()) as executor:
-                forecast = predict(self._learnt, data.panel, executor)
+                forecast = predict(self._learnt, data, executor)
         if len(fallen := np.flatnonzero(np.asarray(forecast.fallback))):
             notices.warning(
                 f"{described.label} could not forecast {counted(len(fallen), 'series')} "
@@ -266,12 +286,11 @@ def _fit(
     keep: bool,
 ) -> Fit:
     with RunDisplay() as display:
-        made = fit_model(data.panel, model, settings, selection, execution, display, keep)
+        made = fit_model(data, model, settings, selection, execution, display, keep)
     if made.steps:
         notices.info("Steps: %s.", made.steps)
     if made.weights:
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in made.weights.items())
-        notices.info("%s averages %s.", made.label, shares)
+        notices.info("%s averages %s.", made.label, shares(made.weights))
     return made
 
 

@@ -48,6 +48,7 @@ def run(
     metric: Any = None,
     baseline: Any = DEFAULT_BASELINE,
     uncertainty: str | None = None,
+    reconciler: str | None = None,
     with_: Mapping[str, Any] | None = None,
     plain: bool = False,
     seed: int | Sequence[int] = 0,
@@ -90,7 +91,9 @@ def run(
         reference = selection.baseline(baseline, [one.label for one in given])
     finally:
         selection.report_problems()
-    tasks = [task.with_steps(keywords, plain) for task in tasks]
+    if reconciler:
+        selection.check_reconciler(reconciler, any(task.hierarchy for task in tasks))
+    tasks = [replace(task.with_steps(keywords, plain), reconciler=reconciler) for task in tasks]
     seeds = list(dict.fromkeys(several(seed))) or [0]
     experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty, given)
     with locked(kept.folder), RunDisplay(progress) as display:
@@ -132,6 +135,8 @@ def _tasks(
     asked: Windows,
     compare: Sequence[str],
 ) -> tuple[list[Task], list[GivenForecasts]]:
+    if compare and options.hierarchy:
+        raise InputError("--compare cannot be combined with --hierarchy; run each on its own.")
     if compare and (data is None or isinstance(data, Dataset)):
         raise InputError("--compare names a column of your own file or frame, so it needs --data.")
     if data is None and options != ReadOptions(season=options.season):

@@ -24,6 +24,10 @@ class FileFlags:
         list[str] | None,
         _flag("--id", "COLUMN", "What tells series apart. Repeatable; 'none' pools all rows."),
     ] = None
+    hierarchy: Annotated[
+        list[str] | None,
+        _flag("--hierarchy", "A/B", "Forecast the totals too. Slashes nest; repeats cross."),
+    ] = None
     freq: Annotated[
         str | None, _flag("--freq", "STEP", "The step, such as 15min, H, D, B, W, M, Q or Y.")
     ] = None

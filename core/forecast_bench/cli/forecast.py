@@ -11,6 +11,7 @@ from forecast_bench.cli.file_options import FileFlags
 from forecast_bench.cli.options import (
     ExecutionFlags,
     Gap,
+    Reconciler,
     StepFlags,
     Uncertainty,
     flag,
@@ -50,6 +51,13 @@ class ForecastOutputFlags:
     anomalies: Annotated[
         str | None, _output("--anomalies", "FILE", "Each unusual value in the history.")
     ] = None
+    totals: Annotated[
+        str | None, _output("--totals", "FILE", "Running sums, with their quantiles.")
+    ] = None
+    paths: Annotated[int | None, _output("--paths", "N", "How many sample paths to draw.")] = None
+    paths_output: Annotated[
+        str | None, _output("--paths-output", "FILE", "Where to write them.")
+    ] = None
     save: Annotated[str | None, _output("--save", "FILE", "Keep the fitted model.")] = None
 
 
@@ -71,6 +79,7 @@ def command(
         str | None, flag(None, "--load", "FILE", "Forecast with a saved model, with no fitting.")
     ] = None,
     uncertainty: Uncertainty = None,
+    reconciler: Reconciler = None,
     seed: Annotated[int, flag(None, "--seed", "N", "For models that use chance.")] = 0,
     wanted: ForecastOutputFlags,
     steps: StepFlags,
@@ -82,9 +91,10 @@ def command(
 
     from forecast_bench.api.fit import Request
     from forecast_bench.api.forecast import Answer, further_outputs, look_ahead
+    from forecast_bench.distribution import checked_levels
     from forecast_bench.evaluation.selection import Selection
     from forecast_bench.execution.executors import Execution
-    from forecast_bench.pipeline.distribution import checked_levels
+    from forecast_bench.forecasting.outlook import check_paths
     from forecast_bench.reading.read import source_paths
     from forecast_bench.report.forecast_table import forecast_table
 
@@ -95,7 +105,15 @@ def command(
 
     inputs, tables = source_paths(files) if files else None, wanted.output or ()
     levels, selection = checked_levels(wanted.quantiles), Selection()
-    further = further_outputs(wanted.save, wanted.explain, wanted.anomalies)
+    further = further_outputs(
+        wanted.save,
+        wanted.explain,
+        wanted.anomalies,
+        wanted.totals,
+        wanted.paths,
+        wanted.paths_output,
+        levels,
+    )
     outputs = [
         Output(tables, TABLE_SUFFIXES, lambda a, path: write_table(a.outlook.table(levels), path)),
         Output([wanted.plot], CHART_SUFFIXES, plot),
@@ -104,15 +122,18 @@ def command(
     check_outputs(outputs, [*(inputs or ()), *filter(None, [load])])
 
     def check_size(rows: int) -> None:
-        for path in (*tables, *filter(None, [wanted.explain])):
+        for path in (*tables, *filter(None, [wanted.explain, wanted.totals])):
             check_rows(path, rows)
+        if wanted.paths and wanted.paths_output:
+            check_paths(wanted.paths, rows)
+            check_rows(wanted.paths_output, wanted.paths * rows)
 
     keywords, _ = selection.step_keywords(steps.keywords(), {})
     try:
         answer = look_ahead(
             inputs,
             file.options(),
-            Request(model, horizon, gap, uncertainty, seed, keywords, steps.plain),
+            Request(model, horizon, gap, uncertainty, seed, keywords, steps.plain, reconciler),
             selection,
             Execution(**vars(execution)),
             load=load,

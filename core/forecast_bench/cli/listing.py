@@ -20,6 +20,7 @@ class RecordKind(StrEnum):
     metrics = "metrics"
     uncertainty = "uncertainty"
     steps = "steps"
+    reconcilers = "reconcilers"
     plugins = "plugins"
 
 
@@ -54,13 +55,7 @@ def _status(shelf: Shelf[Any], name: str) -> str:
 
 
 def _plugin_rows(registry: Registry) -> Iterable[Sequence[str]]:
-    shelves = (
-        registry.models,
-        registry.datasets,
-        registry.metrics,
-        registry.uncertainty,
-        registry.steps,
-    )
+    shelves = [getattr(registry, kind) for kind in RecordKind if kind is not RecordKind.plugins]
     for plugin in registry.plugins:
         counts = {shelf.kind: sum(o is plugin for o in shelf.owners.values()) for shelf in shelves}
         offers = ", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)

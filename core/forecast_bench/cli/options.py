@@ -62,6 +62,10 @@ Uncertainty = Annotated[
 Gap = Annotated[
     int | None, _task("--gap", "STEPS", "Between the origin and the first step wanted.")
 ]
+Reconciler = Annotated[
+    str | None,
+    flag(None, "--reconciler", "NAME", "How a hierarchy adds up; see `list reconcilers`."),
+]
 StoreFolder = Annotated[
     Path | None, flag(None, "--store", "DIR", "Where forecasts are kept (./.forecast-bench).")
 ]

@@ -8,6 +8,7 @@ from forecast_bench.cli.options import (
     ExecutionFlags,
     Models,
     RankingFlags,
+    Reconciler,
     StepFlags,
     StoreFolder,
     TaskFlags,
@@ -37,6 +38,7 @@ def command(
         flag(None, "--compare", "COLUMN", "A column of existing forecasts to rank. Repeatable."),
     ] = None,
     uncertainty: Uncertainty = None,
+    reconciler: Reconciler = None,
     store: StoreFolder = None,
     no_cache: Annotated[
         bool, flag(None, "--no-cache", None, "Neither read nor write the store.")
@@ -62,6 +64,7 @@ def command(
         uncertainty=uncertainty,
         with_=steps.keywords(),
         plain=steps.plain,
+        reconciler=reconciler,
         store=store,
         cache=not no_cache,
         progress=True,

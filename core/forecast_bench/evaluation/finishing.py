@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -13,6 +13,8 @@ from forecast_bench.arrays import Ints
 from forecast_bench.backtest import Backtest, Calibrator, Ensemble
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.task import Task
+from forecast_bench.hierarchies.reconciliation import Reconciliation
+from forecast_bench.hierarchies.structure import Hierarchy, Reconciler
 from forecast_bench.metric import Truth
 from forecast_bench.model import FitInfo, describe_fit
 from forecast_bench.pipeline.combine import Postprocessing, histories, typical
@@ -53,6 +55,7 @@ def finish(
     members: Mapping[str, Member],
     ensemble: Ensemble | None,
     calibrator: Calibrator | None,
+    reconcilers: Mapping[str, Reconciler],
     store: Store,
     key: str,
 ) -> Finished:
@@ -60,12 +63,18 @@ def finish(
     first = next(iter(members.values())).scored
     timed = Stopwatch(time.thread_time)  # other threads are busy with other cells
     fitted: dict[int, Postprocessing] = {}  # by the first window that it serves
-    if ensemble or calibrator:
+    if ensemble or calibrator or task.hierarchy:
         for window, backtests in _backtests(task, members):
             fitted[window] = timed(Postprocessing.fit, ensemble, calibrator, backtests)
+            if task.hierarchy:
+                fitted[window] = timed(
+                    _with_reconciliation, fitted[window], reconcilers, task.hierarchy, backtests
+                )
     parts, fallbacks = [], 0
-    for rows in task.blocks:
-        final = timed(_final, task, rows, members, fitted) if fitted else first.read(rows)
+    for rows in [range(len(task.panel))] if task.hierarchy else task.blocks:
+        final = (
+            timed(_final, task, rows, members, fitted, reconcilers) if fitted else first.read(rows)
+        )
         if final.quantiles is None:
             raise NoQuantiles
         fallbacks += int(np.count_nonzero(final.fallback.any(axis=1)))
@@ -80,13 +89,20 @@ def finish(
     info, everyone = first.first_fit(), np.arange(len(task.panel))
     if ensemble:
         info = merge_fits([(everyone, describe_fit(fitted[0].combination))], len(everyone))
+    if reconciliation := fitted and fitted[0].reconciliation:
+        shares = {name: round(share, 3) for name, share in reconciliation.weights.items()}
+        info = replace(info, details={**info.details, "reconcilers": shares})
     kept = tuple(parts) or first.parts
     earliest = fitted.get(0, Postprocessing(task.spec()))
     return Finished(kept, info, fallbacks, float(seconds), float(wall_seconds), earliest)
 
 
 def _final(
-    task: Task, rows: range, members: Mapping[str, Member], fitted: Mapping[int, Postprocessing]
+    task: Task,
+    rows: range,
+    members: Mapping[str, Member],
+    fitted: Mapping[int, Postprocessing],
+    reconcilers: Mapping[str, Reconciler],
 ) -> Forecasts:
     found = {label: member.scored.read(rows) for label, member in members.items()}
     origins, final = task.origins[rows.start : rows.stop], None
@@ -94,11 +110,25 @@ def _final(
     for window, begun, history in histories(task.part(rows), origins, _set_aside(members, rows)):
         current = fitted[max(first for first in fitted if first <= window)]
         made = current(history, {label: one.at(begun, window) for label, one in found.items()})
+        if task.hierarchy and made.quantiles is not None:
+            made = current.reconcile(reconcilers, task.hierarchy, history, history.rows, made)
         final = final or Forecasts.blank(
             *shape, made.quantiles is not None, made.bounds is not None
         )
         final[begun, window] = made
     return final or Forecasts.blank(*shape, quantiles=True)
+
+
+def _with_reconciliation(
+    fitted: Postprocessing,
+    reconcilers: Mapping[str, Reconciler],
+    hierarchy: Hierarchy,
+    backtests: Mapping[str, Backtest],
+) -> Postprocessing:
+    validation = fitted.validated(backtests)
+    if validation.windows and validation.quantiles is None:
+        raise NoQuantiles
+    return replace(fitted, reconciliation=Reconciliation.fit(reconcilers, hierarchy, validation))
 
 
 def _set_aside(members: Mapping[str, Member], rows: range) -> Ints | None:

@@ -18,10 +18,10 @@ from forecast_bench.execution import main_process
 from forecast_bench.execution.shipping.contents import key_of_records
 from forecast_bench.model import Spec
 from forecast_bench.pipeline.combine import Postprocessing
-from forecast_bench.pipeline.config import ModelConfig, construct
+from forecast_bench.pipeline.config import ModelConfig, construct, loaded
 from forecast_bench.pipeline.failure import BadParameter, Failure
 from forecast_bench.pipeline.prepare import summary
-from forecast_bench.records import Record, UncertaintyRecord
+from forecast_bench.records import ReconcilerRecord, Record, UncertaintyRecord
 from forecast_bench.selector import Selector
 from forecast_bench.store.archive import Unwritable
 from forecast_bench.store.cell import Cell
@@ -67,7 +67,12 @@ class Plan:
     @cached_property
     def members(self) -> dict[str, MemberJobs]:
         """One model, unless it is an ensemble."""
-        is_validated = self._ensemble or self.keeper or self._estimator.needs == "backtest"
+        is_validated = (
+            self._ensemble
+            or self.keeper
+            or self.task.hierarchy
+            or self._estimator.needs == "backtest"
+        )
         members = {}
         for name, config in self._configs().items():
             scored = plan_jobs(self.task, config, self.spec, self.prober)
@@ -81,6 +86,10 @@ class Plan:
     @property
     def prober(self) -> UncertaintyRecord | None:
         return self._estimator if self._estimator.needs == "forecaster" else None
+
+    @property
+    def reconcilers(self) -> list[ReconcilerRecord]:
+        return self.selection.reconcilers(self.task.reconciler) if self.task.hierarchy else []
 
     def _guarded(self, action: Callable[[], Cell | Plan]) -> Cell | Plan:
         try:
@@ -129,7 +138,8 @@ class Plan:
     def _records_here(self) -> list[Record]:
         """Those whose code may run in this process."""
         estimator = self.selection.estimator(self.uncertainty or self.config.record.uncertainty)
-        return [estimator, *[self.config.record] * (self.config.record.scope == "ensemble")]
+        ensemble = [self.config.record] * (self.config.record.scope == "ensemble")
+        return [estimator, *ensemble, *self.reconcilers]
 
     @property
     def _sources(self) -> tuple[str, ...]:
@@ -138,7 +148,12 @@ class Plan:
     @cached_property
     def _key(self) -> str:
         jobs = [job.part.key for job in self.jobs]
-        return key_of(key_of_records(self._estimator), self._config.identity, jobs, self.task.gap)
+        return key_of(
+            key_of_records(self._estimator, *self.reconcilers),
+            self._config.identity,
+            jobs,
+            self.task.gap,
+        )
 
     def _stored(self) -> Cell | None:
         key, cell = (
@@ -190,7 +205,15 @@ class Plan:
             calibrator = construct(estimator, estimator.parameters)
         counts = [(name, len(member.validation.parts)) for name, member in members.items()]
         key = key_of(self._key, self._sources, counts)
-        done = finish(self.task, members, self._ensemble, calibrator, self.store, key)
+        done = finish(
+            self.task,
+            members,
+            self._ensemble,
+            calibrator,
+            loaded(self.reconcilers),
+            self.store,
+            key,
+        )
         if self.keeper:
             self.keeper(self, members, done.postprocessing)
         here = main_process.dependencies(self._records_here, self.store, self._config.parameters)

@@ -26,6 +26,7 @@ from forecast_bench.store.keys import key_of
 from forecast_bench.store.store import Store
 
 DEFAULT_METRIC = "mase"
+METRIC_FOR_HIERARCHIES = "crps"  # each level has the same say
 METRIC_FOR_MOSTLY_ZEROS = "rmsse"  # on MASE, forecasting zero would win
 
 
@@ -65,6 +66,8 @@ class Scorer:
         return loaded
 
     def ranking_metric(self, task: Task) -> str:
+        if task.hierarchy and not self.asked:
+            return METRIC_FOR_HIERARCHIES
         return self.asked or (METRIC_FOR_MOSTLY_ZEROS if task.panel.mostly_zero else DEFAULT_METRIC)
 
     def finish(self, metric: str, sums: Floats) -> Floats:
@@ -102,6 +105,11 @@ class Scorer:
         reader = ForecastReader(self._store, task, cell.parts)
         pooled = {name: one for name, one in self.metrics.items() if isinstance(one, Metric)}
         totals = {name: np.zeros(2) for name in pooled}
+        pooled = {
+            n: one
+            for n, one in pooled.items()
+            if n == detailed or not self._shelf[n].only_when_named
+        }
         by_series = np.zeros((2, len(task.panel)))
         of_means = np.zeros((4, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
@@ -113,7 +121,11 @@ class Scorer:
             # Level by level in memory, which is how metrics read them.
             by_level = np.ascontiguousarray(np.moveaxis(found.quantiles, -1, 0))
             outcome = Outcome(
-                task.truth(rows), found.mean, found.median, np.moveaxis(by_level, 0, -1)
+                task.truth(rows),
+                found.mean,
+                found.median,
+                np.moveaxis(by_level, 0, -1),
+                found.bounds,
             )
             present = ~np.isnan(outcome.actual)
             of_means[:, rows.start : rows.stop] = mean_sums(outcome)

@@ -18,7 +18,13 @@ from forecast_bench.execution.shipping.contents import fingerprint
 from forecast_bench.execution.shipping.metrics import adhoc_metric
 from forecast_bench.pipeline.config import ModelConfig, check_parameters
 from forecast_bench.pipeline.failure import BadParameter, Failure
-from forecast_bench.records import DatasetRecord, ModelRecord, StepRecord, UncertaintyRecord
+from forecast_bench.records import (
+    DatasetRecord,
+    ModelRecord,
+    ReconcilerRecord,
+    StepRecord,
+    UncertaintyRecord,
+)
 from forecast_bench.registry import Registry, Shelf
 from forecast_bench.selector import Selector
 
@@ -61,6 +67,18 @@ class Selection:
         rest = {name: value for name, value in mixed.items() if name not in shelf}
         # As JSON holds them, so that a stored task is the one that ran.
         return json.loads(json.dumps(keywords, default=str)), rest
+
+    def reconcilers(self, name: str | None) -> list[ReconcilerRecord]:
+        """The one that is named, or all that the validation windows may choose from."""
+        shelf = self.registry.reconcilers
+        if name:
+            return [shelf.find(name)]
+        return [one for one in shelf.values() if not (one.missing or one.only_when_named)]
+
+    def check_reconciler(self, name: str, has_hierarchy: bool) -> None:
+        self.registry.reconcilers.find(name)
+        if not has_hierarchy:
+            raise InputError("--reconciler needs --hierarchy, to say which series add up.")
 
     def estimator(self, name: str) -> UncertaintyRecord:
         return self.registry.uncertainty.find(name)

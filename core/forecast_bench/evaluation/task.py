@@ -15,6 +15,7 @@ from forecast_bench.arrays import Bools, Ints, Texts
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError
 from forecast_bench.evaluation.windows import overlay, place
+from forecast_bench.hierarchies.structure import Hierarchy
 from forecast_bench.metric import Truth
 from forecast_bench.model import Spec
 from forecast_bench.panel import Covariates, Panel
@@ -55,6 +56,8 @@ class Task:
     plain: bool = False  # no steps but those
     gap: int = 0  # so many first steps of `horizon` are forecast and not scored
     scored: Bools | None = None  # [series, window, horizon], if given forecasts lack some points
+    hierarchy: Hierarchy | None = None  # `panel.rows` are places in it
+    reconciler: str | None = None  # None lets the validation windows choose
 
     @classmethod
     def of(
@@ -70,6 +73,15 @@ class Task:
             dataset = replace(dataset, seasons=seasons, seasons_inferred=False)
         if len(set(dataset.panel.ids.tolist())) < len(dataset.panel):
             raise InputError("Two series have the same id; give each its own.")
+        hierarchy = None
+        if dataset.hierarchy:
+            from forecast_bench.hierarchies.aggregation import aggregate  # imports pandas
+
+            own = dataset.keys or {"unique_id": dataset.panel.ids}
+            panel, keys, hierarchy = aggregate(
+                dataset.panel, own, dataset.hierarchy, dataset.seasons[0]
+            )
+            dataset = replace(dataset, panel=panel, keys=keys if dataset.keys else {})
         wanted = overlay(dataset, asked)
         placed = place(dataset, wanted)
         task = cls(
@@ -85,6 +97,7 @@ class Task:
             about or About(),
             dataset.steps,
             gap=wanted.gap or 0,
+            hierarchy=hierarchy,
         )
         return replace(task, seasons=seasons_before(dataset, task.first_history()))
 
@@ -93,6 +106,7 @@ class Task:
         """As the store gives it back."""
         entry.update(panel=panel_from_entry(entry["panel"]), about=About(**entry["about"]))
         entry.update(seasons=tuple(entry["seasons"]))
+        entry.update(hierarchy=hierarchy_from_entry(entry.get("hierarchy")))
         return cls(**entry)
 
     def with_steps(self, keywords: Mapping[str, Any], plain: bool) -> Task:
@@ -127,14 +141,17 @@ class Task:
     @cached_property
     def key(self) -> str:
         steps = [sorted(self.steps.items()), self.plain] if self.steps or self.plain else []
-        scored = [] if self.scored is None else [self.scored]
+        scored: list[object] = [] if self.scored is None else [self.scored]
+        scored += [self.hierarchy.members, self.reconciler] if self.hierarchy else []
         shown = (self.name, self.refit, self.timezone, tuple(self.keys))
         return key_of(self.question_key, *shown, *steps, *[self.gap] * bool(self.gap), *scored)
 
     @cached_property
     def validation(self) -> Task:
         """The task of the validation forecasts, which ends at this one's first origin."""
-        placed = place_validation(self.panel, self.origins[:, 0], self.horizon)
+        placed = place_validation(
+            self.panel, self.origins[:, 0], self.horizon, bool(self.hierarchy)
+        )
         return replace(
             self,
             panel=placed.panel,
@@ -192,3 +209,7 @@ def panel_from_entry(entry: dict[str, Any]) -> Panel:
     for kind in ("past", "known", "static"):
         entry[kind] = Covariates(tuple(entry[kind]["names"]), entry[kind]["values"])
     return Panel(**entry)
+
+
+def hierarchy_from_entry(entry: dict[str, Any] | None) -> Hierarchy | None:
+    return Hierarchy(tuple(entry["names"]), entry["members"]) if entry else None

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from forecast_bench.arrays import Ints, Texts
+from forecast_bench.errors import InputError
+from forecast_bench.hierarchies.aggregation import aggregate
+from forecast_bench.hierarchies.structure import Hierarchy
 from forecast_bench.panel import Future, Panel
 from forecast_bench.reading.future import extended
 from forecast_bench.reading.read import Reading
@@ -22,6 +26,7 @@ class ForecastData:
     timezone: str | None
     periods: Texts | None  # [tick], the names of fiscal periods, which stand in for their stamps
     planned: int  # steps for which the known covariates were given; after them they do not change
+    hierarchy: Hierarchy | None = None
 
     @classmethod
     def of(cls, reading: Reading, steps: int, needed: int) -> ForecastData:
@@ -37,6 +42,16 @@ class ForecastData:
         periods = np.array([clock.text(tick) for tick in ticks]) if clock.fiscal else None
         planned = int(np.append(given, False).argmin())
         return cls(panel, steps, keys, reading.shifts, dataset.timezone, periods, planned)
+
+    def aggregated(self, chains: Sequence[Sequence[str]], season: int) -> ForecastData:
+        """With every total of the hierarchy before the series themselves."""
+        if not chains:
+            return self
+        if self.shifts is not None:
+            raise InputError("--hierarchy needs series whose periods begin at the same times.")
+        own = {str(name): self.keys[name].to_numpy(str) for name in self.keys}
+        panel, keys, hierarchy = aggregate(self.panel, own, chains, season, self.steps)
+        return replace(self, panel=panel, keys=pd.DataFrame(keys), hierarchy=hierarchy)
 
     @property
     def origins(self) -> Ints:

@@ -52,7 +52,7 @@ def explain(learnt: Learnt, data: ForecastData, mean: Floats, executor: Executor
         values = data.panel.known.values.copy()
         values[(data.panel.offsets[1:, None] + np.arange(-data.steps, 0))] = known
         panel = replace(data.panel, known=Covariates(future.names, values))
-        return predict(learnt, panel, executor, without).mean
+        return predict(learnt, replace(data, panel=panel), executor, without).mean
 
     steps, effects, removed, plain = {}, [], [], mean
     for name in _steps_with_effects(learnt):

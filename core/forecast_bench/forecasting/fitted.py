@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -18,11 +18,11 @@ from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.selection import Selection
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.executors import Execution
+from forecast_bench.forecasting.data import ForecastData
 from forecast_bench.model import Forecast, Spec
-from forecast_bench.panel import Panel
 from forecast_bench.pipeline.combine import Postprocessing
 from forecast_bench.pipeline.config import ModelConfig
-from forecast_bench.records import UncertaintyRecord
+from forecast_bench.records import ReconcilerRecord, UncertaintyRecord
 from forecast_bench.store.store import Store
 
 
@@ -38,17 +38,18 @@ class Settings:
     seed: int = 0
     steps: Mapping[str, Any] = field(default_factory=dict)
     plain: bool = False
+    reconciler: str | None = None
 
     @property
     def wanted(self) -> range:
         """The steps after the origin that are written, from 0."""
         return range(self.gap, self.gap + self.horizon)
 
-    def task(self, panel: Panel) -> Task:
-        """`panel` ends with the steps to forecast."""
-        total = self.gap + self.horizon
+    def task(self, data: ForecastData) -> Task:
+        total, panel = self.gap + self.horizon, data.panel
         origins = panel.lengths[:, None] - total
         task = Task("data", panel, origins, total, total, self.seasons, timezone=self.timezone)
+        task = replace(task, hierarchy=data.hierarchy, reconciler=self.reconciler)
         return task.with_steps(self.steps, self.plain)
 
 
@@ -72,6 +73,7 @@ class Learnt:
     members: Mapping[str, FittedMember]  # one, unless the model is an ensemble
     postprocessing: Postprocessing
     prober: UncertaintyRecord | None
+    reconcilers: Sequence[ReconcilerRecord]
     validation: Backtest  # the final forecasts at earlier origins, of a sample of the series
 
 
@@ -85,7 +87,7 @@ class Fit:
 
 
 def fit_model(
-    panel: Panel,
+    data: ForecastData,
     model: Any,
     settings: Settings,
     selection: Selection,
@@ -93,15 +95,26 @@ def fit_model(
     watcher: Watcher | None = None,
     keep: bool = False,
 ) -> Fit:
-    config, task, store = selection.model(model), settings.task(panel), Store.temporary()
+    config, task, store = selection.model(model), settings.task(data), Store.temporary()
     selection.report_problems()
     name_ignored_covariates(task, [config])
     kept: list[Learnt] = []
+    panel = data.panel
 
     def keeper(plan: Plan, members: Mapping[str, Member], postprocessing: Postprocessing) -> None:
         fitted = {name: _member(plan, name) for name in members}
         validation = validation_forecasts(task, members, postprocessing)
-        kept.append(Learnt(plan.spec, panel.ids, fitted, postprocessing, plan.prober, validation))
+        kept.append(
+            Learnt(
+                plan.spec,
+                panel.ids,
+                fitted,
+                postprocessing,
+                plan.prober,
+                plan.reconcilers,
+                validation,
+            )
+        )
 
     spec = task.spec(settings.seed, execution.device)
     plan = Plan(task, config, spec, settings.uncertainty, selection, store)
@@ -115,11 +128,17 @@ def fit_model(
     for note in cell.notes:
         notices.warning("%s: %s.", config.label, note)
     found = ForecastReader(store, task, cell.parts).read(range(len(panel)))
-    details = store.read_fit(cell.fit).details if config.record.scope == "ensemble" else {}
-    weights = details.get("weights", {})
+    details = store.read_fit(cell.fit).details
+    weights = details.get("weights", {}) if config.record.scope == "ensemble" else {}
+    if data.hierarchy:
+        notices.info("Reconciled by %s.", shares(details["reconcilers"]))
     return Fit(
         config.label, found.at(slice(None), 0), cell.steps, weights, kept[-1] if kept else None
     )
+
+
+def shares(weights: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
 
 
 def _member(plan: Plan, name: str) -> FittedMember:

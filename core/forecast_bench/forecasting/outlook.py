@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +11,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecast_bench.arrays import Floats
+from forecast_bench.distribution import quantiles_at
+from forecast_bench.errors import InputError
 from forecast_bench.execution.executors import Execution
 from forecast_bench.forecasting.data import ForecastData
 from forecast_bench.forecasting.explanation import Explanation, explain
 from forecast_bench.forecasting.fitted import Learnt, Settings
+from forecast_bench.forecasting.predicting import own_paths
 from forecast_bench.model import LEVELS, Forecast
-from forecast_bench.pipeline.distribution import quantiles_at
+
+MOST_PATH_VALUES = 100_000_000
+
+
+def check_paths(count: object, forecasts: int = 1) -> None:
+    if not (isinstance(count, int | np.integer) and count >= 1):
+        raise InputError(f"--paths must be a whole number of at least 1, not {count!r}.")
+    if count * forecasts > MOST_PATH_VALUES:
+        raise InputError(
+            f"{count:,} paths of {forecasts:,} forecasts are over the limit of "
+            f"{MOST_PATH_VALUES:,} values; lower --paths."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +62,7 @@ class Outlook:
         season = self.settings.seasons[0]
         names = np.array([self.label, "naive (fallback)", "seasonal-naive (fallback)"], object)
         is_seasonal = (season > 1) & (self.data.origins >= season)
-        return names.take(np.asarray(self.forecast.fallback) * np.where(is_seasonal, 2, 1))
+        return np.asarray(names[np.where(np.asarray(self.forecast.fallback), 1 + is_seasonal, 0)])
 
     def history(self, series: np.ndarray) -> pd.DataFrame:
         """Of some series: unique_id, ds and y."""
@@ -60,9 +75,8 @@ class Outlook:
 
     @cached_property
     def explanation(self) -> Explanation:
-        assert self.learnt
         with closing(self.execution.start()) as executor:
-            return explain(self.learnt, self.data, self.forecast.mean, executor)
+            return explain(self._learnt, self.data, self.forecast.mean, executor)
 
     def parts(self) -> pd.DataFrame:
         """A row a forecast, with the parts that sum to it."""
@@ -70,9 +84,52 @@ class Outlook:
         columns = {name: one[:, self.settings.wanted].ravel() for name, one in figures.items()}
         return pd.DataFrame({**self.data.labels_ahead(self.settings.wanted), **columns})
 
+    def totals(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
+        """A row a forecast, with the sum up to that step and the sum's own quantiles."""
+        from forecast_bench.forecasting import paths  # SciPy is slow to import
+
+        wanted, seed = self.settings.wanted, self.settings.seed
+        if (own := self._own_paths(paths.PATHS_FOR_TOTALS)) is not None:
+            quantiles = paths.total_quantiles(own, wanted, levels)
+        else:
+            quantiles = paths.running_totals(
+                self.forecast, self._learnt.validation, self.data, wanted, levels, seed
+            )
+        figures = {f"q{level}": quantiles[..., at].ravel() for at, level in enumerate(levels)}
+        sums = self.forecast.mean[:, wanted].cumsum(axis=1).ravel()
+        return pd.DataFrame({**self.data.labels_ahead(wanted), "forecast": sums, **figures})
+
+    def paths(self, count: int) -> Iterator[pd.DataFrame]:
+        """Some paths at a time: the keys, `ds`, `path` from 1, and `value`."""
+        from forecast_bench.forecasting import paths
+
+        wanted, done = self.settings.wanted, 0
+        check_paths(count, len(self.data.panel) * len(wanted))
+        own, labels = self._own_paths(count), self.data.labels_ahead(wanted)
+        drawn = paths.sample_paths(
+            self.forecast, self._learnt.validation, self.data, count, self.settings.seed
+        )
+        for some in drawn if own is None else [own]:
+            numbers = np.arange(done + 1, (done := done + some.shape[1]) + 1)
+            rows = labels.iloc[np.tile(np.arange(len(labels)), len(numbers))].reset_index(drop=True)
+            yield rows.assign(
+                path=numbers.repeat(len(labels)), value=some[..., wanted].swapaxes(0, 1).ravel()
+            )
+
+    def _own_paths(self, count: int) -> Floats | None:
+        from forecast_bench.forecasting.paths import by_ranks
+
+        with closing(self.execution.start()) as executor:
+            own = own_paths(self._learnt, self.data, count, executor)
+        return None if own is None else by_ranks(self.forecast, own)
+
+    @property
+    def _learnt(self) -> Learnt:
+        assert self.learnt
+        return self.learnt
+
     def anomalies(self) -> pd.DataFrame:
         from forecast_bench.forecasting.anomalies import anomalies  # SciPy is slow to import
 
-        assert self.learnt
         with closing(self.execution.start()) as executor:
-            return anomalies(self.learnt, self.data, executor)
+            return anomalies(self._learnt, self.data, executor)

@@ -6,19 +6,21 @@ import uuid
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from forecast_bench.arrays import Ints
+from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import InputError, ModelFailed, notices
 from forecast_bench.execution.executors import Executor
 from forecast_bench.execution.pool import Chunk
+from forecast_bench.forecasting.data import ForecastData
 from forecast_bench.forecasting.fitted import FittedMember, Learnt
 from forecast_bench.model import Forecast
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.combine import typical
-from forecast_bench.pipeline.config import ModelConfig
+from forecast_bench.pipeline.config import ModelConfig, loaded
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.pipeline.fit import Fitting, Predicting
 from forecast_bench.pipeline.forecasts import NEVER, Fitted, Forecasts
@@ -46,10 +48,10 @@ def run_all(executor: Executor, works: Sequence[Work]) -> list[Any]:
 
 
 def predict(
-    learnt: Learnt, panel: Panel, executor: Executor, without: Collection[str] = ()
+    learnt: Learnt, data: ForecastData, executor: Executor, without: Collection[str] = ()
 ) -> Forecast:
-    """`panel` ends with the steps to forecast. The steps in `without` restore nothing."""
-    horizon = learnt.spec.horizon
+    """The steps in `without` restore nothing."""
+    horizon, panel, final = learnt.spec.horizon, data.panel, learnt.postprocessing
     jobs = [
         (name, series, (work, member.config, panel.take(series)))
         for name, member in learnt.members.items()
@@ -65,7 +67,30 @@ def predict(
             set_aside[cells] = np.minimum(set_aside[cells], result.set_aside)
     members = {name: Forecasts.gathered(some).at(slice(None), 0) for name, some in parts.items()}
     history = typical(panel, set_aside, 0).until(panel.lengths - horizon)
-    return learnt.postprocessing(history, members)[:, None].at(slice(None), 0)
+    made = final(history, members)
+    if data.hierarchy:
+        places = np.arange(len(panel))
+        made = final.reconcile(loaded(learnt.reconcilers), data.hierarchy, history, places, made)
+    return made[:, None].at(slice(None), 0)
+
+
+def own_paths(learnt: Learnt, data: ForecastData, count: int, executor: Executor) -> Floats | None:
+    """[series, path, step], if the model is one that draws its own and needs no fitting for it."""
+    [member, *others] = learnt.members.values()
+    assigned = list(_assigned(learnt, member, data.panel, ()))
+    works = [w for _, w in assigned if isinstance(w, Predicting)]
+    if others or data.hierarchy or len(works) < len(assigned):
+        return None
+    samples = [
+        (partial(work.sample, count), member.config, data.panel.take(rows))
+        for (rows, _), work in zip(assigned, works, strict=True)
+    ]
+    found = run_all(executor, samples)
+    if any(one is None for one in found):
+        return None
+    return np.asarray(
+        np.concatenate(found)[np.argsort(np.concatenate([rows for rows, _ in assigned]))]
+    )
 
 
 def _assigned(

@@ -15,7 +15,7 @@ import pandas as pd
 from forecast_bench.backtest import Backtest
 from forecast_bench.errors import InputError
 from forecast_bench.evaluation.selection import Selection
-from forecast_bench.evaluation.task import panel_from_entry
+from forecast_bench.evaluation.task import hierarchy_from_entry, panel_from_entry
 from forecast_bench.execution.executors import Executor
 from forecast_bench.execution.shipping.model_file import split_file
 from forecast_bench.forecasting.data import ForecastData
@@ -82,6 +82,7 @@ class SavedModel:
     def _of(cls, entry: dict[str, Any]) -> SavedModel:
         data, settings = entry["data"], entry["settings"]
         data.update(panel=panel_from_entry(data["panel"]), keys=pd.DataFrame(data["keys"]))
+        data.update(hierarchy=hierarchy_from_entry(data["hierarchy"]))
         settings.update(seasons=tuple(settings["seasons"]))
         entry.update(data=ForecastData(**data), settings=Settings(**settings))
         entry.update(options=ReadOptions(**entry["options"]))
@@ -159,6 +160,8 @@ def learnt_from_entry(
     panel, origins = entry["validation"]["truth"]
     truth = Truth(panel_from_entry(panel), origins, spec)
     validation = Backtest(**entry["validation"] | {"truth": truth})
+    used = postprocessing.reconciliation.weights if postprocessing.reconciliation else ()
+    reconcilers = [selection.registry.reconcilers.find(name) for name in used]
     prober = entry["prober"] and selection.estimator(entry["prober"])
     return Learnt(
         replace(spec, device=device),
@@ -166,6 +169,7 @@ def learnt_from_entry(
         members,
         postprocessing,
         prober,
+        reconcilers,
         validation,
     )
 

@@ -21,7 +21,10 @@ from forecast_bench.store.keys import key_of
 
 _PLUGINS = "forecast_bench_plugins"
 _STAGES = ("pipeline.prepare", "pipeline.predict", "pipeline.combine")
-_CORE = {f"forecast_bench.{name}" for name in ("model", "panel", "step", *_STAGES)}
+_CORE = {
+    f"forecast_bench.{name}"
+    for name in ("model", "panel", "step", "hierarchies.reconciliation", *_STAGES)
+}
 _CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 

@@ -39,7 +39,7 @@ def read_update(
     return reading
 
 
-def updated(kept: ForecastData, reading: Reading, needed: int) -> ForecastData:
+def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> ForecastData:
     """The series that were read. One that was fitted keeps its row and its first stamp, and the
     kept values come before the new ones, so that a file may hold only the latest months.
     """
@@ -49,7 +49,6 @@ def updated(kept: ForecastData, reading: Reading, needed: int) -> ForecastData:
         panel = replace(panel, ids=old.ids)
     places = panel.locate(old.ids)
     fresh = places < 0
-    rows = np.where(fresh, old.rows.max() + np.cumsum(fresh), old.rows[places])
     past, known, static = (
         _in_columns(getattr(panel, kind), getattr(old, kind).names)
         for kind in ("past", "known", "static")
@@ -57,7 +56,7 @@ def updated(kept: ForecastData, reading: Reading, needed: int) -> ForecastData:
     static = Covariates(
         static.names, np.where(fresh[:, None], static.values, old.static.values[places])
     )
-    panel = replace(panel, rows=rows, past=past, known=known, static=static)
+    panel = replace(panel, past=past, known=known, static=static)
     _check_spacing(reading, kept, old)
     if not fresh.all():
         panel = _continuing(old, panel, places, reading, kept.steps)
@@ -65,7 +64,10 @@ def updated(kept: ForecastData, reading: Reading, needed: int) -> ForecastData:
         names = dict(zip(kept.panel.clock, kept.periods, strict=True))
         names |= zip(new.panel.clock, new.periods, strict=True)
         new = replace(new, periods=np.array([names.get(at, stamp_text(at)) for at in panel.clock]))
-    return replace(new, panel=panel)
+    whole = replace(new, panel=panel).aggregated(reading.dataset.hierarchy, season)
+    places = whole.panel.locate(old.ids)
+    rows = np.where(places < 0, old.rows.max() + np.cumsum(places < 0), old.rows[places])
+    return replace(whole, panel=replace(whole.panel, rows=rows))
 
 
 def _in_columns(given: Covariates, names: tuple[str, ...]) -> Covariates:

@@ -1,4 +1,4 @@
-"""The stages `combine` and `calibrate`: learnt from validation forecasts, used at each origin."""
+"""The stages `combine`, `calibrate` and `reconcile`, which learn from validation forecasts."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.backtest import Backtest, Calibrator, Combination, Ensemble
+from forecast_bench.hierarchies.reconciliation import Reconciliation
+from forecast_bench.hierarchies.structure import Hierarchy, Reconciler
 from forecast_bench.model import Forecast, Spec
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.forecasts import NEVER, Forecasts
@@ -24,6 +26,7 @@ class Postprocessing:
     spec: Spec
     combination: Combination | None = None
     band: Band | None = None
+    reconciliation: Reconciliation | None = None
 
     @classmethod
     def fit(
@@ -68,6 +71,20 @@ class Postprocessing:
             made = calibrated(forecast, self.band(history, forecast), self.spec)
         # A point forecast is all that its model says, so it stays as it is.
         return made if forecast.quantiles is None else consistent(made)
+
+    def reconcile(
+        self,
+        reconcilers: Mapping[str, Reconciler],
+        hierarchy: Hierarchy,
+        history: Panel,
+        places: Ints,
+        made: Forecasts,
+    ) -> Forecasts:
+        """Of one origin and a whole hierarchy, in which the series have those `places`."""
+        assert self.reconciliation
+        assert made.quantiles is not None
+        before = Forecast(made.mean, made.quantiles, made.fallback, made.bounds)
+        return Forecasts.of(self.reconciliation(reconcilers, hierarchy, history, places, before))
 
 
 def typical(panel: Panel, set_aside: Ints | None, window: int) -> Panel:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from forecast_bench.adapter import PerSeries
+from forecast_bench.pipeline.adapter import PerSeries
 from forecast_bench.pipeline.failure import BadParameter
 from forecast_bench.pipeline.prepare import StepConfig
 from forecast_bench.records import ModelRecord, Record, StepRecord
@@ -114,6 +115,11 @@ def construct(record: Record, parameters: Mapping[str, Any]) -> Any:
     if not inspect.isclass(implementation):
         return PerSeries(implementation, **parameters)
     return implementation(**parameters)
+
+
+def loaded(records: Iterable[Record]) -> dict[str, Any]:
+    """Functions by name, each with its record's parameters."""
+    return {record.name: partial(record.load(), **record.parameters) for record in records}
 
 
 def _is_constructed(implementation: object) -> bool:

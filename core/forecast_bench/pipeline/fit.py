@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 import cloudpickle
 import numpy as np
 
-from forecast_bench.arrays import Ints
+from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import Refusal
-from forecast_bench.model import FitInfo, Spec, describe_fit
+from forecast_bench.model import FitInfo, Sampler, Spec, describe_fit
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig, construct
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.pipeline.forecasts import Fitted, Forecasts, merge_fits
 from forecast_bench.pipeline.predict import ModelInput, Predictor, RollingOrigins
-from forecast_bench.pipeline.prepare import FittedSteps, StepConfig, fit_steps
+from forecast_bench.pipeline.prepare import FittedSteps, StepConfig, fit_steps, prepare
 from forecast_bench.pipeline.stopwatch import Stopwatch
 from forecast_bench.pipeline.tuning import candidates, tune
 from forecast_bench.records import UncertaintyRecord
@@ -157,6 +157,20 @@ class Predicting:
         predictor = replace(predictor, without=self.without)
         forecasts = _predict(self.config, predictor, self.prober, rolling, Stopwatch())
         return Fitted(forecasts, FitInfo(), set_aside=rolling.set_aside)
+
+    def sample(self, count: int, panel: Panel) -> Floats | None:
+        """[series, path, horizon] from the first origin, if the model has paths of its own."""
+        predictor, origins = cloudpickle.loads(self.predictor), self.origins[:, 0]
+        if not isinstance(predictor.forecaster, Sampler):
+            return None
+        _seed(predictor.spec)
+        panel = panel.with_covariates(self.config.record.covariates)
+        history, future = panel.until(origins), panel.future(origins, predictor.spec.horizon)
+        shown = predictor.input.shown(history, prepare(predictor.input.steps, history).values)
+        paths = np.asarray(predictor.forecaster.sample(shown, future, count), np.float64)
+        if paths.shape != (shape := (len(panel), count, predictor.spec.horizon)):
+            raise ValueError(f"the shape of its paths is {paths.shape}, not {shape}")
+        return paths
 
 
 def _predict(

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecast_bench.adapter import SeriesLoop
 from forecast_bench.arrays import Bools, Floats, Ints, Texts
 from forecast_bench.model import Forecast, Forecaster, Spec
-from forecast_bench.naive import seasonal_naive
 from forecast_bench.panel import Future, Panel
+from forecast_bench.pipeline.adapter import SeriesLoop
 from forecast_bench.pipeline.forecasts import NEVER, Forecasts
+from forecast_bench.pipeline.naive import seasonal_naive
 from forecast_bench.pipeline.prepare import FittedSteps, StepFailed, prepare
 from forecast_bench.pipeline.stopwatch import Stopwatch
 from forecast_bench.pipeline.vetting import calibrated, vetted

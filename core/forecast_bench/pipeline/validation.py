@@ -17,6 +17,7 @@ VALIDATION_ERRORS = 300  # independent errors a step that calibration would like
 VALIDATION_FORECASTS = 1_000
 VALIDATION_READS = 20_000_000  # observations × windows
 VALIDATION_WINDOWS_CAP = (20, 200)  # on the longest histories, and on short ones
+HIERARCHY_HORIZONS, HIERARCHY_WINDOWS, HIERARCHY_POINTS = 4, 16, 2_000_000
 FOLD_MAX_WINDOWS = 20
 
 
@@ -28,18 +29,30 @@ class Placement:
     step: int
 
 
-def place_validation(panel: Panel, first_origins: Ints, horizon: int) -> Placement:
-    """Origins before the first scored one, for calibration. A large panel is sampled."""
+def place_validation(
+    panel: Panel, first_origins: Ints, horizon: int, whole: bool = False
+) -> Placement:
+    """Origins before the first scored one. A large panel is sampled, unless needed `whole`."""
     known = np.flatnonzero(first_origins > 0)
-    sample = known[np.linspace(0, len(known) - 1, min(len(known), VALIDATION_SERIES)).astype(int)]
+    sample = known[
+        np.linspace(
+            0, len(known) - 1, len(known) if whole else min(len(known), VALIDATION_SERIES)
+        ).astype(int)
+    ]
     history = panel.take(sample, first_origins[sample])
     length = int(np.median(history.lengths))
     enough = horizon * math.ceil(VALIDATION_ERRORS / len(history))
+    forecasts = VALIDATION_FORECASTS
+    if whole:  # a hierarchy's grand total is one series, however many lie under it
+        enough, forecasts = (
+            max(enough, HIERARCHY_HORIZONS * horizon),
+            min(HIERARCHY_POINTS // horizon, HIERARCHY_WINDOWS * len(history)),
+        )
     reach = max(min(enough, int(VALIDATION_SHARE * length)), min(horizon, length // 2), 1)
     # Each origin costs a pass over the history, and one with a long horizon tells more.
     affordable = VALIDATION_READS // (len(history.values) * min(horizon, 10))
     most = int(np.clip(affordable, *VALIDATION_WINDOWS_CAP))
-    count = min(reach, most, max(2, VALIDATION_FORECASTS // len(history)))
+    count = min(reach, most, max(2, forecasts // len(history)))
     steps_back = reach - np.arange(count) * reach // count
     origins = origins_back(history, steps_back, history.dated)
     usable = np.flatnonzero(origins[:, 0] >= max(2, reach // 2))

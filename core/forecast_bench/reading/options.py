@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from forecast_bench.errors import InputError
@@ -31,6 +31,7 @@ class ReadOptions:
     time: Names = None  # one column, a date and a time of day, or year, month and day
     target: Names = None  # several make one series a column
     id: Names = None  # "none" pools all rows into one series
+    hierarchy: Names = None  # id columns to sum over, such as ["state/zone", "purpose"]
     freq: str | None = None  # such as "D", "15min" or "monthly"; "observed" leaves no gaps
     season: int | Sequence[int] | None = None
     known: Names = None
@@ -70,6 +71,20 @@ class ReadOptions:
     @property
     def pooled(self) -> bool:
         return as_names(self.id) == ("none",)
+
+    @property
+    def chains(self) -> list[list[str]]:
+        """The columns of each entry of `hierarchy`, from the top down."""
+        return [[name.strip() for name in one.split("/")] for one in as_names(self.hierarchy)]
+
+    def with_hierarchy_ids(self) -> Self:
+        named = [name for chain in self.chains for name in chain]
+        if len({name.casefold() for name in named if name}) < len(named):
+            raise InputError("--hierarchy must name each column once, as in state/zone.")
+        others = [
+            name for name in as_names(self.id) if name.casefold() not in map(str.casefold, named)
+        ]
+        return replace(self, id=(*named, *others)) if named else self
 
     @property
     def seasons(self) -> tuple[int, ...]:

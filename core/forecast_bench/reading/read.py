@@ -35,7 +35,7 @@ from forecast_bench.reading.layout.grid import lay_out
 from forecast_bench.reading.layout.layouts import observe
 from forecast_bench.reading.layout.observations import Observations, merge
 from forecast_bench.reading.layout.ticks import in_zone, place
-from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.paths import expanded
 from forecast_bench.reading.table import DATES, Column, RawTable
 from forecast_bench.timeindex.calendars import DAY
@@ -81,7 +81,7 @@ def read_data(
     compare: Sequence[str] = (),
 ) -> Reading:
     """Read a path, several paths, "-" for standard input, or a data frame or series."""
-    options = options or ReadOptions()
+    options = (options or ReadOptions()).with_hierarchy_ids()
     library, days = None, False
     if paths := source_paths(source):
         name, rows = _read_files(paths, options, compare)
@@ -131,6 +131,7 @@ def read_data(
         keys=texts if len(texts) > 1 else {},
         timezone=clock.zone.name if clock.zone else None,
         seasons_inferred=not options.seasons,
+        hierarchy=_chains(options, rows, list(keys)),
     )
     return Reading(
         name,
@@ -214,6 +215,20 @@ def _output_keys(rows: Observations, kept: Ints, name: str) -> dict[str, Column]
         reserved = ("ds", "forecast", "model")
         return {f"{key}_id" if key in reserved else key: labels for key, labels in keys.items()}
     return {"unique_id": next(iter(keys.values())) if keys else pd.Series([name])}
+
+
+def _chains(
+    options: ReadOptions, rows: Observations, keys: list[str]
+) -> tuple[tuple[str, ...], ...]:
+    """The hierarchy's columns under their output names."""
+    named = {read.casefold(): key for read, key in zip(rows.keys, keys, strict=False)}
+    if absent := [n for chain in options.chains for n in chain if n.casefold() not in named]:
+        raise InputError(
+            f"{rows.source}: --hierarchy needs an id column named {quoted(absent[0])}."
+        )
+    if options.chains and len(keys) > len(as_names(options.id)):
+        raise InputError(f"{rows.source}: --hierarchy sums one quantity; name it with --target.")
+    return tuple(tuple(named[name.casefold()] for name in chain) for chain in options.chains)
 
 
 def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from forecast_bench.arrays import Floats
 from forecast_bench.evaluation.experiment import NAIVE, Evaluation
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.evaluation.ranking.levels import level_scores
 from forecast_bench.report.bias import ErrorSums, figures
 from forecast_bench.report.series_frames import SeriesNames, labelled
 
@@ -66,6 +67,22 @@ def significance(board: Board) -> pd.DataFrame:
         for at in np.argsort(grid.bounded_errors[row], kind="stable")
     ]
     return pd.DataFrame(rows).astype({"among_best": "boolean"})
+
+
+def levels(board: Board) -> pd.DataFrame:
+    rows = []
+    for (dataset, task), metric in zip(
+        board.evaluation.tasks.items(), board.grid.metrics, strict=True
+    ):
+        if not task.hierarchy:
+            continue
+        names, sizes, scores = level_scores(board, dataset)
+        for model, own in scores.items():
+            rows += [
+                (dataset, model, *level, metric, score)
+                for *level, score in zip(names, sizes, own, strict=True)
+            ]
+    return pd.DataFrame(rows, columns=["dataset", "model", "level", "series", "metric", "score"])
 
 
 def series_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:

@@ -72,6 +72,13 @@ class Result:
         return significance(self.board)
 
     @property
+    def level_scores(self) -> pd.DataFrame:
+        """The ranking metric at each level of each hierarchy, and at all of them."""
+        from forecast_bench.report.frames import levels
+
+        return levels(self.board)
+
+    @property
     def series_scores(self) -> pd.DataFrame:
         """The ranking metric on each series, that series' share of the error, and its bias."""
         from forecast_bench.report.frames import series_scores

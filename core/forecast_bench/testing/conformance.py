@@ -147,7 +147,7 @@ class _Check:
 def _place(error: Exception) -> str:
     """The last line that ran in the file that a check called, which is the model's."""
     frames = traceback.extract_tb(error.__traceback__)
-    ours = (here := Path(__file__).parent, here.with_name("adapter.py"))
+    ours = (here := Path(__file__).parent, here.with_name("pipeline") / "adapter.py")
     last = max(at for at, f in enumerate(frames) if any(map(Path(f.filename).is_relative_to, ours)))
     own = [frame for frame in frames[last + 1 :] if frame.filename == frames[last + 1].filename]
     return f" at {own[-1].filename}:{own[-1].lineno}" if own else ""

@@ -14,9 +14,9 @@ from forecast_bench.arrays import Ints
 from forecast_bench.backtest import Backtest, Combination, Ensemble
 from forecast_bench.metric import Truth
 from forecast_bench.model import FitInfo, Forecast, Spec, describe_fit
-from forecast_bench.naive import seasonal_naive
 from forecast_bench.panel import Future, Panel
 from forecast_bench.pipeline.forecasts import Forecasts
+from forecast_bench.pipeline.naive import seasonal_naive
 from forecast_bench.pipeline.validation import place_validation
 
 

@@ -9,6 +9,7 @@ _ERRORS = {
     "rmsse": "Root of squared error over the history's mean squared seasonal difference",
     "sql": "Quantile loss at levels 0.1 to 0.9, scaled as mase is",
     "wql": "Quantile loss at levels 0.1 to 0.9, over the mean absolute value",
+    "crps": "The same at levels 0.01 to 0.99; the default for a hierarchy",
     "mae": "Mean absolute error",
     "mse": "Mean squared error",
     "rmse": "Root of the mean squared error",
@@ -28,4 +29,10 @@ _OTHERS = {
 @hookimpl
 def register_metrics() -> Iterator[MetricRecord]:
     for name, summary in (_ERRORS | _OTHERS).items():
-        yield MetricRecord(name, summary, f"{__name__}.definitions:{name}", ranks=name in _ERRORS)
+        yield MetricRecord(
+            name,
+            summary,
+            f"{__name__}.definitions:{name}",
+            ranks=name in _ERRORS,
+            only_when_named=name == "crps",
+        )

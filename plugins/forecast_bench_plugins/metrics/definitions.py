@@ -7,6 +7,7 @@ import numpy as np
 from forecast_bench import FitInfo, FitMetric, Floats, Metric, Outcome
 
 DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+PERCENTILES = tuple(level / 100 for level in range(1, 100))
 
 
 def absolute_error(outcome: Outcome) -> Floats:
@@ -21,13 +22,13 @@ def magnitude(outcome: Outcome) -> Floats:
     return np.abs(outcome.actual)
 
 
-def quantile_loss(outcome: Outcome) -> Floats:
-    """Twice the pinball loss, averaged over the deciles."""
+def quantile_loss(outcome: Outcome, levels: tuple[float, ...] = DECILES) -> Floats:
+    """Twice the pinball loss, averaged over the levels."""
     total = np.zeros_like(outcome.actual)
-    for level in DECILES:
+    for level in levels:
         shortfall = outcome.actual - outcome.quantile(level)
         total += np.abs(shortfall) + (2 * level - 1) * shortfall
-    return total / len(DECILES)
+    return total / len(levels)
 
 
 def percentage_error(outcome: Outcome) -> Floats:
@@ -65,6 +66,7 @@ rmsse = Metric(
 )
 sql = Metric(lambda outcome: quantile_loss(outcome) / outcome.truth.scale, scaled=True)
 wql = Metric(quantile_loss, weight=magnitude)
+crps = Metric(partial(quantile_loss, levels=PERCENTILES), weight=magnitude)
 mae = Metric(absolute_error)
 mse = Metric(squared_error)
 rmse = Metric(squared_error, finish=np.sqrt)

@@ -110,7 +110,7 @@ def test_a_category_need_not_occur_in_the_later_file():
 
 
 @pytest.mark.parametrize(
-    ("frequency", "told"), [("D", "is daily"), ("QS", "3 such steps apart"), ("W", "is weekly")]
+    ("frequency", "told"), [("D", "is daily"), ("QS", "is quarterly"), ("W", "is weekly")]
 )
 def test_data_of_another_frequency_are_refused(fitted, frequency, told):
     dates = pd.date_range("2023-07-01", periods=40, freq=frequency)

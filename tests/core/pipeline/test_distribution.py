@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import forecast_bench as fb
+from forecast_bench.distribution import checked_levels, quantiles_at
 from forecast_bench.model import LEVELS
-from forecast_bench.pipeline.distribution import checked_levels, quantiles_at
 from tests.core.forecasting.shops import monthly
 
 

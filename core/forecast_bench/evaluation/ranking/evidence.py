@@ -82,7 +82,8 @@ def gather(
     across = counted(np.count_nonzero(by_series[0][1]), "series")
     if not task.panel.dated and series.units > blocks.units:
         return series, across
-    if series.units >= AMPLE_SERIES and 1 < blocks.units < AMPLE_BLOCKS:
+    # The levels of a hierarchy repeat one another, so only time gives it fresh evidence.
+    if not task.hierarchy and series.units >= AMPLE_SERIES and 1 < blocks.units < AMPLE_BLOCKS:
         return _on_one_clock(series, blocks), f"{across} over {in_time}"
     return blocks, in_time + " of series on one clock" * task.panel.shares_clock
 

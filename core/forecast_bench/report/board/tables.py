@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from forecast_bench.evaluation.ranking.board import Board, Standing
 from forecast_bench.evaluation.ranking.findings import Findings
 from forecast_bench.evaluation.ranking.grid import Grid
+from forecast_bench.evaluation.ranking.levels import level_scores
 from forecast_bench.report.board import phrases
 from forecast_bench.report.board.phrases import ABSENT, interval, number, percent
 from forecast_bench.wording import counted
@@ -155,8 +156,22 @@ def _tied(findings: Findings) -> str:
     return names if len(names) <= 22 else counted(len(findings.tied), "other")
 
 
+def _by_level(board: Board, name: str) -> Table:
+    """A row for each level of a hierarchy, and a column for each model, the best first."""
+    grid, models = board.grid, [standing.model for standing in board.standings]
+    levels, sizes, scores = level_scores(board, name)
+    columns = [Column("level", levels, numeric=False), Column("series", [f"{n:,}" for n in sizes])]
+    columns += [Column(model, [*map(number, scores[model])]) for model in models if model in scores]
+    return Table(f"{grid.metrics[grid.datasets.index(name)]} by level: {name}", columns)
+
+
+def level_tables(board: Board) -> list[Table]:
+    return [_by_level(board, name) for name, t in board.evaluation.tasks.items() if t.hierarchy]
+
+
 def all_tables(board: Board, with_errors: bool = True) -> list[Table]:
     """For one dataset the leaderboard says it all."""
+    levels = level_tables(board)
     if len(board.grid.datasets) == 1:
-        return [leaderboard(board)]
-    return [leaderboard(board), *[errors(board)] * with_errors, winners(board)]
+        return [leaderboard(board), *levels]
+    return [leaderboard(board), *[errors(board)] * with_errors, winners(board), *levels]

@@ -72,6 +72,7 @@ def as_page(board: Board, command: str) -> str:
         verdict=verdict(board),
         notes=notes(board),
         ranks_caption=ranks.caption(ranked) if ranked else "",
+        levels=tables.level_tables(board),
         given=list(given_tables(board)),
         axis=SkillAxis.of(board),
         coverages=[grid.values("coverage_80"), grid.values("coverage_95")],

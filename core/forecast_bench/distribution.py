@@ -1,11 +1,12 @@
 """A whole distribution from the quantiles that every forecast has."""
 
 from collections.abc import Sequence
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
 
-from forecast_bench.arrays import Floats
+from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import InputError
 from forecast_bench.model import LEVELS, Forecast
 
@@ -13,6 +14,7 @@ LOWEST_LEVEL, HIGHEST_LEVEL = 0.001, 0.999
 # The shape of a generalised Pareto tail. Forecast errors have heavier tails than a normal's; this
 # fits those of the M3 and Tourism sets, at the origins before their test windows.
 TAIL_SHAPE = 0.25
+_RESOLUTION = 10_000  # of the levels that are drawn
 _normal_scores = np.vectorize(NormalDist().inv_cdf, otypes=[np.float64])
 
 
@@ -33,15 +35,40 @@ def checked_levels(levels: float | str | Sequence[float] | None) -> tuple[float,
 
 
 def quantiles_at(forecast: Forecast, levels: Sequence[float]) -> Floats:
-    """[series, horizon, level], within the forecast's bounds."""
+    """[..., horizon, level], within the forecast's bounds."""
     assert forecast.quantiles is not None
-    below, share = between_levels(np.array(levels))
+    below, share = _between_levels(np.array(levels))
     low, high = forecast.quantiles[..., below], forecast.quantiles[..., below + 1]
     found = np.where(share == 1, high, low + share * (high - low))
     return np.asarray(Forecast(forecast.mean, found).within(forecast.bounds).quantiles)
 
 
-def between_levels(wanted: Floats) -> tuple[np.ndarray, Floats]:
+def drawn(forecast: Forecast, levels: Floats) -> Floats:
+    """[series, path, step], the quantiles at `levels` of that shape."""
+    assert forecast.quantiles is not None
+    fine = np.rint(levels.swapaxes(1, 2) * _RESOLUTION).astype(np.int64)
+    places, shares = _fine_levels()
+    below, share = places[fine], shares[fine]
+    low, high = (np.take_along_axis(forecast.quantiles, at, axis=2) for at in (below, below + 1))
+    found = Forecast(forecast.mean, low + share * (high - low)).within(forecast.bounds)
+    return np.asarray(found.quantiles).swapaxes(1, 2)
+
+
+def variance(forecast: Forecast) -> Floats:
+    """[..., horizon], about the mean, with each quantile standing for the levels nearest to it."""
+    assert forecast.quantiles is not None
+    shares = np.diff([0, *np.convolve(LEVELS, [0.5, 0.5], "valid"), 1])
+    return np.asarray(np.square(forecast.quantiles - forecast.mean[..., None]) @ shares)
+
+
+@cache
+def _fine_levels() -> tuple[Ints, Floats]:
+    return _between_levels(
+        (np.arange(_RESOLUTION + 1) / _RESOLUTION).clip(LOWEST_LEVEL, HIGHEST_LEVEL)
+    )
+
+
+def _between_levels(wanted: Floats) -> tuple[Ints, Floats]:
     """For each level, the place in `LEVELS` of a pair of quantiles, and how far it lies from the
     first to the second: below 0 or above 1 in the tails. Between them it follows a normal curve.
     """

@@ -1,0 +1,1 @@
+"""Series that add up: their structure, their totals and their reconciliation."""
