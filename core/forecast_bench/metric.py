@@ -57,7 +57,8 @@ class Truth:
         sizes = (sums / np.maximum(counts, 1)) ** (1 / power)
         # A scaled error of 1 is ordinary, however many series are forecast without fault.
         typical = max(float(np.quantile(sizes[counts > 0], 0.5, method="lower")), 1.0)
-        return errors / np.maximum(sizes / (LARGEST_SAY * typical), 1.0)[:, None, None]
+        errors /= np.maximum(sizes / (LARGEST_SAY * typical), 1.0)[:, None, None]
+        return errors
 
     def _history_mean(self, loss: Callable[[Floats], Floats]) -> Floats:
         means = self.panel.means(loss(self.panel.differences(self.spec.season)), self.origins)

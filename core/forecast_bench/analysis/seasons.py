@@ -73,7 +73,7 @@ def seasons_text(seasons: Sequence[int]) -> str:
 def _seasons_of_a_few(panel: Panel) -> list[int]:
     """Of the series that repeat best at each likely period, each tested as one of so many."""
     dated = panel.clock.dtype.kind == "M"
-    rows = set()
+    rows: set[int] = set()
     for period in calendar_periods(panel.clock) if dated else _usual_periods(panel.clock):
         if panel.lengths.max() >= ENOUGH_CYCLES * period:
             ratios = _seasonal_ratios(panel, period)
@@ -90,7 +90,7 @@ def _seasonal_ratios(panel: Panel, period: int) -> Floats:
     """[series], its changes over a cycle relative to those over half of one; or infinity."""
     whole, half = (panel.means(np.abs(panel.differences(lag))) for lag in (period, period // 2))
     usable = (panel.lengths >= ENOUGH_CYCLES * period) & (half > 0) & (whole >= 0)
-    return np.divide(whole, half, out=np.full(len(panel), np.inf), where=usable)
+    return np.asarray(np.divide(whole, half, out=np.full(len(panel), np.inf), where=usable))
 
 
 def _usual_periods(clock: Stamps) -> Sequence[int]:
