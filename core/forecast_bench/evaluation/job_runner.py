@@ -37,6 +37,7 @@ class JobRunner:
         work = Fitting(
             job.config, tuple(blocks.values()), origins, job.spec, job.prober, is_part, job.keep
         )
+        work = replace(work, is_validation=bool(job.serves))
         chunk = _chunk(job, job.part.rows)
         result: Fitted | Failure = self.executor.run(work, job.config, chunk, used)
         if isinstance(result, Failure):

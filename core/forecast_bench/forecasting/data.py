@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from forecast_bench.arrays import Ints, Texts
+from forecast_bench.arrays import Floats, Ints, Texts
 from forecast_bench.errors import InputError
 from forecast_bench.hierarchies.aggregation import aggregate
 from forecast_bench.hierarchies.structure import Hierarchy
@@ -85,3 +85,7 @@ class ForecastData:
         """A row for each series and each of the `wanted` steps."""
         series = np.repeat(np.arange(len(self.panel)), len(wanted))
         return self.labels(series, (self.origins[:, None] + np.asarray(wanted)).ravel())
+
+
+def is_flag(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())

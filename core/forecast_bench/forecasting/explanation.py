@@ -12,7 +12,7 @@ import pandas as pd
 from forecast_bench.analysis.decomposition import decompose, history_needed
 from forecast_bench.arrays import Floats
 from forecast_bench.execution.executors import Executor
-from forecast_bench.forecasting.data import ForecastData
+from forecast_bench.forecasting.data import ForecastData, is_flag
 from forecast_bench.forecasting.fitted import Learnt
 from forecast_bench.forecasting.predicting import predict
 from forecast_bench.panel import Covariates
@@ -107,21 +107,17 @@ def _usual_values(data: ForecastData) -> Floats:
     grouped = pd.DataFrame(known.values[recent]).groupby(series[recent])
     usual: Floats = grouped.median().fillna(0.0).to_numpy(copy=True)
     for columns in _groups(known.names).values():
-        if _is_flag(known.values[:, columns]):
+        if is_flag(known.values[:, columns]):
             commonest = np.nan_to_num(known.values[:, columns]).sum(axis=0).argmax()
             usual[:, columns] = (np.arange(len(columns)) == commonest) * (len(columns) > 1)
     return usual
-
-
-def _is_flag(values: Floats) -> bool:
-    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
 def _trial(data: ForecastData, usual: Floats, group: list[int], column: int) -> Floats:
     """For an effect that the plan does not show: an unusual value that the history has seen."""
     tried, history = usual.copy(), data.history
     values = history.known.values[:, column]
-    if _is_flag(values):
+    if is_flag(values):
         tried[:, _TRIAL_STEPS, group] = np.equal(group, column)
         return tried
     series = np.repeat(np.arange(len(history)), history.lengths)
@@ -137,7 +133,7 @@ def _effect(
 ) -> Iterator[Effect]:
     name, values = data.panel.known.names[column], data.panel.known.values[:, column]
     new, old = tried[..., column], usual[..., column]
-    if _is_flag(values):
+    if is_flag(values):
         if (raised := new > old).any():
             yield _change(name, made[raised], otherwise[raised])
     elif (moved := new != old).any():

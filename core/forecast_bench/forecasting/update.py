@@ -10,20 +10,33 @@ import numpy as np
 
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.errors import InputError, notices
-from forecast_bench.forecasting.data import ForecastData
+from forecast_bench.forecasting.data import ForecastData, is_flag
 from forecast_bench.panel import Covariates, Panel
-from forecast_bench.reading.options import ReadOptions
+from forecast_bench.reading.layout.stacking import EmptyCovariate
+from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.read import Reading, Source, read_data
 from forecast_bench.wording import counted, listed, quoted, stamp_text
 
 
 def read_update(
-    source: Source, remembered: ReadOptions, given: Mapping[str, Any], frequency: str
+    source: Source, remembered: ReadOptions, given: Mapping[str, Any], frequency: str, kept: Panel
 ) -> Reading:
     """As the fitted data were read, but for the options that are `given`."""
     options = replace(remembered, **{"season": 1, **given})  # the model keeps its own seasons
     try:
         reading = read_data(source, options)
+    except EmptyCovariate as empty:
+        # A column that only marks some rows is empty in a file with none of them.
+        marks = [
+            name.partition("=")[0] for name in kept.known.names if _is_marked(kept.known, name)
+        ]
+        known = [
+            name for name in as_names(options.known) if name.casefold() != empty.column.casefold()
+        ]
+        if empty.column not in marks or len(known) == len(as_names(options.known)):
+            raise
+        notices.info("%s is empty, so it marks no step.", quoted(empty.column))
+        return read_update(source, remembered, {**given, "known": known}, frequency, kept)
     except InputError as refusal:
         try:  # the frequency may be the cause
             reading = read_data(source, replace(options, freq=None, aggregate=None))
@@ -50,7 +63,7 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     places = panel.locate(old.ids)
     fresh = places < 0
     past, known, static = (
-        _in_columns(getattr(panel, kind), getattr(old, kind).names)
+        _in_columns(getattr(panel, kind), getattr(old, kind))
         for kind in ("past", "known", "static")
     )
     static = Covariates(
@@ -70,11 +83,13 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     return replace(whole, panel=replace(whole.panel, rows=rows))
 
 
-def _in_columns(given: Covariates, names: tuple[str, ...]) -> Covariates:
+def _in_columns(given: Covariates, fitted: Covariates) -> Covariates:
     """A category, which has a column named "name=label", need not occur in every file."""
-    if given.names == names:
+    if given.names == (names := fitted.names):
         return given
-    if absent := [name for name in names if name not in given.names and "=" not in name]:
+    if absent := [
+        name for name in names if name not in given.names and not _is_marked(fitted, name)
+    ]:
         raise InputError(f"The model was fitted with numbers in {listed(absent)}; give those.")
     if unseen := [name for name in given.names if name not in names and "=" in name]:
         notices.warning("The model has never seen %s, and knows no effect for it.", listed(unseen))
@@ -83,6 +98,10 @@ def _in_columns(given: Covariates, names: tuple[str, ...]) -> Covariates:
         if name in given.names:
             values[:, place] = given.values[:, given.names.index(name)]
     return Covariates(names, values)
+
+
+def _is_marked(covariates: Covariates, name: str) -> bool:
+    return is_flag(covariates.values[:, covariates.names.index(name)])
 
 
 def _check_spacing(reading: Reading, kept: ForecastData, old: Panel) -> None:

@@ -94,6 +94,7 @@ class Fitting:
     is_part: bool = False  # other jobs hold more of the task, and the model may do better on them
     keep: bool = False  # the fitted model comes back too
     without: Collection[str] = ()  # steps that restore nothing
+    is_validation: bool = False
 
     def prepare(self) -> None:
         """Imports and compilation, which count towards neither the time nor its limit."""
@@ -104,7 +105,9 @@ class Fitting:
     def __call__(self, panel: Panel) -> Fitted:
         record = self.config.record
         panel = panel.with_covariates(record.covariates)
-        rolling = RollingOrigins(panel, self.origins, self.spec, record.gaps)
+        # Never at scored origins: one origin's history holds another's future.
+        stack = self.is_validation and record.scope == "local" and record.any_rows
+        rolling = RollingOrigins(panel, self.origins, self.spec, record.gaps, stack)
         try:
             return self._fit_and_predict(rolling)
         except Exception as error:

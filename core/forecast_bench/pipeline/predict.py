@@ -19,6 +19,7 @@ from forecast_bench.pipeline.vetting import calibrated, vetted
 from forecast_bench.step import Prepared
 
 Probe = Callable[[Panel, Future], Floats]
+MOST_STACKED = 200_000  # observations × windows that are answered in one call
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +87,12 @@ class Predictor:
 class RollingOrigins:
     """The origins that one fit serves. Series that begin after the first of them fall back."""
 
-    def __init__(self, panel: Panel, origins: Ints, spec: Spec, gaps: bool) -> None:
+    def __init__(
+        self, panel: Panel, origins: Ints, spec: Spec, gaps: bool, stack: bool = False
+    ) -> None:
+        """With `stack`, a small panel's origins are answered in one call, as separate series."""
         self.panel, self.origins, self.spec = panel, origins, spec
+        self._stack = stack and int(origins.sum()) <= MOST_STACKED
         self.fitted = np.flatnonzero(origins[:, 0] > 0)
         self._everyone = self.fitted if len(self.fitted) < len(panel) else slice(None)
         self._seen = panel.take(self.fitted) if len(self.fitted) < len(panel) else panel
@@ -122,6 +127,9 @@ class RollingOrigins:
     ) -> Iterator[tuple[int, Panel, Future, Forecast]]:
         if predictor is None:
             return
+        if self._stack and not isinstance(predictor.forecaster, SeriesLoop):
+            yield from self._stacked(predictor, timed)
+            return
         for window in range(self.origins.shape[1]):
             history = self.history(window)
             future = self._known.future(self.origins[self.fitted, window], self.spec.horizon)
@@ -136,6 +144,20 @@ class RollingOrigins:
                 continue
             self._remember(prepared.set_aside, window)
             yield window, history, future, forecast
+
+    def _stacked(
+        self, predictor: Predictor, timed: Stopwatch
+    ) -> Iterator[tuple[int, Panel, Future, Forecast]]:
+        count, windows = len(self.fitted), self.origins.shape[1]
+        series, origins = np.tile(np.arange(count), windows), self.origins[self.fitted].T.ravel()
+        history = self._seen.take(series, origins)
+        future = self._known.take(series).future(origins, self.spec.horizon)
+        forecast, prepared = predictor.answer(history, future, timed)
+        for window, rows in enumerate(np.arange(len(series)).reshape(windows, count)):
+            if prepared.set_aside is not None:
+                first, stop = history.offsets[[rows[0], rows[-1] + 1]]
+                self._remember(prepared.set_aside[first:stop], window)
+            yield window, history, future, forecast.take(rows)
 
     def _remember(self, set_aside: Bools | None, window: int) -> None:
         if set_aside is not None and set_aside.any():

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from forecast_bench.errors import notices
+from forecast_bench.errors import InputError, notices
 from forecast_bench.reading.layout.keys import Key, read_key
 from forecast_bench.reading.layout.observations import Covariate, Observations
 from forecast_bench.reading.layout.roles import Kinds
@@ -21,6 +21,12 @@ from forecast_bench.reading.vocabulary import TAKINGS, plain, suggests
 from forecast_bench.wording import listed, quoted
 
 Given: TypeAlias = Mapping[str, tuple[str, ...]]  # the columns that the user named, by role
+
+
+class EmptyCovariate(InputError):
+    def __init__(self, fault: InputError, column: str = "") -> None:
+        super().__init__(str(fault))
+        self.column = column
 
 
 def without(kinds: Kinds, names: Sequence[str]) -> Kinds:
@@ -76,7 +82,9 @@ def _covariate_cells(
     categorical = is_key or isinstance(table.columns[name].dtype, pd.CategoricalDtype)
     kind = column_kind(table, name)
     if kind is Kind.EMPTY:
-        raise table.fault("it is empty; fill it in or drop its flag.", column=name)
+        raise EmptyCovariate(
+            table.fault("it is empty; fill it in or drop its flag.", column=name), name
+        )
     if kind is Kind.NUMBER and not categorical:
         values, mark = read_numbers(table, [name], options.decimal)
         return pd.Series(values), mark
