@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 
 from forecast_bench.cli import (
-    check,
     describe,
     download,
     forecast,
-    leaderboard,
     listing,
-    new_plugin,
+    plugins,
     run,
     score,
     store,
@@ -22,13 +20,13 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.command,
     "forecast": forecast.command,
     "score": score.command,
-    "leaderboard": leaderboard.command,
+    "leaderboard": run.leaderboard,
     "describe": describe.command,
     "list": listing.command,
     "download": download.command,
     "store": store.command,
-    "new-plugin": new_plugin.command,
-    "check": check.command,
+    "new-plugin": plugins.new_plugin,
+    "check": plugins.check,
 }
 
 app = typer.Typer(

@@ -87,6 +87,13 @@ def command(
     execution: ExecutionFlags,
 ) -> None:
     """Forecast what comes next in your own file."""
+    from forecast_bench.execution.pool import start_early
+    from forecast_bench.registry import Registry
+
+    registry = Registry()
+    if not (execution.scheduler or load):
+        start_early(registry, model or "auto")
+
     from rich.console import Console
 
     from forecast_bench.api.fit import Request
@@ -104,7 +111,7 @@ def command(
         plot_outlook(answer.outlook, path)
 
     inputs, tables = source_paths(files) if files else None, wanted.output or ()
-    levels, selection = checked_levels(wanted.quantiles), Selection()
+    levels, selection = checked_levels(wanted.quantiles), Selection(registry)
     further = further_outputs(
         wanted.save,
         wanted.explain,

@@ -1,5 +1,6 @@
 """The `forecast-bench` process: its streams and its exit status."""
 
+import gc
 import sys
 
 BAD_INPUT = 2
@@ -7,10 +8,13 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collecting takes an eighth of the imports
     try:
         _run()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # or the interpreter would look through every object once more as it exits
 
 
 def _run() -> None:

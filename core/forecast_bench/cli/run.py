@@ -1,4 +1,4 @@
-"""`forecast-bench run`"""
+"""`forecast-bench run` and `forecast-bench leaderboard`"""
 
 from typing import Annotated
 
@@ -71,3 +71,19 @@ def command(
         **vars(task) | vars(ranking) | vars(execution) | vars(file.options()),
     )
     outputs.deliver(result)
+
+
+@with_groups
+def leaderboard(
+    *,
+    model: Models = None,
+    dataset: Datasets = None,
+    store: StoreFolder = None,
+    ranking: RankingFlags,
+    outputs: OutputFlags,
+) -> None:
+    """Rank stored forecasts again, with no fitting."""
+    outputs.check()
+    from forecast_bench.api.run import leaderboard
+
+    outputs.deliver(leaderboard(model, dataset, store=store, **vars(ranking)))

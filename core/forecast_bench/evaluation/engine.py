@@ -16,6 +16,7 @@ from forecast_bench.evaluation.jobs import Job
 from forecast_bench.evaluation.plan import Plan
 from forecast_bench.execution.executors import Execution, Executor
 from forecast_bench.pipeline.failure import Failure
+from forecast_bench.registry import DISTRIBUTION
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.store import Store
 
@@ -49,6 +50,7 @@ class Engine:
         self._waiting: defaultdict[str, list[_Waiting]] = defaultdict(list)  # by job key
         self._unsent: list[Job] = []
         self._bundles: deque[list[Job]] = deque()  # for which there is no thread yet
+        self._is_one_cell = False
         self._takers = 0  # threads that take them
         self._lock = Lock()
         self._ended: SimpleQueue[Job | BaseException] = SimpleQueue()
@@ -56,6 +58,7 @@ class Engine:
 
     def run(self, plans: Sequence[Plan]) -> Generator[Cell]:
         """Cells in the order that they finish. Close the iterator to stop the workers."""
+        self._is_one_cell = len(plans) == 1
         with self._cleanup:
             self._cleanup.callback(self._store.delete_marked)
             for plan in plans:
@@ -121,8 +124,11 @@ class Engine:
         if jobs := _in_running_order(self._unsent):
             self._unsent = []
             self._watcher.jobs_added(jobs)
-            self._bundles += _bundled(jobs, self._executor.slots)
-        threads, slots = self._threads, self._executor.slots
+            is_quick = self._is_one_cell and all(map(_is_quick, jobs))
+            self._bundles += [jobs] if is_quick else _bundled(jobs, self._executor.slots)
+        threads = self._threads
+        # Counting the cores takes an import, which a quick call can do without.
+        slots = self._executor.slots if self._takers + len(self._bundles) > 1 else 1
         with self._lock:
             for _ in range(min(slots - self._takers, len(self._bundles))):
                 self._takers += 1
@@ -169,16 +175,23 @@ def _close(executor: Executor) -> None:
     closed.wait()
 
 
+def _is_small(job: Job) -> bool:
+    is_light = job.config.record.framework is None and not job.config.grid
+    return is_light and job.task.refit is None and len(job.task.panel.values) < SMALL_TASK
+
+
+def _is_quick(job: Job) -> bool:
+    """So quick that a second worker's imports would take longer than the whole cell."""
+    return _is_small(job) and job.config.package == DISTRIBUTION and not job.config.record.requires
+
+
 def _bundled(jobs: list[Job], slots: int) -> list[list[Job]]:
     """One plugin's fits on a small task go to one worker, so that only one imports its library."""
     bundles: dict[object, list[Job]] = {}
     for job in jobs:
-        record = job.config.record
-        code = record.implementation
+        code = job.config.record.implementation
         plugin = code.rpartition(".")[0] if isinstance(code, str) else job.config.fingerprint
-        is_light = record.framework is None and not job.config.grid and job.task.refit is None
-        is_small = is_light and len(job.task.panel.values) < SMALL_TASK
-        bundles.setdefault((job.task.name, plugin) if is_small else job, []).append(job)
+        bundles.setdefault((job.task.name, plugin) if _is_small(job) else job, []).append(job)
     return list(bundles.values()) if len(bundles) > slots else [[job] for job in jobs]
 
 

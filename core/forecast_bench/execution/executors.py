@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 from forecast_bench.errors import InputError
@@ -35,8 +36,12 @@ class Executor(Protocol):
 
 
 class LocalExecutor:
-    def __init__(self, slots: int, limits: Limits) -> None:
-        self.slots, self._limits, self._pool = slots, limits, WorkerPool(warm=True)
+    def __init__(self, jobs: int | None, limits: Limits) -> None:
+        self._jobs, self._limits, self._pool = jobs, limits, WorkerPool(warm=True)
+
+    @property
+    def slots(self) -> int:
+        return self._jobs or _cores()
 
     def run(
         self,
@@ -77,6 +82,11 @@ class Execution:
             from forecast_bench.execution.cluster import ClusterExecutor
 
             return ClusterExecutor(self.scheduler, limits)
-        from joblib import cpu_count  # heeds a container's quota, which os.cpu_count does not
+        return LocalExecutor(self.jobs, limits)
 
-        return LocalExecutor(self.jobs or cpu_count(), limits)
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # heeds a container's quota, which os.cpu_count does not
+
+    return int(cpu_count())

@@ -19,6 +19,8 @@ from forecast_bench.execution.worker import GIGABYTE, Limits, Worker
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
+from forecast_bench.pipeline.fit import Fitting
+from forecast_bench.registry import DISTRIBUTION, Registry
 from forecast_bench.store.dependencies import installations
 
 RECYCLE_ABOVE = 2 * GIGABYTE  # frameworks grow with every model that they build
@@ -134,9 +136,35 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_after_fork)
 
 
-def _start(group: str, environment: Mapping[str, str], framework: str | None = None) -> _Member:
-    _started.add(worker := Worker(environment))
+def _start(
+    group: str,
+    environment: Mapping[str, str],
+    framework: str | None = None,
+    imports: Iterable[str] = (),
+) -> _Member:
+    _started.add(worker := Worker(environment, imports))
     return _Member(worker, group, environment, framework)
+
+
+def start_early(registry: Registry, selector: str) -> None:
+    """Starts a worker on the imports for a built-in model, while this process reads the data."""
+    models = registry.models
+    ours = [one for name, one in models.items() if models.owners[name].package == DISTRIBUTION]
+    light = {one.name: one for one in ours if not (one.framework or one.requires)}
+    if not (model := light.get(selector.partition("(")[0].strip())):
+        return
+    # An ensemble's members depend on the data. Each plugin's first local model loads the kernels.
+    local = {
+        models.owners[name].name: one
+        for name, one in reversed(light.items())
+        if one.scope == "local"
+    }.values()
+    steps = [step for step in registry.steps.values() if step.default and not model.baseline]
+    records = [*steps, *(local if model.scope == "ensemble" else [model])]
+    codes = [one.implementation for one in records if isinstance(one.implementation, str)]
+    group = model.implementation.partition(".")[0]
+    imports = [Fitting.__module__, *(code.partition(":")[0] for code in codes)]
+    _warm.keep([_start(group, {}, imports=imports)])
 
 
 class WorkerPool:

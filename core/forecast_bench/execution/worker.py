@@ -62,8 +62,8 @@ def usable_memory(root: Path = Path("/")) -> int:
 
 
 class Worker:
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        """The PYTHONPATH of `environment` comes before this process's `sys.path`."""
+    def __init__(self, environment: Mapping[str, str], imports: Iterable[str] = ()) -> None:
+        """It begins with the `imports`. A PYTHONPATH of `environment` comes before `sys.path`."""
         self.inputs = Inputs()
         lifeline, self._lifeline = os.pipe()
         first = [environment["PYTHONPATH"]] if "PYTHONPATH" in environment else []
@@ -80,6 +80,7 @@ class Worker:
                 entry,
                 f"{os.getpid()}",
                 f"{lifeline}",
+                *imports,
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

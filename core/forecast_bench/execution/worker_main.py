@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from typing import BinaryIO
 
 import cloudpickle
@@ -83,6 +84,9 @@ def hide_from_forks(*descriptors: int) -> None:
 
 def serve(requests: BinaryIO, channel: Channel) -> None:
     (tracer := Tracer()).follow_worker()
+    for module in sys.argv[3:]:
+        with suppress(Exception):  # the job that needs it will tell
+            import_module(module)
     while True:
         try:
             packed, arguments = pickle.load(requests)
@@ -104,7 +108,7 @@ def serve(requests: BinaryIO, channel: Channel) -> None:
 
 
 def main() -> None:
-    die_with_parent(*map(int, sys.argv[1:]))
+    die_with_parent(*map(int, sys.argv[1:3]))
     # Move the protocol to private descriptors, out of reach of a model's print() and input().
     requests, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from forecast_bench.errors import printable
+from forecast_bench.errors import notices, printable
 from forecast_bench.evaluation.engine import Watcher
 from forecast_bench.evaluation.experiment import Evaluation
 from forecast_bench.evaluation.jobs import Job
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
     from rich.live import Live
     from rich.progress import Progress
 
+FIRST_LINE_SECONDS = 30.0  # off a terminal; each later line comes after twice as long
+LONGEST_SILENCE = 600.0
+
 
 class RunDisplay(Watcher):
     """Live rows and a bar on a terminal.
 
-    Elsewhere it is silent, unless `progress` asks for a line as each model finishes.
+    Elsewhere a long run gives a line now and then, and `progress` asks for one as each model
+    finishes.
     """
 
     def __init__(self, progress: bool | None = None) -> None:
@@ -37,6 +42,8 @@ class RunDisplay(Watcher):
         is_terminal = self._console.is_interactive and self._console.file.isatty()
         self._is_live = is_terminal and progress is not False
         self._is_plain = bool(progress) and not self._is_live
+        self._is_sparse = progress is not False and not self._is_live
+        self._began, self._next_line = time.monotonic(), FIRST_LINE_SECONDS
         self._live: Live | None = None
         self._waiting: Counter[str] = Counter()  # jobs, by model
         self._jobs = 0
@@ -60,6 +67,14 @@ class RunDisplay(Watcher):
     def job_ended(self, job: Job) -> None:
         self._waiting[job.config.label] -= 1
         self._draw()
+        self.still_running()
+
+    def still_running(self) -> None:
+        elapsed, waiting = time.monotonic() - self._began, +self._waiting
+        if self._is_sparse and waiting and elapsed >= self._next_line:
+            self._next_line = elapsed + min(elapsed, LONGEST_SILENCE)
+            done = f"{self._jobs - waiting.total():,} of {self._jobs:,} jobs done"
+            notices.info("%s after %s; fitting %s.", done, duration(elapsed), next(iter(waiting)))
 
     def cell_ended(self, evaluation: Evaluation, cell: Cell) -> None:
         every = len(evaluation.tasks) * len(evaluation.seeds)
@@ -115,8 +130,8 @@ def _row(evaluation: Evaluation, model: str) -> tuple[float, str]:
     grid = Grid(replace(evaluation, models=[evaluation.baseline, model]))
     width = min(max(map(len, evaluation.models)), 32)
     ran = grid.has_forecasts[:, 1]
-    skill, time = percent(grid.skill[1], 1), duration(grid.seconds[ran, 1].sum())
-    text = f"{model:{width}}  " + (f"skill {skill:>7}  {time:>6}" if ran.any() else "no result")
+    skill, spent = percent(grid.skill[1], 1), duration(grid.seconds[ran, 1].sum())
+    text = f"{model:{width}}  " + (f"skill {skill:>7}  {spent:>6}" if ran.any() else "no result")
     if ran.any() and not ran.all():
         text += f"  no result on {np.count_nonzero(~ran)} of {len(ran)} datasets"
     return np.nan_to_num(-grid.skill[1]), printable(text)

@@ -107,7 +107,7 @@ def test_a_run_that_waits_for_a_worker_stops_at_once(cluster, monkeypatch):
 
 
 def test_a_cluster_grows_from_no_workers():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
     with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as empty:
         empty.adapt(minimum=0, maximum=1)
         with distributed.Client(empty, set_as_default=False) as client:

@@ -1,4 +1,4 @@
-"""`forecast-bench check`"""
+"""`forecast-bench check` and `forecast-bench new-plugin`"""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from forecast_bench.cli.options import flag
 from forecast_bench.errors import printable
 
 
-def command(
+def check(
     model: Annotated[
         str, typer.Argument(metavar="MODEL", help="A name, name(parameter=value) or file.py:Name.")
     ],
@@ -25,3 +25,20 @@ def command(
     print(printable(f"{model}: {', '.join(counts)}."))
     if "failed" in statuses:
         raise typer.Exit(1)
+
+
+def new_plugin(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="Of the model, its package and the new folder.")
+    ],
+) -> None:
+    """Write a plugin package with a working model, ready to install."""
+    from forecast_bench.testing.scaffold import write_plugin
+
+    folder = write_plugin(name)
+    print(
+        f"Wrote ./{folder}; the model is in {next(folder.glob('src/*/model.py'))}. Next:\n"
+        f"  pip install -e ./{folder}\n"
+        f"  forecast-bench check {name}\n"
+        f"  forecast-bench run -m {name} -d airline"
+    )
