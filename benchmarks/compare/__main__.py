@@ -10,7 +10,7 @@ from benchmarks.compare.measure import Claim, Measure
 
 def side(measure: Measure, metric: str) -> str:
     error = "" if measure.error is None else f"{metric} {measure.error:.4g}"
-    return f"{measure.who} | {measure.seconds:.2f} | {error}"
+    return f"{measure.who} | {measure.seconds:.{3 if measure.seconds < 1 else 2}f} | {error}"
 
 
 def row(claim: Claim) -> str:

@@ -31,7 +31,10 @@ class Claim:
 
 
 def family_seconds() -> float:
-    """CPU time of this process and of all its descendants that have ended."""
+    """CPU time of this process and of its descendants, which count only once they have ended."""
+    from forecast_bench.execution.pool import end_warm_workers
+
+    end_warm_workers()
     return sum(os.times()[:4])
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from forecast_bench.execution.tracing import Trace, is_ignored
 from forecast_bench.registry import DISTRIBUTION, installed_plugins
 from forecast_bench.store.dependencies import (
+    ABSENT,
     Stamp,
     installations,
     libraries_of,
@@ -33,7 +34,7 @@ class Inputs:
         self.files: dict[str, Stamp] = {}
         self.missed: set[str] = set()
         self._folders: dict[str, list[str]] = {}
-        self._modules: dict[str, str] = {}  # the user's own that `sys.path` leads to
+        self._modules: dict[str, str] = {}  # where `sys.path` leads, for the user's own
         self._libraries: set[str] = set()  # by top-level module
         self._written: set[str] = set()
         self._homes: dict[str, bool] = {}  # the folders of plugins; whether each is built in
@@ -41,8 +42,10 @@ class Inputs:
 
     def add(self, trace: Trace, texts: Iterable[str] = (), since: int | None = None) -> None:
         """`texts` may name files that a C library opens unseen, some time after `since`."""
-        before = (dict(self.files), len(self._folders), len(self._libraries))
+        before = self._extent()
         self.missed |= trace.missed
+        tops = (f"module {name}" for name in trace.missed if "." not in name)
+        self._modules |= {name: ABSENT for name in tops if state(name) == ABSENT}
         self._written |= trace.written
         named = {*texts, *self._add_read(trace)} if trace.read or trace.modules else set(texts)
         for folder in trace.listed:
@@ -53,8 +56,11 @@ class Inputs:
             self._add_named(path, since)
         if self._written:
             self._forget_outputs()
-        if before != (self.files, len(self._folders), len(self._libraries)):
+        if before != self._extent():
             self._dependencies = None
+
+    def _extent(self) -> object:
+        return dict(self.files), len(self._folders), len(self._libraries), len(self._modules)
 
     def _add_read(self, trace: Trace) -> list[str]:
         """Returns the strings in the new modules, but for libraries' and our own."""

@@ -9,7 +9,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from forecast_bench.store.dependencies import Stamp, stamp
@@ -19,6 +19,7 @@ _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 _EVENTS = {"open", "os.listdir", "os.scandir", "os.mkdir", "os.rename", "sqlite3.connect"}
 # These look through the whole of `sys.path`, whatever the model does.
 _SEARCHERS = ("importlib", "_frozen_importlib", "pkgutil", "pkg_resources")
+_IMPORTERS = ("<frozen", sysconfig.get_path("stdlib"))
 _SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/", "/usr/lib/", sysconfig.get_path("stdlib"))
 # Python's and numba's caches, their locks, and the standard library's place on `sys.path`.
 _COMPILED = (".pyc", ".nbi", ".nbc", ".lock", "python{}{}.zip".format(*sys.version_info))
@@ -30,7 +31,7 @@ class Trace:
     listed: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)  # absolute
     modules: dict[str, str] = field(default_factory=dict)  # the files of top-level ones, by name
-    missed: set[str] = field(default_factory=set)  # modules that were looked for in vain
+    missed: set[str] = field(default_factory=set)  # modules that the user's code found nowhere
 
 
 class Tracer:
@@ -59,12 +60,9 @@ class Tracer:
     def take(self) -> Trace:
         """What is new since the last call."""
         for name, module in sys.modules.copy().items():
-            is_module = issubclass(type(module), ModuleType)
-            # Not `getattr`, which would make a lazy module load.
-            held = object.__getattribute__(module, "__dict__") if is_module else {}
-            if self._specs.get(name, self) is not (spec := held.get("__spec__")):
+            if self._specs.get(name, self) is not (spec := _held(module).get("__spec__")):
                 self._specs[name] = spec
-                if name != "__main__" and isinstance(file := held.get("__file__"), str):
+                if name != "__main__" and (file := file_of(module)):
                     self._read(file)
                     self.trace.modules.update({} if "." in name else {name: file})
         trace, self.trace = self.trace, Trace()
@@ -72,7 +70,15 @@ class Tracer:
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
         """Python asks this finder last."""
-        self.trace.missed.add(name)
+        frame: FrameType | None = sys._getframe(1)
+        while frame and (file := frame.f_code.co_filename).startswith(_IMPORTERS):
+            if "-packages" in file:
+                return
+            frame = frame.f_back
+        if frame and "-packages" not in file:  # libraries try dozens that they can do without
+            self.trace.missed.add(name)
+            if file.endswith(".py") and "." not in name:
+                self._read(os.path.join(os.path.dirname(file), f"{name}.py"))  # noqa: PTH118, PTH120
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _EVENTS or not (
@@ -98,6 +104,16 @@ class Tracer:
     def _read(self, path: str) -> None:
         if path not in self.trace.read and not is_ignored(path):
             self.trace.read[path] = stamp(path)
+
+
+def file_of(module: object) -> str:
+    return file if isinstance(file := _held(module).get("__file__"), str) else ""
+
+
+def _held(module: object) -> dict[str, Any]:
+    """Without `getattr`, which would make a lazy module load."""
+    is_module = issubclass(type(module), ModuleType)
+    return object.__getattribute__(module, "__dict__") if is_module else {}
 
 
 def is_ignored(path: str) -> bool:

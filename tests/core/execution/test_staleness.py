@@ -48,9 +48,8 @@ def new_file(value):
     write(f"shelf/{value}.txt", "")
 
 
-def appears(value):
-    if value > 1:
-        write("late.txt", str(value))
+def appearing(save):
+    return lambda value: value > 1 and save(value)
 
 
 BY_PATH = """
@@ -65,7 +64,12 @@ WAYS = {
     "a listed folder": ("return max(os.listdir('she' + 'lf'))[0]", new_file, ""),
     "a file that was absent": (
         "\n    try: return open('la' + 'te.txt').read()\n    except OSError: return 1",
-        appears,
+        appearing(text("late.txt")),
+        "",
+    ),
+    "a module that was absent": (
+        "\n    try: import late; return late.VALUE\n    except ImportError: return 1",
+        appearing(module("m/late.py")),
         "",
     ),
     "opened in C": (ARROW.format("HERE / 'w.parquet'"), parquet("m/w.parquet"), ""),

@@ -112,14 +112,16 @@ def test_two_runs_share_a_store(start):
     assert_same_scores(fb.leaderboard().scores, pd.read_csv("one.csv"))
 
 
-@pytest.mark.parametrize("kind", ["forecasts", "tasks", "cells", "fits", "scores", "latest"])
+@pytest.mark.parametrize(
+    "kind", ["forecasts", "dependencies", "tasks", "cells", "fits", "scores", "latest"]
+)
 def test_damaged_entries_are_computed_again(kind):
     expected = fb.run("traced", "walks", jobs=1).scores
     for path in (STORE / kind).rglob("*.zip"):
         path.write_bytes(path.read_bytes()[:-30])
     assert_same_scores(fb.run("traced", "walks", jobs=1).scores, expected)
     assert_same_scores(fb.leaderboard().scores, expected)
-    assert len(fits()) == (8 if kind == "forecasts" else 4)
+    assert len(fits()) == (8 if kind in ("forecasts", "dependencies") else 4)
 
 
 @given(st.data())
@@ -180,6 +182,17 @@ def test_a_store_of_every_released_format_opens_whole(kept):
         if cell.status == "ok":
             assert np.isfinite(result.evaluation.forecasts(cell).read(range(2)).quantiles).all()
             assert result.evaluation.fit(cell).details is not None
+
+
+def test_a_store_of_format_1_can_be_run_into_and_pruned(cli):
+    shutil.copytree(Path(__file__).with_name("stores") / "format-1", STORE)
+    before = fb.leaderboard()
+    [task] = before.evaluation.tasks.values()
+    fb.run("traced", "walks")
+    assert (STORE / "FORMAT").read_text() == "2\n"
+    cli("store", "prune")
+    assert_same_scores(fb.leaderboard(datasets=task.name).scores, before.scores)
+    assert "traced" in set(fb.leaderboard(datasets="walks").scores["model"])
 
 
 def test_a_mistyped_run_hides_nothing_and_damage_never_makes_pruning_lose_results(cli):

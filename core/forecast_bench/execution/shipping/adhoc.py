@@ -23,6 +23,7 @@ from forecast_bench.execution.shipping.serialized import (
     packed,
     refuse_to_run_on_import,
 )
+from forecast_bench.execution.tracing import file_of
 from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.records import ModelRecord
@@ -92,7 +93,8 @@ def _serialized(record: ModelRecord) -> ModelRecord:
     # With no framework it has workers of its own, where its modules can clash with no others.
     sources = tuple(str(module.__file__) for module in modules)
     serialized = SerializedModel(content, contents.key, sources, tuple(contents.texts))
-    return SerializedRecord(**kept | {"implementation": serialized, "framework": None})
+    kept.update(implementation=serialized, framework=None)
+    return SerializedRecord(**kept)
 
 
 def _own_modules(names: set[str]) -> list[ModuleType]:
@@ -102,7 +104,7 @@ def _own_modules(names: set[str]) -> list[ModuleType]:
     while waiting:
         if (name := waiting.pop()) in found or name.partition(".")[0] in plugins:
             continue
-        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        file = file_of(sys.modules.get(name))
         if name != "__main__" and file.endswith(".py") and is_own(file):
             found[name] = sys.modules[name]
             held = list(vars(found[name]).values())

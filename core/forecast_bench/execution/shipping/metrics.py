@@ -16,6 +16,7 @@ from forecast_bench.errors import InputError
 from forecast_bench.execution.shipping.contents import Contents
 from forecast_bench.execution.shipping.model_file import ModelFile, split_file
 from forecast_bench.execution.shipping.serialized import SerializedModel, forget_file
+from forecast_bench.execution.tracing import file_of
 from forecast_bench.metric import Metric, Outcome
 from forecast_bench.records import MetricRecord
 from forecast_bench.selector import Selector
@@ -62,8 +63,7 @@ def adhoc_metric(named: Any) -> MetricRecord | None:
 def _opened(serialized: SerializedModel) -> Any:
     """From the files as they are, even if this process has imported older ones."""
     forget_file()
-    files = {name: getattr(one, "__file__", None) for name, one in sys.modules.copy().items()}
-    older = [name for name, file in files.items() if file in serialized.sources]
+    older = [name for name, one in sys.modules.copy().items() if file_of(one) in serialized.sources]
     hidden = {name: sys.modules.pop(name) for name in older if name != "__main__"}
     try:
         return serialized.open()

@@ -23,6 +23,7 @@ import cloudpickle
 import numpy as np
 
 from forecast_bench.errors import InputError
+from forecast_bench.execution.tracing import file_of
 from forecast_bench.store.dependencies import stamp
 
 MIRROR = "FORECAST_BENCH_MIRROR"  # on a cluster, the folder with copies of the user's modules
@@ -76,7 +77,8 @@ class _ImportedFile:
 
     def _brought(self) -> Iterator[tuple[str, str]]:
         for name in sys.modules.keys() - self._before:
-            file = str(getattr(sys.modules[name], "__file__", ""))
+            if not (file := file_of(sys.modules.get(name))).startswith(self._folders[0]):
+                continue
             inside = tuple(f"{folder}{os.sep}{name.partition('.')[0]}" for folder in self._folders)
             if file.startswith(inside) or file == str(self.path):
                 yield name, file
