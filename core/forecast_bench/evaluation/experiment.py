@@ -126,6 +126,8 @@ def evaluate(
                 store.make_latest(cell.dataset, unshown.pop(cell.dataset).key)
             evaluation.add(cell)
             on_cell(evaluation, cell)
+    for name, task in unshown.items() if given else ():  # every row may be given
+        store.make_latest(name, task.key)
     return evaluation
 
 

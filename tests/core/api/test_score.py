@@ -207,6 +207,14 @@ def test_several_keys_are_matched_by_their_labels_in_any_order(sales):
     assert result.series_scores.query("model == 'forecast'")["bias"].tolist() == [10] * 6
 
 
+def test_results_are_kept_only_in_a_store_that_is_named(sales):
+    fb.run(["naive", "drift", "mean"], data=sales, jobs=1, cache=False).save_forecasts("all.csv")
+    result = score("all.csv", store="kept")
+    again = fb.leaderboard(store="kept")
+    pd.testing.assert_frame_equal(again.errors, result.errors)
+    assert again.leaderboard["failures"].sum() == 0
+
+
 def test_a_lone_series_needs_no_name(sales):
     apples = sales[sales["Product"] == "Apples"].drop(columns="Product")
     made = fb.forecast(apples[:50], 5, "naive", jobs=1).assign(unique_id="last-months-file")

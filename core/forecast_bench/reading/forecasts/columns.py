@@ -60,7 +60,7 @@ class ValueColumns:
 def loose(label: str) -> str:
     """An id without what a spreadsheet changes: case, leading zeros, '.0' and an apostrophe."""
     return re.sub(
-        r"(?<![^/])(?:'|0+(?=\d))|\.0(?![^/])",
+        r"(?<![^/])(?:'?0+(?=\d)|')|\.0(?![^/])",
         "",
         unicodedata.normalize("NFKC", label).strip().casefold(),
     )
