@@ -19,7 +19,7 @@ def grids(
 
     All end in the last column. Before a series begins, cells are -1 and values NaN.
     """
-    sizes = history.lengths[series].clip(max=widest)
+    sizes = np.minimum(history.lengths[series], widest or len(history.values))
     kinds = np.frexp(sizes)[1]
     for kind in sorted(set(kinds.tolist())):
         alike, width = series[kinds == kind], int(sizes[kinds == kind].max())
