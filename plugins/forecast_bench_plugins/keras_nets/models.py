@@ -36,7 +36,7 @@ class _SideBySide(KerasNetwork):
 
 
 class Ffnn(_SideBySide):
-    default_units = 192
+    default_units = 128
     default_layers = 2
 
     def module(self, config: NetworkConfig) -> keras.Model:
@@ -47,6 +47,8 @@ class Ffnn(_SideBySide):
 
 @dataclass(frozen=True, kw_only=True)
 class Lstm(_SideBySide, Patched):
+    default_units = 48
+
     def module(self, config: NetworkConfig) -> keras.Model:
         sequence, context, ahead = inputs = layers.inputs(config)
         summary = layers.recurrent(config, sequence, self.patch_size(config))

@@ -13,6 +13,7 @@ from forecast_bench_plugins.torch_nets.trainer import TorchTrainer
 
 _MIXED_BY_DEFAULT = 32
 _MOST_MIXED = 500
+_FIRST_WIDTH = 16
 
 
 class TorchNetwork(Network):
@@ -66,6 +67,8 @@ class StackedLstm(_MixingNetwork, Patched):
 class DilatedCnn(_MixingNetwork):
     dilation: int = 3  # each layer's kernel size, and the factor by which the dilation grows
 
+    default_units = 96
+
     def check(self) -> None:
         super().check()
         self.check_count("dilation", least=2, most=64)
@@ -75,7 +78,10 @@ class DilatedCnn(_MixingNetwork):
         widths = super().widths(data)
         while self.dilation ** len(widths) < data.cutter.lags:
             widths += widths[-1:]
-        return widths
+        if self.units:
+            return widths
+        # The first layers run at many positions, and each sees few lags.
+        return tuple(min(n, _FIRST_WIDTH * self.dilation**depth) for depth, n in enumerate(widths))
 
     def module(self, config: NetworkConfig) -> nn.Module:
         kernel = self.dilation
@@ -95,7 +101,7 @@ class DilatedCnn2d(DilatedCnn):
 class Attention(TorchNetwork, Patched):
     heads: int = 2
 
-    default_units = 48
+    default_units = 32
 
     def check(self) -> None:
         super().check()

@@ -16,7 +16,7 @@ from forecast_bench_plugins.shared.windows.settings import WindowSettings
 def schedule_of(steps, batch=8, shuffle=True, **settings):
     panel = Panel.from_series([np.random.default_rng(0).normal(size=90)])
     data = TrainingData(panel, Spec(1), WindowSettings(lags=1, scaler="minmax", **settings))
-    return Schedule(data, Budget(steps, batch, 0.01, 0, shuffle), np.zeros(1), "mse")
+    return Schedule(data, Budget(steps, batch, 0.01, 0, shuffle, 3), np.zeros(1), "mse")
 
 
 def runs_of(schedule, errors=None):

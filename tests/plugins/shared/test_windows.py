@@ -66,7 +66,7 @@ def test_with_no_base_a_learner_gets_the_window_in_its_own_scale_and_no_forecast
     window = window_at(Cutter.plan(panel, SPEC, WindowSettings(transform="none")), panel, 70)
     lags = values[34:70]
     assert (window.level.item(), window.unit.item()) == pytest.approx((lags[-1], lags.std()))
-    scaled = (lags - lags[-1]) / lags.std()
+    scaled = (lags - lags.mean()) / lags.std()
     np.testing.assert_allclose(window.inputs.sequence[0, :, 0], scaled, atol=1e-5)
     assert window.inputs.ahead.size == 0
 

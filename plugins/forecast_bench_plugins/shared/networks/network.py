@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from forecast_bench import InputError, Panel, Spec
 from forecast_bench_plugins.shared.networks.objective import OUTPUTS
@@ -24,6 +24,21 @@ _COLLAPSED = (
     "the network has collapsed to a constant, which ignores its inputs: "
     "try more units, another activation or another seed"
 )
+
+
+class TrainingDefaults(NamedTuple):
+    activation: str
+    steps_per_root: int  # times the root of the number of windows
+    fewest_steps: int
+    patience: int  # checks without a new best
+    rate: float
+    decay: float
+
+
+# Longer training learns the shocks that a panel's series share, which do not come again.
+_ALONE = TrainingDefaults("gelu", 5, 200, 4, 0.004, 0.3)
+_WITH_BASE = TrainingDefaults("relu", 6, 96, 3, 0.001, 0.1)
+_FIXED_SCALE = TrainingDefaults("relu", 6, 1000, 3, 0.005, 0.1)
 
 
 @dataclass(frozen=True)
@@ -70,18 +85,17 @@ class Trainer(Protocol):
 class Network(WindowSettings):
     units: int | Sequence[int] | None = None
     layers: int | None = None
-    activation: str = "relu"
+    activation: str | None = None
     dropout: float = 0.0
     loss: str = "quantile"
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
-    weight_decay: float = 0.1
+    weight_decay: float | None = None
     shuffle: bool = True
 
     default_units: ClassVar[int] = 64
     default_layers: ClassVar[int] = 1
-    default_rate: ClassVar[float] = 0.005
     trainer: ClassVar[Callable[[NetworkConfig], Trainer]]
 
     # What a model in a user's own file says of itself, in place of a record.
@@ -102,8 +116,8 @@ class Network(WindowSettings):
         self.check_count("batch_size", most=65_536, optional=True)
         self.check_number("dropout", 0, 0.95)
         self.check_number("learning_rate", 1e-8, 1, optional=True)
-        self.check_number("weight_decay", 0, 1)
-        self.check_choice("activation", ACTIVATIONS)
+        self.check_number("weight_decay", 0, 1, optional=True)
+        self.check_choice("activation", (*ACTIVATIONS, None))
         self.check_choice("loss", OUTPUTS)
         self.check_choice("shuffle", (True, False))
         if not isinstance(self.units, list | tuple):
@@ -112,6 +126,10 @@ class Network(WindowSettings):
             raise InputError(f"'units' must list 1 to 16 whole numbers from 1 to {_WIDEST:,}.")
         elif self.layers not in (None, len(self.units)):
             raise InputError("'layers' disagrees with the list in 'units': leave it out.")
+
+    @property
+    def defaults(self) -> TrainingDefaults:
+        return _WITH_BASE if self.base else _ALONE if self.scaler == "window" else _FIXED_SCALE
 
     def mixes(self, history: Panel) -> bool:
         return False
@@ -128,7 +146,7 @@ class Network(WindowSettings):
         any_training = replace(self, epochs=None, batch_size=None, learning_rate=None)
         return NetworkConfig(
             widths=self.widths(data),
-            activation=self.activation,
+            activation=self.activation or self.defaults.activation,
             dropout=self.dropout,
             loss=self.loss,
             lags=sequence.shape[1],
@@ -150,15 +168,16 @@ class Network(WindowSettings):
         windows = min(max(2 * root, 32), 256, max(6144 / data.spec.horizon, 16))
         batch = self.batch_size or max(round(windows / data.group), 8)
         groups = len(data.groups(data.complete))
-        if self.base:  # there is little left to learn
-            steps, rate = max(6 * root, 96), 0.001
-        elif self.scaler == "window":
-            steps, rate = max(8 * root, 300), self.default_rate
-        else:
-            steps, rate = max(6 * root, 1000), 0.005
-        steps = self.epochs * -(-groups // batch) if self.epochs else round(steps)
-        rate = self.learning_rate or rate
-        return Budget(steps, min(batch, groups), rate, self.weight_decay, self.shuffle)
+        usual = self.defaults
+        steps = round(max(usual.steps_per_root * root, usual.fewest_steps))
+        return Budget(
+            steps=self.epochs * -(-groups // batch) if self.epochs else steps,
+            batch=min(batch, groups),
+            rate=self.learning_rate or usual.rate,
+            decay=usual.decay if self.weight_decay is None else self.weight_decay,
+            shuffle=self.shuffle,
+            patience=usual.patience,
+        )
 
     def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
         return fit_together([(self, history)], spec)[0]

@@ -20,7 +20,6 @@ from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singl
 from forecast_bench_plugins.shared.windows.model import TrainingData
 
 _CHECKS = 10
-_PATIENCE = 3  # checks without a new best
 _SETTLING = 0.4  # the share of the steps that is taken on all the windows
 
 
@@ -31,6 +30,7 @@ class Budget:
     rate: float
     decay: float
     shuffle: bool
+    patience: int  # checks without a new best
 
 
 class Batches(NamedTuple):
@@ -103,7 +103,7 @@ class Schedule:
         best = int(np.argmin(curve)) + 1
         if best == len(curve):
             self.best, self.unseen = update.state._replace(weights=update.average), outputs
-        if self.finished or len(curve) - best >= _PATIENCE:
+        if self.finished or len(curve) - best >= self.budget.patience:
             self.state, self.searching = self.best, False
             steps = round(best * self.run_steps * _SETTLING / (1 - _SETTLING))
             self._begin(self.data.complete, np.linspace(1, 0, steps, endpoint=False))

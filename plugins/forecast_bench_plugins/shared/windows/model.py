@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Refusal, Spec
+from forecast_bench_plugins.numerics.extent import plausible
 from forecast_bench_plugins.shared.windows.base_forecast import BaseForecast
 from forecast_bench_plugins.shared.windows.calibration import MEAN_WEIGHTS, Calibration
 from forecast_bench_plugins.shared.windows.covariates import SeriesScales
@@ -131,7 +132,8 @@ class WindowForecaster:
             mean[series], quantiles[series], empty[series] = self._predict_chunk(
                 history, scales, series, future.take(series)
             )
-        return Forecast(mean, quantiles, empty | (history.lengths < shortest_length(horizon)))
+        fallback = empty | (history.lengths < shortest_length(horizon))
+        return plausible(Forecast(mean, quantiles, fallback), history)
 
     def _order(self, history: Panel) -> Ints:
         """Mixed series go in as they stood in the fit."""

@@ -29,22 +29,30 @@ def scaled_by(values: Floats, level: Floats, unit: Floats) -> Scaled:
 
 
 def scaled_by_itself(values: Floats, inside: Singles, season: int, lags: int) -> Scaled:
-    """Distances from the last value, in standard deviations. `inside` is 1 from a series' start."""
+    """The lags as standard scores, and their changes. Targets are counted from the last value.
+
+    `inside` is 1 from a series' start on.
+    """
     last = values[:, -1:]
     raw, extent = from_last(values)
-    recent, seen = raw[:, -lags:], inside[:, -lags:]
-    spread = np.sqrt(_mean(np.square(recent - _mean(recent, seen)), seen))
-    changes = _mean(np.abs(np.diff(raw)), inside[:, :-1])
-    unit = np.maximum(spread, changes / 2)  # a few lags can be alike by chance
+    recent = raw[:, -lags:] - _mean(raw[:, -lags:], inside[:, -lags:])
+    changes = np.diff(raw, prepend=raw[:, :1])
+    pace = _mean(np.abs(changes[:, 1:]), inside[:, :-1])
+    # A few lags can be alike by chance.
+    unit = np.maximum(np.sqrt(_mean(np.square(recent), inside[:, -lags:])), pace / 2)
     seasonal = _mean(np.abs(raw[:, season:] - raw[:, :-season]), inside[:, :-season])
-    typical = np.where(seasonal > 0, seasonal, changes)
-    context = [
-        log_ratio(changes, unit),
-        log_ratio(typical, unit),
-        np.arcsinh(ratio(last, extent * unit)).astype(np.float32),
-    ]
-    weight = np.minimum(ratio(unit, typical), _MOST_WEIGHT)
-    return Scaled(last, extent * unit, weight, [ratio(recent, unit)], context)
+    typical = np.where(seasonal > 0, seasonal, pace)
+    return Scaled(
+        level=last,
+        unit=extent * unit,
+        weight=np.minimum(ratio(unit, typical), _MOST_WEIGHT),
+        channels=[ratio(recent, unit), ratio(changes[:, -lags:], pace)],
+        context=[
+            log_ratio(pace, unit),
+            log_ratio(typical, unit),
+            np.arcsinh(ratio(last, extent * unit)).astype(np.float32),
+        ],
+    )
 
 
 def from_last(values: Floats) -> tuple[Singles, Floats]:
