@@ -19,7 +19,7 @@ def head(config: NetworkConfig, summary: Tensor, context: Tensor, ahead: Tensor)
     """From a `summary` [window, feature] of the sequence to the outputs, by one hidden layer."""
     if config.context:
         joined = ops.concatenate([summary, context], 1)
-        summary = layers.Dense(config.head_width, config.activation)(joined)
+        summary = _hidden_layer(config, config.head_width)(joined)
     return outputs(config, summary, ahead)
 
 
@@ -39,7 +39,7 @@ def dense(config: NetworkConfig, sequence: Tensor, context: Tensor) -> Tensor:
     flat = ops.reshape(sequence, (-1, config.lags * config.channels))
     hidden = ops.concatenate([flat, context], 1)
     for width in config.widths:
-        hidden = _dropout(config, layers.Dense(width, config.activation)(hidden))
+        hidden = _dropout(config, _hidden_layer(config, width)(hidden))
     return hidden
 
 
@@ -57,6 +57,13 @@ def recurrent(config: NetworkConfig, sequence: Tensor, patch: int) -> Tensor:
         )
         hidden = _dropout(config, cell(hidden))
     return hidden
+
+
+def _hidden_layer(config: NetworkConfig, width: int) -> layers.Dense:
+    """Small first weights, as PyTorch's, leave less noise in what little data cannot correct."""
+    small = keras.initializers.VarianceScaling(1 / 3, "fan_in", "uniform")
+    start = small if config.centred else "glorot_uniform"
+    return layers.Dense(width, config.activation, kernel_initializer=start)
 
 
 def _dropout(config: NetworkConfig, hidden: Tensor) -> Tensor:

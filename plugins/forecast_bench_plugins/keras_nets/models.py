@@ -13,6 +13,7 @@ from forecast_bench_plugins.shared.networks.network import (
     Network,
     NetworkConfig,
     Patched,
+    TrainingDefaults,
     fit_together,
 )
 from forecast_bench_plugins.shared.windows.model import WindowForecaster
@@ -36,8 +37,14 @@ class _SideBySide(KerasNetwork):
 
 
 class Ffnn(_SideBySide):
-    default_units = 128
+    default_units = 192
     default_layers = 2
+
+    @property
+    def defaults(self) -> TrainingDefaults:
+        """It has the most weights for its windows, and learns them by heart soonest."""
+        alone = self.scaler == "window" and not self.base
+        return super().defaults._replace(dropout=0.1 * alone)
 
     def module(self, config: NetworkConfig) -> keras.Model:
         sequence, context, ahead = inputs = layers.inputs(config)

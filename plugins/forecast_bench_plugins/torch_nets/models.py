@@ -53,7 +53,7 @@ class _MixingNetwork(TorchNetwork):
 
 @dataclass(frozen=True, kw_only=True)
 class StackedLstm(_MixingNetwork, Patched):
-    dropout: float = 0.1
+    dropout: float | None = 0.1
 
     default_units = 48
     default_layers = 2

@@ -87,7 +87,7 @@ def test_training_ends_at_the_weights_of_keras_own_fit(apart, name):
 
 @pytest.mark.parametrize(
     ("name", "parameters"),
-    [("lstm", PLAIN), ("ffnn", {"units": 8, "lags": 4})],
+    [("lstm", PLAIN), ("ffnn", {"units": 8, "lags": 4, "dropout": 0})],
     ids=["lstm", "ffnn"],
 )
 def test_fitting_many_at_once_matches_fitting_each_alone(apart, name, parameters):

@@ -33,6 +33,7 @@ class TrainingDefaults(NamedTuple):
     patience: int  # checks without a new best
     rate: float
     decay: float
+    dropout: float = 0.0
 
 
 # Longer training learns the shocks that a panel's series share, which do not come again.
@@ -86,7 +87,7 @@ class Network(WindowSettings):
     units: int | Sequence[int] | None = None
     layers: int | None = None
     activation: str | None = None
-    dropout: float = 0.0
+    dropout: float | None = None
     loss: str = "quantile"
     epochs: int | None = None
     batch_size: int | None = None
@@ -114,7 +115,7 @@ class Network(WindowSettings):
         self.check_count("layers", most=16, optional=True)
         self.check_count("epochs", most=100_000, optional=True)
         self.check_count("batch_size", most=65_536, optional=True)
-        self.check_number("dropout", 0, 0.95)
+        self.check_number("dropout", 0, 0.95, optional=True)
         self.check_number("learning_rate", 1e-8, 1, optional=True)
         self.check_number("weight_decay", 0, 1, optional=True)
         self.check_choice("activation", (*ACTIVATIONS, None))
@@ -147,7 +148,7 @@ class Network(WindowSettings):
         return NetworkConfig(
             widths=self.widths(data),
             activation=self.activation or self.defaults.activation,
-            dropout=self.dropout,
+            dropout=self.defaults.dropout if self.dropout is None else self.dropout,
             loss=self.loss,
             lags=sequence.shape[1],
             channels=sequence.shape[2],
