@@ -10,11 +10,15 @@ from forecast_bench.errors import printable
 
 def check(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A name, name(parameter=value) or file.py:Name.")
+        str,
+        typer.Argument(
+            metavar="MODEL|STEP",
+            help="A name, name(parameter=value) or file.py:Name; for a step, name or name=value.",
+        ),
     ],
     timeout: Annotated[float, flag(None, "--timeout", "SECONDS", "The limit for one check.")] = 600,
 ) -> None:
-    """Check that a model keeps to the plugin contract."""
+    """Check that a model or a step keeps to the plugin contract."""
     from forecast_bench.testing.conformance import findings
 
     statuses = []

@@ -1,4 +1,4 @@
-"""For the authors of models: conformance checks, and timing with pytest-benchmark."""
+"""For the authors of plugins: conformance checks, and timing with pytest-benchmark."""
 
 import lazy_loader
 

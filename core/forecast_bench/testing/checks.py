@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from forecast_bench.testing import outputs, samples
 from forecast_bench.testing.claims import capabilities
 from forecast_bench.testing.finding import Fault, NotApplicable
 from forecast_bench.testing.trial import BATCH_ROUNDING, UNSTEADY, Trial, differ
+
+if TYPE_CHECKING:
+    from forecast_bench.testing.step_checks import StepTrial
 
 COPY_FIRST = "Work on a copy: y = history.series(index).copy()."
 _SLIGHT = 0.05  # of a series' size
@@ -94,9 +97,9 @@ def other_tasks(trial: Trial) -> None:
 
 
 def pickling(trial: Trial) -> None:
-    _restored(trial.subject.build(), "the model")
+    unpickled(trial.subject.build(), "the model")
     forecaster = trial.forecaster
-    restored = _restored(forecaster, "the fitted model")
+    restored = unpickled(forecaster, "the fitted model")
     if differ(trial.predict(forecaster, trial.panel), trial.predict(restored, trial.panel)):
         trial.require_steady()
         raise Fault(
@@ -105,7 +108,7 @@ def pickling(trial: Trial) -> None:
         )
 
 
-def _restored(value: object, name: str) -> Any:
+def unpickled(value: object, name: str) -> Any:
     try:
         return pickle.loads(packed(value))
     except Exception as error:
@@ -151,7 +154,7 @@ def gaps(trial: Trial) -> None:
         raise Fault("it falls back on every series that has gaps", _OWN_GAPS)
 
 
-def inputs(trial: Trial) -> None:
+def inputs(trial: Trial | StepTrial) -> None:
     """Last, since it judges every call that the other checks made."""
     if trial.altered:
         raise Fault(f"{trial.altered[0]} changes what it is given", COPY_FIRST)

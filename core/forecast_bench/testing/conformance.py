@@ -1,9 +1,9 @@
-"""Runs the checks on one model, in workers."""
+"""Runs the checks on one model or step, in workers."""
 
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +17,14 @@ from forecast_bench.evaluation.selection import Selection
 from forecast_bench.execution.pool import Request, WorkerPool
 from forecast_bench.execution.worker import Limits
 from forecast_bench.pipeline.failure import Failure
+from forecast_bench.pipeline.prepare import StepConfig
+from forecast_bench.records import StepRecord
+from forecast_bench.registry import Plugin
+from forecast_bench.selector import parse_keyword
 from forecast_bench.testing import outputs, registration
 from forecast_bench.testing.checks import CHECKS, COPY_FIRST
 from forecast_bench.testing.finding import Fault, Finding, NotApplicable
+from forecast_bench.testing.step_checks import CONTRACT, STEP_CHECKS, STEP_MENDS, StepTrial
 from forecast_bench.testing.trial import Subject, Trial
 
 DEFAULT_TIMEOUT = 600.0
@@ -34,14 +39,14 @@ _USUAL_MEND = (
     "fit and from later ones."
 )
 
-_trials: dict[str, Trial] = {}  # in a worker, by model
+_trials: dict[str, Any] = {}  # in a worker, by model or step
 
 
 def check_model(model: Any, *, timeout: float = DEFAULT_TIMEOUT) -> list[Finding]:
     """Run the conformance checks of `forecast-bench check`, and return what each found.
 
-    `model` is anything that `run` takes as one model. It runs in a worker process, with `timeout`
-    seconds for each check.
+    `model` is anything that `run` takes as one model; or a step, as its name, "name=value" or a
+    `StepRecord`. It runs in a worker process, with `timeout` seconds for each check.
     """
     return list(findings(model, timeout))
 
@@ -50,7 +55,7 @@ def assert_conforms(model: Any, *, timeout: float = DEFAULT_TIMEOUT) -> None:
     """For a test: raise an `AssertionError` that lists each failed check and its mend."""
     __tracebackhide__ = True
     if failed := [one for one in check_model(model, timeout=timeout) if one.status == "failed"]:
-        raise AssertionError("\n".join(["The model does not conform.", *map(str, failed)]))
+        raise AssertionError("\n".join(["It does not conform.", *map(str, failed)]))
 
 
 def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
@@ -58,32 +63,52 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
     if not timeout > 0:
         raise InputError(f"--timeout must be above 0, not {timeout}.")
     selection = Selection()
-    try:
-        config = selection.model(model).with_steps(selection.steps, {}, plain=True)
-    except InputError:
-        selection.report_problems()  # a plugin that failed to load may be why it is not there
-        raise
-    selection.estimator(config.record.uncertainty)
-    subject, limits = Subject(config, selection.available), Limits(timeout)
+    limits = Limits(timeout)
+    if step := _step(selection, model):
+        owner = None if step.record is model else selection.registry.steps.owners[step.record.name]
+        packed = {name: cloudpickle.dumps(_Check(step, name)) for name in STEP_CHECKS}
+        requests = {name: Request(work, "step", {}, limits) for name, work in packed.items()}
+    else:
+        try:
+            config = selection.model(model).with_steps(selection.steps, {}, plain=True)
+        except InputError:
+            selection.report_problems()  # a plugin that failed to load may be why it is not there
+            raise
+        selection.estimator(config.record.uncertainty)
+        subject = Subject(config, selection.available)
+        owner = selection.registry.models.owners[config.record.name] if config.package else None
+        requests = {name: Request.of(_Check(subject, name), config, limits) for name in CHECKS}
     with closing(WorkerPool()) as pool:
-        yield _registration(selection, subject, pool, limits)
+        yield _registration(owner, pool, limits)
         blocker = None
-        for name in CHECKS:
+        for name, request in requests.items():
             if blocker:
                 found = blocker if blocker.check == name else _not_run(name, blocker)
             else:
-                found = _told(name, pool.run(Request.of(_Check(subject, name), config, limits)))
+                found = _told(name, pool.run(request))
             if name == _FIRST_CHECK and found.status == "failed":
                 blocker = found
             yield found if found.check == name else _reassigned(name, found)
 
 
-def _registration(
-    selection: Selection, subject: Subject, pool: WorkerPool, limits: Limits
-) -> Finding:
-    if not subject.config.package:
+def _step(selection: Selection, named: Any) -> StepConfig | None:
+    """None if `named` is no step. A model keeps a name that both have."""
+    if isinstance(named, StepRecord):
+        step = StepConfig(named, named.default)
+    else:
+        name = named.partition("=")[0].strip() if isinstance(named, str) else ""
+        if name not in selection.registry.steps or named in selection.registry.models:
+            return None
+        record = selection.registry.steps.find(name)
+        step = StepConfig(record, parse_keyword(named)[1] if "=" in named else record.default)
+    if step.value is None or step.value is False:
+        raise InputError(f"Give the step a value to check it with: {step.record.name}=VALUE.")
+    return step
+
+
+def _registration(owner: Plugin | None, pool: WorkerPool, limits: Limits) -> Finding:
+    if owner is None:
         return Finding(registration.CHECK, "skipped", "no plugin offers it")
-    owner = selection.registry.models.owners[subject.config.record.name]
     work = partial(registration.check_registration, owner.name, owner.package)
     return _told(registration.CHECK, pool.run(Request(cloudpickle.dumps(work), "", {}, limits)))
 
@@ -113,17 +138,25 @@ def _told(name: str, result: Finding | Failure) -> Finding:
 
 @dataclass(frozen=True)
 class _Check:
-    subject: Subject
+    subject: Subject | StepConfig
     name: str
 
     def prepare(self) -> None:
         self.subject.build()
 
     def __call__(self) -> Finding:
-        trial = _trials.setdefault(repr(self.subject.config.identity), Trial(self.subject))
+        checks: Mapping[str, Callable[[Any], None]]
+        if isinstance(self.subject, StepConfig):
+            checks, trial = (
+                STEP_CHECKS,
+                _trials.setdefault(repr(self.subject), StepTrial(self.subject)),
+            )
+        else:
+            identity = repr(self.subject.config.identity)
+            checks, trial = CHECKS, _trials.setdefault(identity, Trial(self.subject))
         try:
             _ = trial.first
-            CHECKS[self.name](trial)
+            checks[self.name](trial)
         except NotApplicable as reason:
             return Finding(self.name, "skipped", str(reason))
         except Fault as fault:
@@ -139,6 +172,8 @@ class _Check:
         detail = Failure.of(error).cause + (place := _place(error))
         if "read-only" in detail or "readonly" in detail:
             return Finding("inputs", "failed", f"it writes to its input ({detail})", COPY_FIRST)
+        if isinstance(self.subject, StepConfig):
+            return Finding(self.name, "failed", detail, STEP_MENDS.get(self.name, CONTRACT))
         # If no line of the model raised it, the fault is in what it takes or returns.
         mend = _MENDS.get(self.name, _USUAL_MEND) if place else outputs.SIGNATURES + outputs.SHAPES
         return Finding(self.name, "failed", detail, mend)

@@ -17,7 +17,7 @@ HEAVY = (
 def check_registration(plugin: str, package: str) -> Finding:
     points = entry_points(group=hookspecs.PROJECT, name=plugin)
     registry = Registry(point for point in points if point.dist and point.dist.name == package)
-    _ = registry.models, registry.datasets, registry.metrics, registry.uncertainty
+    _ = registry.models, registry.datasets, registry.metrics, registry.uncertainty, registry.steps
     if problems := [problem for one in registry.plugins for problem in one.problems]:
         mend = "Let each hook yield only its own kind of record; `list plugins` shows the state."
         return Finding(CHECK, "failed", problems[0], mend)
@@ -26,7 +26,7 @@ def check_registration(plugin: str, package: str) -> Finding:
             CHECK,
             "failed",
             f"registering it imports {heavy[0]}, which every command then waits for",
-            "Put the model in a module of its own, and name it in the record by a string: "
+            "Put the code in a module of its own, and name it in the record by a string: "
             "'package.module:Model'.",
         )
     return Finding(CHECK, "passed")

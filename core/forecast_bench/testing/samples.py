@@ -1,4 +1,4 @@
-"""Small monthly panels to try a model on. Each ends with the steps to forecast."""
+"""Small panels to try a model or a step on. Each ends with the steps to forecast."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from forecast_bench.model import Spec
 from forecast_bench.panel import Covariates, Panel
 
 SPEC = Spec(horizon=5, seasons=(12,))
+DAILY_SPEC = Spec(horizon=5, seasons=(7,))
+_HOLIDAYS = ("01-01", "05-01", "10-03", "12-25", "12-26")
 LATER = 7  # steps between the two origins
 HELD_BACK = LATER + SPEC.horizon
 USUAL_LENGTH = 72
@@ -27,6 +29,24 @@ def ordinary(length: int = USUAL_LENGTH) -> Panel:
         season = 0.2 * np.sin(2 * np.pi * (steps + extra) / SPEC.season)
         series.append(size * (1 + steps / (3 * length) + season + rng.normal(0, 0.03, len(steps))))
     return monthly(series)
+
+
+def eventful() -> Panel:
+    """The ordinary series, one with a spike and one with zeros before its launch."""
+    panel = ordinary()
+    values = panel.values.copy()
+    values[40], values[panel.span(3)][:30] = 5 * values[40], 0
+    return panel.with_values(values)
+
+
+def daily() -> Panel:
+    """Four shops that close on Sundays and German holidays, and sell more on each first."""
+    days = np.arange("2021-01-01", "2023-10-08", dtype="datetime64[D]")
+    dates = np.array([day[5:] for day in days.astype(str).tolist()])
+    is_open = np.is_busday(days, "1111110") & ~np.isin(dates, _HOLIDAYS)
+    sales = is_open * (1 + (days == days.astype("datetime64[M]"))) * np.c_[[100, 8, 2500, 40]]
+    sales = sales * np.random.default_rng(0).lognormal(0, 0.03, sales.shape)
+    return Panel.from_series(sales, clock=days.astype("datetime64[s]"), dated=True)
 
 
 def constant(length: int) -> list[Floats]:

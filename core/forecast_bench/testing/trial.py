@@ -121,12 +121,17 @@ class Trial:
     def _call(self, method: Callable[..., Any], seed: int, history: Panel, other: object) -> Any:
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
-        before = _snapshot(history, other)
-        try:
-            return method(history, other)
-        finally:
-            if _snapshot(history, other) != before:
-                self.altered.append(getattr(method, "__name__", "the model"))
+        return watched(self.altered, method, history, other)
+
+
+def watched(altered: list[str], method: Callable[..., Any], *inputs: Any) -> Any:
+    """Calls `method`, and adds its name to `altered` if it changes its inputs."""
+    before = _snapshot(*inputs)
+    try:
+        return method(*inputs)
+    finally:
+        if _snapshot(*inputs) != before:
+            altered.append(getattr(method, "__name__", "the model"))
 
 
 def _snapshot(*inputs: Any) -> list[bytes]:

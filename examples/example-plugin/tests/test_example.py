@@ -10,6 +10,10 @@ def test_the_model_keeps_to_the_plugin_contract():
     assert_conforms("pooled-ar")
 
 
+def test_the_step_keeps_to_the_plugin_contract():
+    assert_conforms("per_day=True")
+
+
 def test_the_model_continues_straight_lines():
     panel = Panel.from_series([np.arange(1.0, 11), np.arange(50.0, 100, 5)])
     fitted = PooledAR(lags=2).fit(panel, Spec(horizon=2))

@@ -1,10 +1,17 @@
-"""The four hooks. Records name their code by strings, so registering imports none of it."""
+"""The hooks. Records name their code by strings, so registering imports none of it."""
 
 from collections.abc import Iterator
 
-from forecast_bench import DatasetRecord, MetricRecord, ModelRecord, UncertaintyRecord, hookimpl
+from forecast_bench import (
+    DatasetRecord,
+    MetricRecord,
+    ModelRecord,
+    StepRecord,
+    UncertaintyRecord,
+    hookimpl,
+)
 
-REQUIRES_API = 1
+REQUIRES_API = 2
 
 
 @hookimpl
@@ -44,3 +51,8 @@ def register_uncertainty() -> Iterator[UncertaintyRecord]:
         "example_plugin.uncertainty:Gaussian",
         needs="backtest",
     )
+
+
+@hookimpl
+def register_steps() -> Iterator[StepRecord]:
+    yield StepRecord("per_day", "Forecasts monthly totals per day", "example_plugin.step:PerDay")

@@ -83,8 +83,9 @@ def _relative(block: Block) -> Floats:
 def _regions(oddness: Floats, block: Block, calendar: Calendar) -> list[Calendar]:
     """A region must show in days of its own, or it would only stand for Christmas Eve."""
     oddness[:, calendar.within(block.days)] = np.nan
-    # Those with an ISO code. The library has some cities too.
-    choices = [calendar, *(one for one in calendar.regions if len(one.place) <= len("AU-NSW"))]
+    # The library has some cities too, with longer codes. Of regions that tie, the larger wins.
+    regions = [one for one in calendar.regions if len(one.place) <= len("AU-NSW")]
+    choices = [calendar, *sorted(regions, key=lambda one: one not in _CANDIDATES)]
     evidence = _evidence(oddness, block, choices)
     evidence[:, 0] = _BAR_FOR_A_REGION
     return [choices[index] for index in evidence.argmax(axis=1)]
