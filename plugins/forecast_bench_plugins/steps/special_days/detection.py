@@ -26,9 +26,9 @@ _FALSE_ALARMS = 0.02  # shared among the candidates, with more for the earlier o
 _SHARES = 1 / (np.arange(len(_CANDIDATES)) + 3)
 _BARS = np.array([-NormalDist().inv_cdf(p) for p in _FALSE_ALARMS * _SHARES / _SHARES.sum()])
 _BAR_BEYOND_TRENDS = 1.5
-_BAR_FOR_A_REGION = 2.7
+_FALSE_REGIONS = 0.04  # shared among a country's regions
 _BAR_AGAINST = 3.0  # standard errors below half of the panel's effect
-_LOYALTY = 1.5  # how far past its bar another country must be to win a series from its panel's
+_LOYALTY = 1.5  # how far past its bar another place must be to win a series from its panel's
 
 
 def find_calendars(block: Block, of_panel: Calendar | None = None) -> list[Calendar | None]:
@@ -52,14 +52,14 @@ def find_calendars(block: Block, of_panel: Calendar | None = None) -> list[Calen
     found = np.full(len(best), None)
     for index in np.unique(best):
         if calendar := choices[index]:
-            found[best == index] = _regions(oddness[best == index], block, calendar)
+            found[best == index] = _regions(oddness[best == index], block, calendar, bool(of_panel))
     return list(found)
 
 
-def find_regions(block: Block, calendar: Calendar) -> list[Calendar]:
+def find_regions(block: Block, calendar: Calendar, of_panel: bool = False) -> list[Calendar]:
     """For each series, the region of the calendar's country that it shows, or else the calendar."""
     departures = daily_means(np.abs(block.departures()))
-    return _regions(_oddness(_among_neighbours(departures)), block, calendar)
+    return _regions(_oddness(_among_neighbours(departures)), block, calendar, of_panel)
 
 
 def works_on(block: Block, whole: Block, calendar: Calendar, but: Calendar | None = None) -> Bools:
@@ -80,14 +80,14 @@ def _relative(block: Block) -> Floats:
     return daily_means(block.departures()) / (means + 1e-300)
 
 
-def _regions(oddness: Floats, block: Block, calendar: Calendar) -> list[Calendar]:
+def _regions(oddness: Floats, block: Block, calendar: Calendar, of_panel: bool) -> list[Calendar]:
     """A region must show in days of its own, or it would only stand for Christmas Eve."""
     oddness[:, calendar.within(block.days)] = np.nan
     # The library has some cities too, with longer codes. Of regions that tie, the larger wins.
     regions = [one for one in calendar.regions if len(one.place) <= len("AU-NSW")]
     choices = [calendar, *sorted(regions, key=lambda one: one not in _CANDIDATES)]
     evidence = _evidence(oddness, block, choices)
-    evidence[:, 0] = _BAR_FOR_A_REGION
+    evidence[:, 0] = _LOYALTY * of_panel - NormalDist().inv_cdf(_FALSE_REGIONS / len(choices))
     return [choices[index] for index in evidence.argmax(axis=1)]
 
 

@@ -181,8 +181,11 @@ def _chosen(
     for some, calendar in ((apart, None), (elsewhere, home), (~apart & ~elsewhere, shared)):
         if some.any():
             part = block.take(some)
-            search = find_regions if named else find_calendars
-            found[some] = search(part, calendar) if calendar else find_calendars(part)
+            found[some] = (
+                find_regions(part, calendar or named, True)
+                if named
+                else find_calendars(part, calendar)
+            )
     return list(found)
 
 

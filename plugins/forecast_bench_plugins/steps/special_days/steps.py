@@ -18,6 +18,7 @@ from forecast_bench_plugins.steps.special_days.moving_effects import MovingEffec
 
 _DAYS_TO_LEARN, _DAYS_TO_SEEK = 28, 120
 _RECENT_DAYS = 42
+_MOST_PLACES = 4  # to name one by one
 _MOST_NEGATIVE = 0.02  # of the values; an effect is a factor, which needs a true zero
 
 
@@ -108,10 +109,11 @@ class SpecialDays:
                     group.pattern.put_in(fitted, recent, coming, forecast)
             return forecast
 
-        notes = [
-            Note(pattern.label, int((history.locate(ids) >= 0).sum()))
-            for ids, pattern in self.groups
-        ]
+        labels = [pattern.label for _, pattern in self.groups]
+        if len(labels) > _MOST_PLACES:
+            labels = [label.partition("-")[0] for label in labels]  # by country, without regions
+        counts = [int((history.locate(ids) >= 0).sum()) for ids, _ in self.groups]
+        notes = list(map(Note, labels, counts))
         return Prepared(values, restore, notes=notes)
 
 
