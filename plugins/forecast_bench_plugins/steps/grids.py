@@ -40,3 +40,13 @@ def log_offsets(grid: Floats) -> Floats:
     known = ~np.isnan(grid)
     means = grid.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
     return np.where((means > 0) & ~(grid < 0).any(axis=1), _OFFSET * means, np.nan)[:, None]
+
+
+def to_levels(grid: Floats, offsets: Floats) -> Floats:
+    """Logarithms in the rows that can have them."""
+    return np.asarray(np.log(grid + offsets, out=grid.copy(), where=~np.isnan(offsets)))
+
+
+def from_levels(levels: Floats, offsets: Floats) -> Floats:
+    values = np.exp(levels, out=levels.copy(), where=~np.isnan(offsets))
+    return np.asarray(values - np.nan_to_num(offsets))

@@ -17,6 +17,7 @@ _SCREEN = 10.0  # times the lower quartile of the changes over a cycle; noise se
 _GREAT, _UNUSUAL = 8.0, 2.0  # times the median of those changes, away from the break
 _RIVAL = 0.5  # of its size: another such break makes both a habit of the series
 _RECOVERED = 0.25  # of its size
+_STEADY = 0.8  # of the values after a shift, that must lie as near as that to the new level
 _FEWEST_ORDINARY = 8  # changes, to say what is usual
 _FEWEST_AFTER = 3  # values that are back to normal
 _PROBATION = 1 / 6  # of its length, that it must have been over
@@ -69,7 +70,7 @@ def find_breaks(grid: Floats, lag: int, longest: int, settled: int) -> Breaks | 
 
     jump, end = level(start), end_above(_RECOVERED * size)
     steady = at(excess, every, start + 1 + np.arange(max(lag, settled)))
-    shifted = ~(np.abs(steady - jump) > _RECOVERED * jump).any(axis=1, keepdims=True)
+    shifted = quantile(np.abs(steady - jump), _STEADY)[:, None] < _RECOVERED * jump
     shifted &= ~((excess < _RIVAL * jump) & (time > start)).any(axis=1, keepdims=True)
     shifted &= (start + settled <= len(time)) & (jump > _RIVAL * size)
     end = np.where(shifted, start + 1, end)

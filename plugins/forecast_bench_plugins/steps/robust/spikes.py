@@ -6,6 +6,7 @@ import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
 from forecast_bench_plugins.numerics.quantiles import autocorrelation, quantile
+from forecast_bench_plugins.steps.grids import from_levels, log_offsets, to_levels
 
 _STEEP = 3.0  # times a row's mean change; only such steps are looked into
 _REACH = 24  # values on either side that show what is usual
@@ -15,8 +16,10 @@ _ECHO = 0.25  # of its size: so much a season away makes it part of the season
 _REVERTING = 0.3  # the negative autocorrelation of changes; pure noise has 0.5, a walk none
 _RARE = 0.01  # of a row's values; commoner spikes, such as promotions, belong in its expected value
 _RIVAL = 0.75  # of its size, at which other changes count as its like
+_FEWEST_CYCLES, _MOST_CYCLES = 4, 10  # that show a season's pattern
 _UNFINISHED = 0.8  # of what was expected, at most
-_FEWEST_CHANGES = 8
+_NOTHING = 0.05  # of it; a zero counts as that
+_FEWEST_CHANGES, _LATELY = 8, 100
 
 
 def without_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
@@ -67,12 +70,32 @@ def _suspects(grid: Floats, changes: Floats) -> tuple[Ints, Ints]:
     return rows, times + 1
 
 
-def _reverts(grid: Floats) -> Bools:
+def _reverts(grid: Floats, least: float = _REVERTING) -> Bools:
     """[row], whether its changes tend to be undone by the next, as noise about a level is."""
     changes = np.diff(grid)
     changes = np.nan_to_num(changes - quantile(changes, 0.5)[:, None])
     changes /= np.abs(changes).max(axis=1, keepdims=True) + 1e-300
-    return autocorrelation(changes[:, 1:], changes[:, :-1]) < -_REVERTING
+    return autocorrelation(changes[:, 1:], changes[:, :-1]) < -least
+
+
+def without_seasonal_spikes(grid: Floats, seasons: Sequence[int]) -> Floats:
+    """Those that a strong season hides, found once it has been taken out."""
+    season = max((one for one in seasons if _FEWEST_CYCLES * one <= grid.shape[1]), default=1)
+    if season == 1:
+        return grid
+    offsets = log_offsets(grid)
+    levels = to_levels(grid, offsets)
+    count = min(grid.shape[1] // season, _MOST_CYCLES)
+    cycles = levels[:, -count * season :].reshape(len(grid), count, season)
+    usual = quantile((cycles - quantile(cycles, 0.5)[..., None]).swapaxes(1, 2), 0.5)
+    pattern = np.nan_to_num(usual)[:, np.arange(-grid.shape[1], 0) % season]
+    adjusted = levels - pattern
+    cleaned = without_spikes(adjusted, seasons)
+    if cleaned is adjusted:
+        return grid
+    lowest = np.fmin.reduce(grid, axis=1)[:, None]
+    restored = np.maximum(from_levels(cleaned + pattern, offsets), lowest)
+    return np.where(np.abs(cleaned - adjusted) > 0, restored, grid)
 
 
 def low_last_values(grid: Floats, lag: int) -> tuple[Ints, Floats, Bools]:
@@ -81,7 +104,7 @@ def low_last_values(grid: Floats, lag: int) -> tuple[Ints, Floats, Bools]:
     With what was to be expected, and whether each is noise about a level, where such a fall is
     unlikely to last.
     """
-    recent = grid[:, -lag - _REACH * 2 :]
+    recent = grid[:, -lag - _LATELY :]
     rows = np.flatnonzero((recent[:, -1] >= 0) & (recent[:, -1] < _UNFINISHED * recent[:, -2]))
     if not len(rows):
         return rows, np.empty(0), np.empty(0, np.bool_)
@@ -91,12 +114,12 @@ def low_last_values(grid: Floats, lag: int) -> tuple[Ints, Floats, Bools]:
         expected = expected + logs[:, -lag] - logs[:, -lag - 1]
         logs = logs[:, lag:] - logs[:, :-lag]
     changes = np.abs(np.diff(logs))
+    usual = quantile(changes, _USUAL)
     share = recent[rows, -1] / np.exp(expected)
-    far = 1 - share > np.maximum(_FREAK * quantile(changes, _USUAL), 1 - _UNFINISHED)
-    far |= share < np.exp(-_FREAK * np.fmax.reduce(changes, axis=1)) * _UNFINISHED
+    far = (share < _UNFINISHED) & (np.maximum(share, _NOTHING) < np.exp(-_FREAK * usual))
     far &= (~np.isnan(changes)).sum(axis=1) >= _FEWEST_CHANGES
     far &= ~(recent[rows, :-1] <= 0).any(axis=1)
-    return rows[far], np.exp(expected[far]), _reverts(logs[far])
+    return rows[far], np.exp(expected[far]), _reverts(logs[far], _REVERTING / 2)
 
 
 def at(grid: Floats, rows: Ints, times: Ints) -> Floats:

@@ -21,10 +21,14 @@ from forecast_bench import (
 )
 from forecast_bench_plugins.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.clock import local, steps_in_year
-from forecast_bench_plugins.steps.grids import grids, log_offsets
+from forecast_bench_plugins.steps.grids import from_levels, grids, log_offsets, to_levels
 from forecast_bench_plugins.steps.rescaling import rescaled
 from forecast_bench_plugins.steps.robust.breaks import find_breaks
-from forecast_bench_plugins.steps.robust.spikes import low_last_values, without_spikes
+from forecast_bench_plugins.steps.robust.spikes import (
+    low_last_values,
+    without_seasonal_spikes,
+    without_spikes,
+)
 from forecast_bench_plugins.steps.robust.zeros import idle_ends
 
 _SHORTEST = 12
@@ -99,7 +103,8 @@ class _Cleaning:
         self._note("a fall to zero taken to last", len(rows))
 
     def spikes(self, series: Ints, cells: Ints, grid: Floats) -> None:
-        cleaned = without_spikes(grid, self.spec.seasons).copy()
+        cleaned = without_spikes(grid, self.spec.seasons)
+        cleaned = without_seasonal_spikes(cleaned, self.spec.seasons).copy()
         low, expected, brief = low_last_values(grid, self.cleaner.season)
         cleaned[low[brief], -1] = expected[brief]
         changed = np.abs(cleaned - grid) > 0
@@ -115,7 +120,7 @@ class _Cleaning:
     def breaks(self, series: Ints, cells: Ints, grid: Floats) -> None:
         offsets = log_offsets(grid)
         logged = ~np.isnan(offsets)
-        levels = np.log(grid + offsets, out=grid.copy(), where=logged)
+        levels = to_levels(grid, offsets)
         for lag, longest in self._cycles(grid.shape[1]):
             if (found := find_breaks(levels, lag, longest, self.cleaner.settled)) is None:
                 continue
@@ -130,8 +135,7 @@ class _Cleaning:
             shifted = shifts[:, None] != 0
             replaced = during & (~shifted | (during.cumsum(axis=1) == 1))
             levels[rows] = np.where(replaced, expected, levels[rows] - shifts[:, None] * during)
-            cleaned = np.exp(levels[rows], out=levels[rows], where=logged[rows])
-            cleaned = np.where(logged[rows], cleaned - offsets[rows], cleaned)
+            cleaned = from_levels(levels[rows], offsets[rows])
             lowest = np.where(shifted, -np.inf, np.fmin.reduce(grid[rows], axis=1)[:, None])
             grid[rows] = np.where(during, np.maximum(cleaned, lowest), grid[rows])
             self.aside[cells[rows][replaced]] = True

@@ -32,6 +32,8 @@ def shapes(period: int, place: Calendar | None) -> tuple[Shape, ...]:
     easters = ("Easter", "Orthodox Easter")
     worked = (place.place,) if place and period != DAILY else ()
     if period > WEEKLY:
+        # Ramadan stays in one quarter for years on end, and could not be told from a level shift.
+        fasts = ((-7, 7), (0, 30), (20, 33)) if period == MONTHLY else ()
         return (
             *(Shape(WORKING_DAYS, basis) for basis in (*_WEEKS, *worked)),
             *(
@@ -41,7 +43,7 @@ def shapes(period: int, place: Calendar | None) -> tuple[Shape, ...]:
             ),
             *(Shape("the lunar new year", "lunar", (at,)) for at in ((-14, 0), (-3, 8))),
             Shape("the lunar new year", "lunar", ((-14, 0), (0, 14))),
-            *(Shape("Ramadan", "Ramadan", (at,)) for at in ((-7, 7), (0, 30), (20, 33))),
+            *(Shape("Ramadan", "Ramadan", (at,)) for at in fasts),
         )
     weeks = tuple((first, first + 7) for first in range(-21, 14, 7))
     # Easter is always a Sunday, so its weeks are the same whichever day a week is stamped with.
