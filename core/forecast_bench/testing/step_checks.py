@@ -113,7 +113,8 @@ class StepTrial:
 def _vetted(prepared: Any, history: Panel) -> Prepared:
     if not isinstance(prepared, Prepared):
         raise Fault(f"prepare returned {type(prepared).__name__}, not Prepared", CONTRACT)
-    for name, part in (("values", prepared.values), ("set_aside", prepared.set_aside)):
+    for name in ("values", "set_aside"):
+        part = getattr(prepared, name)
         if (part is not None or name == "values") and np.shape(part) != history.values.shape:
             shapes = f"{np.shape(part)}, not {history.values.shape}"
             raise Fault(f"the shape of its {name} is {shapes}", CONTRACT)

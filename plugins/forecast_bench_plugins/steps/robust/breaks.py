@@ -32,7 +32,7 @@ class Breaks(NamedTuple):
     shifts: Floats  # [break], or 0 for a disruption
 
     def take(self, some: Bools) -> Breaks:
-        return Breaks(*(part[some] for part in self))
+        return Breaks(self.rows[some], self.during[some], self.expected[some], self.shifts[some])
 
 
 def find_breaks(grid: Floats, lag: int, longest: int, settled: int) -> Breaks | None:

@@ -90,7 +90,7 @@ class MovingEffects:
         def factors(stamps: NDArray[Any], ticks: Ints, series: Ints) -> Floats:
             by_day, day_of = _terms_of(stamps, self.timezone, self.period, self.shapes)
             logs, days = np.zeros(ticks.shape), day_of[ticks]
-            for shape, term in zip(*effects.any(axis=0).nonzero(), strict=True):
+            for shape, term in np.argwhere(effects.any(axis=0)).tolist():
                 logs += effects[series, shape, term] * by_day[shape][days, term]
             return np.exp(logs)
 
@@ -169,7 +169,9 @@ class _Years(NamedTuple):
             values = some.window(self.first - some.starts, len(self.days))
             if self.period == DAILY:
                 values = self._by_day(values)
-            logs = np.log(np.where((values > 0) & ~(values < 0).any(1)[:, None], values, np.nan))
+            logs = np.log(
+                np.where((values > 0) & ~(values < 0).any(1, keepdims=True), values, np.nan)
+            )
             if self.period == DAILY:
                 weeks = logs.reshape(len(logs), -1, 7)
                 logs = daily_means(weeks - daily_means(weeks.swapaxes(1, 2))[:, None])

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from dateutil.easter import EASTER_ORTHODOX, EASTER_WESTERN, easter
+from dateutil.easter import EASTER_ORTHODOX, EASTER_WESTERN, easter  # type: ignore[import-untyped]
 
 from forecast_bench import Floats, Ints
 from forecast_bench_plugins.steps.special_days.calendars import Calendar
@@ -110,7 +110,7 @@ def _shares(ends: Ints, feasts: Ints, windows: tuple[tuple[int, int], ...]) -> F
 
 def _working_days(ends: Ints, basis: str) -> Ints:
     if basis in _WEEKS:
-        return np.asarray(np.busday_count(*ends.astype("datetime64[D]"), basis))
+        return np.asarray(np.busday_count(ends[0].astype("M8[D]"), ends[1].astype("M8[D]"), basis))
     days = np.arange(ends.min(), ends.max())
     so_far = np.append(0, Calendar(basis).worked(days).cumsum())[ends - days[0]]
     return np.asarray(so_far[1] - so_far[0])

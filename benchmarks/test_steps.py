@@ -1,9 +1,11 @@
-"""Timings of learning holidays and days of the month, and of taking them out."""
+"""Timings of the default steps."""
 
 import numpy as np
 import pytest
 
 from forecast_bench import Panel, Spec
+from forecast_bench_plugins.steps.bounds import Bounds
+from forecast_bench_plugins.steps.robust.step import Robust
 from forecast_bench_plugins.steps.special_days.steps import HolidaysStep, MonthDaysStep
 
 
@@ -31,3 +33,11 @@ def test_special_days_learn(benchmark, shops):
 def test_special_days_remove(benchmark, shops):
     plain = benchmark.pedantic(learn(shops)[1].prepare, (shops,), rounds=5)
     assert np.mean(plain.values == 0) < 0.1 * np.mean(shops.values == 0)
+
+
+@pytest.mark.parametrize("step", [Bounds, Robust])
+@pytest.mark.parametrize("shape", [(1, 144), (1, 50_000), (10_000, 36)], ids=str)
+def test_prepare(benchmark, step, shape):
+    panel = Panel.from_series(np.random.default_rng(0).normal(200, 5, shape))
+    prepared = benchmark(step(True).fit(panel, Spec(12, (12,))).prepare, panel)
+    assert np.mean(prepared.values != panel.values) < 0.001
