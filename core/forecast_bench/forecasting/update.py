@@ -14,6 +14,7 @@ from forecast_bench.forecasting.data import ForecastData, is_flag
 from forecast_bench.panel import Covariates, Panel
 from forecast_bench.reading.layout.stacking import EmptyCovariate
 from forecast_bench.reading.options import ReadOptions, as_names
+from forecast_bench.reading.parse.cells import Kind, main_kind
 from forecast_bench.reading.read import Reading, Source, read_data
 from forecast_bench.wording import counted, listed, quoted, stamp_text
 
@@ -97,6 +98,9 @@ def _in_columns(given: Covariates, fitted: Covariates) -> Covariates:
     for place, name in enumerate(names):
         if name in given.names:
             values[:, place] = given.values[:, given.names.index(name)]
+        elif (column := name.partition("="))[1] and main_kind([column[2]]) is Kind.EMPTY:
+            # A column that says "none" throughout is read as empty.
+            values[:, place] = not any(one.startswith(f"{column[0]}=") for one in given.names)
     return Covariates(names, values)
 
 

@@ -170,3 +170,21 @@ def test_bands_hold_at_the_top_at_the_bottom_and_for_totals_over_the_horizon():
     shares = np.reshape(held, (-1, 4)).mean(axis=0)
     print("top, bottom; and their running totals:", shares)
     assert shares == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize(
+    ("name", "hierarchy", "horizon", "end", "target"),
+    [
+        ("tourismlarge", ["state/zone/region", "purpose"], 12, None, 0.115),
+        ("labour", "state/sex/status", 12, "2019-12", 0.0069),
+        ("traffic", "half/quarter/unique_id", 7, None, 0.058),
+    ],
+)
+def test_crps_on_published_hierarchies(shared, name, hierarchy, horizon, end, target):
+    data = shared / "data" / f"hier_{name}.csv.gz"
+    result = fb.run(
+        "auto", data=data, target="y", hierarchy=hierarchy, horizon=horizon, windows=1, end=end
+    )
+    print(result)
+    assert result.errors["auto"].item() <= target
