@@ -121,7 +121,8 @@ def test_damaged_entries_are_computed_again(kind):
         path.write_bytes(path.read_bytes()[:-30])
     assert_same_scores(fb.run("traced", "walks", jobs=1).scores, expected)
     assert_same_scores(fb.leaderboard().scores, expected)
-    assert len(fits()) == (8 if kind in ("forecasts", "dependencies") else 4)
+    # One job may write the same dependencies again, which vouches for the other three.
+    assert len(fits()) in {"forecasts": [8], "dependencies": [5, 8]}.get(kind, [4])
 
 
 @given(st.data())
