@@ -151,6 +151,12 @@ def messy(frame):
     return "plan.csv"
 
 
+def grouped(frame):
+    text = across(frame, "%b %Y").to_csv()
+    Path("plan.csv").write_text(f"Details,Values,,,,,\n{text}")
+    return "plan.csv"
+
+
 def with_measures(frame):
     table = across(frame, "%Y-%m")
     return pd.concat({"Actual": table - 10, "Plan": table}, names=["Measure"]).reset_index()
@@ -175,6 +181,7 @@ def with_views(frame):
 LAYOUTS = {
     "our own workbook": with_views,
     "messy": messy,
+    "two header rows": grouped,
     "workbook": workbook,
     "measures": with_measures,
     "a series a column": lambda f: f.pivot_table("Forecast", "Month", "Product"),
@@ -193,6 +200,14 @@ def test_a_colleagues_spreadsheet_is_read_however_it_is_laid_out(sales, layout):
     steps = result.step_scores.query("model == 'anna'")
     assert steps[["step", "points", "bias"]].to_numpy().tolist() == [
         [n, 3, 10] for n in range(1, 7)
+    ]
+
+
+def test_an_empty_cell_among_named_and_numbered_series_costs_one_point(sales):
+    across(plan(sales)[1:], "%b %Y")[[f"{m:%b %Y}" for m in MONTHS[-6:]]].to_csv("plan.csv")
+    assert score("plan.csv").step_scores.query("model == 'plan'")["points"].tolist() == [
+        2,
+        *[3] * 5,
     ]
 
 
@@ -357,6 +372,17 @@ DAYS = pd.DataFrame({"ds": pd.date_range("2024-01-01", periods=200), "y": np.ara
 def test_forecasts_that_cannot_be_scored_are_refused_with_the_cause(sales, change, message):
     with pytest.raises(fb.InputError, match=message):
         score(change(plan(sales)))
+
+
+def test_a_months_forecast_is_not_scored_against_its_first_day():
+    for month in (
+        {"Month": ["Jun 2024"], "Plan": [5000.0]},
+        {"Item": ["all"], "2024-06": [5000.0]},
+    ):
+        with pytest.raises(fb.InputError, match=r"months or longer periods.*--aggregate"):
+            score(pd.DataFrame(month), DAYS)
+        summed = by_model(score(pd.DataFrame(month), DAYS, freq="M", aggregate="sum"))
+        assert summed.loc["forecast", "bias"] == 5000 - DAYS["y"][DAYS["ds"].dt.month == 6].sum()
 
 
 def test_weeks_that_begin_on_another_day_are_refused():

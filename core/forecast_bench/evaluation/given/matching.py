@@ -234,6 +234,11 @@ def _check_steps(
             f"{calendar} apart; if they are of longer periods, give --freq and --aggregate."
         )
     if reading and isinstance(reading.clock.calendar, Steps) and len(usable):
+        if rows.dayless and reading.clock.has_dates:
+            raise InputError(
+                f"{rows.source} has forecasts of months or longer periods, unlike the actual "
+                f"values{calendar}; add those up with --freq and --aggregate."
+            )
         shifts = 0 if reading.shifts is None else reading.shifts[series[usable]]
         # A week that begins on another day is another week.
         if (off := moved[usable] != shifts).mean() > 0.5:

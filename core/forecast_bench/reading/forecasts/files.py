@@ -20,8 +20,8 @@ from forecast_bench.reading.layout.layouts import observe
 from forecast_bench.reading.layout.observations import Observations
 from forecast_bench.reading.layout.pivots import time_in
 from forecast_bench.reading.layout.roles import find_time
-from forecast_bench.reading.options import ReadOptions
-from forecast_bench.reading.parse.cells import TIME_OF_DAY, Kind, part_of_year
+from forecast_bench.reading.options import ReadOptions, as_names
+from forecast_bench.reading.parse.cells import TIME_OF_DAY, Kind, part_of_year, period_of
 from forecast_bench.reading.parse.numbers import column_kind
 from forecast_bench.reading.parse.times import Times, read_times
 from forecast_bench.reading.read import Source, read_table
@@ -41,6 +41,7 @@ OPTIONS = (
     "separator",
     "encoding",
 )
+_MONTH = re.compile(r"[^\W\d]+\W*\d{4}")
 _FLAG = re.compile(rf"--({'|'.join(OPTIONS).replace('_', '-')})\b")
 
 
@@ -54,6 +55,7 @@ class ForecastRows:
     ids: Texts | None  # [series]; None if the file names no series
     series: Ints  # [row]
     times: Times
+    dayless: bool  # its times are written as months or longer periods
     cutoffs: Times | None
     issued: bool  # a cutoff is the day of the forecast, whose own period was not yet seen
     mean: Floats  # [row], NaN in an empty cell
@@ -136,7 +138,7 @@ def _rows(table: RawTable, names: SeriesKeys, options: ReadOptions) -> Iterator[
     wanted = _names(forecasters)
     values = dict(zip(wanted, rows.values.reshape(len(wanted), -1), strict=True))
     for one in forecasters:
-        yield from _split(rows, labels, one, values, options)
+        yield from _split(rows, labels, one, values, _is_dayless(table, rows), options)
 
 
 def _observe(
@@ -189,6 +191,18 @@ def _summary(rows: Observations, labels: _Labels, forecasters: Sequence[ValueCol
     return "; ".join([*parts, *(note for note in rows.notes if not note.startswith(told))])
 
 
+def _is_dayless(table: RawTable, rows: Observations) -> bool:
+    time = as_names(rows.options.time)
+    written = table.sample(time[0]) if len(time) == 1 else filter(None, map(time_in, table.columns))
+    spans = [
+        period.a_year in (None, 2, 4, 12)
+        if (period := period_of(text))
+        else bool(_MONTH.fullmatch(text))
+        for text in written
+    ]
+    return bool(spans) and all(spans)
+
+
 def _is_period(name: str) -> bool:
     return bool(time_in(name) or part_of_year(name) or TIME_OF_DAY.fullmatch(name))
 
@@ -219,6 +233,7 @@ def _split(
     labels: _Labels,
     own: ValueColumns,
     values: Mapping[str, Floats],
+    dayless: bool,
     options: ReadOptions,
 ) -> Iterator[ForecastRows]:
     """The rows of each model and seed. `rows` may go on with the other columns of `values`."""
@@ -266,6 +281,7 @@ def _split(
             ids,
             places[series[chosen]],
             replace(rows.times, codes=codes[chosen]),
+            dayless,
             cutoffs and replace(cutoffs, codes=cutoffs.codes[series[chosen]]),
             plain(labels.cutoff or "") not in columns.CUTOFF,
             mean,

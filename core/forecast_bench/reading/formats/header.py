@@ -148,7 +148,9 @@ def _first_data_row(rows: Sequence[Row], kinds: Sequence[Kind]) -> int:
     # Faulty or half-empty rows belong to the data too, where they will be refused or be gaps.
     while first:
         # Names among numbered ids look like a header, but no header is like the row above it.
-        alike = figures(first) and _figures(rows[first - 1], kinds) == _figures(rows[first], kinds)
+        pairs = zip(_figures(rows[first - 1], kinds), _figures(rows[first], kinds), strict=False)
+        alike = figures(first) and figures(first - 1)
+        alike = alike and all(a is b or Kind.EMPTY in (a, b) for a, b in pairs)
         if not alike and _is_label_row(rows[first:], kinds, False):
             break
         if not figures(first - 1) and (first == 1 or not _has_only_ids(rows[first - 1], kinds)):
@@ -210,7 +212,8 @@ def _merit(row: Row) -> tuple[int, bool, int, int]:
     once = [cell for cell, count in Counter(worded).items() if count == 1]
     timed = any(vocabulary.suggests(cell, vocabulary.TIME) for cell in once)
     known = sum(plain(cell) in vocabulary.HEADING for cell in set(worded))
-    return len(worded), timed, known, len(set(worded))
+    dates = sum(kind_of(cell) is Kind.DATE for cell in row)  # periods across name columns too
+    return len(worded) + dates * (dates > max(2, len(row) / 2)), timed, known, len(set(worded))
 
 
 def _names(main: Row, below: Sequence[Row], width: int) -> list[str]:
