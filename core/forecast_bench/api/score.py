@@ -19,7 +19,7 @@ from forecast_bench.evaluation.given.placing import place
 from forecast_bench.evaluation.given.rows import Piece, board_rows
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.selection import Selection
-from forecast_bench.evaluation.task import About, Task
+from forecast_bench.evaluation.task import About, Task, with_totals
 from forecast_bench.evaluation.windows import check_windows
 from forecast_bench.execution.executors import Execution
 from forecast_bench.reading.forecasts.files import OPTIONS, forecast_rows, forecast_table
@@ -167,7 +167,7 @@ def _actuals(actual: Source, options: ReadOptions, selection: Selection) -> Iter
     names = list(actual) if isinstance(actual, list | tuple) else [actual]
     shelf = selection.registry.datasets
     if isinstance(actual, Dataset):
-        yield Actuals("data", _with_seasons(actual, options))
+        yield Actuals("data", _as_asked(actual, options))
     elif names and all(
         isinstance(name, str) and name.partition("(")[0] in shelf and not Path(name).is_file()
         for name in names
@@ -175,17 +175,19 @@ def _actuals(actual: Source, options: ReadOptions, selection: Selection) -> Iter
         if options != ReadOptions(season=options.season):
             raise InputError("The options for reading a file need a file as --actual.")
         for selector in map(Selector.parse, dict.fromkeys(names)):
-            dataset = _with_seasons(selection.dataset(selector), options)
+            dataset = _as_asked(selection.dataset(selector), options)
             yield Actuals(str(selector), dataset, about=About.of(shelf[selector.name]))
     else:
         reading = read_data(actual, options)
         notices.info("%s", reading.summary)
-        yield Actuals(reading.name, reading.dataset, reading)
+        yield Actuals(reading.name, _as_asked(reading.dataset, options), reading)
 
 
-def _with_seasons(dataset: Dataset, options: ReadOptions) -> Dataset:
-    seasons = options.seasons
-    return replace(dataset, seasons=seasons, seasons_inferred=False) if seasons else dataset
+def _as_asked(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """A hierarchy's totals are scored as further series."""
+    if options.seasons:
+        dataset = replace(dataset, seasons=options.seasons, seasons_inferred=False)
+    return with_totals(dataset)[0]
 
 
 def _summary(actuals: Actuals, task: Task, rows: Sequence[GivenForecasts]) -> str:

@@ -73,15 +73,7 @@ class Task:
             dataset = replace(dataset, seasons=seasons, seasons_inferred=False)
         if len(set(dataset.panel.ids.tolist())) < len(dataset.panel):
             raise InputError("Two series have the same id; give each its own.")
-        hierarchy = None
-        if dataset.hierarchy:
-            from forecast_bench.hierarchies.aggregation import aggregate  # imports pandas
-
-            own = dataset.keys or {"unique_id": dataset.panel.ids}
-            panel, keys, hierarchy = aggregate(
-                dataset.panel, own, dataset.hierarchy, dataset.seasons[0]
-            )
-            dataset = replace(dataset, panel=panel, keys=keys if dataset.keys else {})
+        dataset, hierarchy = with_totals(dataset)
         wanted = overlay(dataset, asked)
         placed = place(dataset, wanted)
         task = cls(
@@ -196,6 +188,16 @@ class Task:
         if self.scored is not None:
             truth.actual[~self.scored[rows.start : rows.stop]] = np.nan
         return truth
+
+
+def with_totals(dataset: Dataset) -> tuple[Dataset, Hierarchy | None]:
+    if not dataset.hierarchy:
+        return dataset, None
+    from forecast_bench.hierarchies.aggregation import aggregate  # imports pandas
+
+    own = dataset.keys or {"unique_id": dataset.panel.ids}
+    panel, keys, hierarchy = aggregate(dataset.panel, own, dataset.hierarchy, dataset.seasons[0])
+    return replace(dataset, panel=panel, keys=keys if dataset.keys else {}), hierarchy
 
 
 def seasons_before(dataset: Dataset, history: Panel) -> tuple[int, ...]:

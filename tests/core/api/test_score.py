@@ -222,6 +222,16 @@ def test_several_keys_are_matched_by_their_labels_in_any_order(sales):
     assert result.series_scores.query("model == 'forecast'")["bias"].tolist() == [10] * 6
 
 
+def test_the_totals_of_a_hierarchy_are_scored_too(sales):
+    shops = pd.concat([sales.assign(Shop="North"), sales.assign(Shop="South")])
+    levels = {"hierarchy": ["Shop", "Product"]}
+    made = fb.forecast(shops[shops["Month"] < "2024-07"], 3, "naive", jobs=1, **levels)
+    found = score(made, shops, **levels).series_scores.query("model == 'naive (given)'")
+    bias = found.set_index(["Shop", "Product"])["bias"]
+    assert len(bias) == 12
+    assert bias["(all)", "(all)"] == pytest.approx(bias["North", "(all)"] * 2)
+
+
 def test_results_are_kept_only_in_a_store_that_is_named(sales):
     fb.run(["naive", "drift", "mean"], data=sales, jobs=1, cache=False).save_forecasts("all.csv")
     result = score("all.csv", store="kept")

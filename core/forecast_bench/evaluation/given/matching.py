@@ -239,9 +239,9 @@ def _check_steps(
                 f"{rows.source} has forecasts of months or longer periods, unlike the actual "
                 f"values{calendar}; add those up with --freq and --aggregate."
             )
-        shifts = 0 if reading.shifts is None else reading.shifts[series[usable]]
+        shifts = [0] if reading.shifts is None else reading.shifts
         # A week that begins on another day is another week.
-        if (off := moved[usable] != shifts).mean() > 0.5:
+        if (off := ~np.isin(moved[usable], shifts)).mean() > 0.5:
             raise InputError(
                 f"{rows.source} has a forecast for {stamp_text(stamps[usable[off.argmax()]])}, "
                 f"which is no time of the actual values{calendar}; date both alike."
