@@ -75,3 +75,10 @@ def test_no_excluded_value_reaches_a_forecast(period):
         for y in (values, np.where(inside, -5000, values))
     )
     pd.testing.assert_frame_equal(first, second)
+
+
+def test_leaving_out_a_whole_series_is_told_and_all_the_data_refused():
+    panel = panel_of(DAYS, np.ones(300), np.ones(len(DAYS)))
+    assert "1 series with nothing left" in told(panel, exclude="2019")
+    with pytest.raises(InputError, match="all of the data"):
+        told(panel, exclude="2019..")

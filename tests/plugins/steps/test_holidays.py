@@ -49,11 +49,13 @@ def test_each_series_keeps_the_calendar_of_its_own_place():
     assert found == ["holidays of US", "holidays of DE", "holidays of DE-BY", ""]
 
 
+def saxon(days):
+    repentance = (days.month == 11) & (days.day_of_week == 2) & (abs(days.day - 19) <= 3)
+    return german(days) | (days.strftime("%m-%d") == "10-31") | repentance
+
+
 def test_a_region_is_known_by_the_days_that_it_alone_keeps():
-    reformation = DAYS.strftime("%m-%d") == "10-31"
-    repentance = (DAYS.month == 11) & (DAYS.day_of_week == 2) & (abs(DAYS.day - 19) <= 3)
-    saxon = like_sundays(DAYS, german(DAYS) | reformation | repentance)
-    assert labels(panel_of(DAYS, noisy(saxon))) == ["holidays of DE-SN"]
+    assert labels(panel_of(DAYS, noisy(like_sundays(DAYS, saxon(DAYS))))) == ["holidays of DE-SN"]
 
 
 @pytest.mark.parametrize("length", [130, 800])
@@ -286,9 +288,9 @@ def test_a_named_country_has_the_days_that_most_of_it_keeps(place, day):
 
 
 def test_a_named_country_still_lets_each_series_show_its_region():
-    kept = [german(DAYS), german(DAYS, bavarian=True), german(DAYS, bavarian=True)]
+    kept = [german(DAYS), saxon(DAYS), saxon(DAYS)]
     panel = panel_of(DAYS, *noisy(np.array([like_sundays(DAYS, off) for off in kept])))
-    assert labels(panel, holidays="DE") == ["holidays of DE", *["holidays of DE-BY"] * 2]
+    assert labels(panel, holidays="DE") == ["holidays of DE", *["holidays of DE-SN"] * 2]
 
 
 @pytest.mark.parametrize("weekend", [0, 30])

@@ -99,6 +99,15 @@ class Calendar:
         """Which of the ascending `days` are working days."""
         return np.isin(days, [day for year in _years(days) for day in _worked(self.place, year)])
 
+    def nearest(self, name: str, days: Ints) -> Ints:
+        """For each of the ascending `days`, the first day near it of the holiday with that name,
+        or else the day itself.
+        """
+        years = (_holidays(self.place, year).items() for year in _years(days))
+        named = [day for year in years for day, names in year if name in names]
+        near = np.isin(days[:, None] + np.arange(-_REACH, _REACH), named)
+        return np.asarray(days + (near.argmax(axis=1) - _REACH) * near.any(axis=1))
+
     def within(self, days: Ints) -> Ints:
         """The places of the special ones among ascending `days`."""
         special = [day for year in _years(days) for day in _special_days(self.place, year)]

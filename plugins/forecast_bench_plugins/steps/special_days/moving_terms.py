@@ -16,6 +16,7 @@ WORKING_DAYS = "working days"
 _YEARS = range(1800, 2200)
 _NEW_MOON, _LUNATION = 10_962.93, 29.530589  # the first of 2000, in Beijing; and their mean spacing
 _HIJRA, _BEFORE_RAMADAN = -492_148, 236  # the first day of the Islamic calendar; days in its year
+_FAST = 30  # days
 _WEEKS = ("1111100", "1111110", "1111001", "0000110", "0000011")  # from Monday; 1 is a busy day
 
 
@@ -26,6 +27,7 @@ class Shape(NamedTuple):
     basis: str  # the feast; or the week's busy days, or the place whose working days count
     windows: tuple[tuple[int, int], ...] = ()  # days from the feast, the second one left out
     ending: bool = False  # a week is stamped with its last day
+    announced: str = ""  # the place whose dates for Eid are taken, if not the reckoned ones
 
 
 def shapes(period: int, place: Calendar | None) -> tuple[Shape, ...]:
@@ -50,8 +52,11 @@ def shapes(period: int, place: Calendar | None) -> tuple[Shape, ...]:
     around_easter = tuple((first + 1, stop + 1) for first, stop in weeks)
     around_new_year = tuple((first + 7, stop + 7) for first, stop in weeks)
     fast = ((-7, 0), (0, 30), (23, 30), (30, 33))
+    # A day matters in daily data. Most countries announce the same one as Turkey.
+    announcers = [place.place if place else "TR"] * (period == DAILY)
     return (
         *(Shape("Easter", one, around_easter) for one in easters),
+        *(Shape("Ramadan", "Ramadan", fast, announced=one) for one in announcers),
         *(
             shape._replace(ending=ending)
             for ending in (False, True)[: 1 + (period == WEEKLY)]
@@ -80,7 +85,12 @@ def terms(days: Ints, period: int, of: tuple[Shape, ...]) -> list[Floats]:
         if shape.name == WORKING_DAYS:
             found.append(np.log(np.maximum(_working_days(ends, shape.basis), 1) / period)[:, None])
         else:
-            found.append(_shares(ends, feast_days(shape.basis), shape.windows))
+            feasts = feast_days(shape.basis).copy()
+            if shape.announced:
+                near = (feasts > days.min() - 2 * _FAST) & (feasts < days.max() + _FAST)
+                eids = Calendar(shape.announced).nearest("Eid al-Fitr", feasts[near] + _FAST)
+                feasts[near] = eids - _FAST
+            found.append(_shares(ends, feasts, shape.windows))
     return found
 
 
