@@ -69,7 +69,8 @@ def test_it_agrees_with_hierarchicalforecast(name, theirs):
     from hierarchicalforecast.methods import MinTrace
 
     base = base_of(0, times=200)
-    residuals = base.errors * np.sqrt(base.variance)[:, None]
+    # It refuses residuals that sum to zero.
+    residuals = base.errors * np.sqrt(base.variance)[:, None] + 1e-3
     expected = MinTrace(theirs).fit_predict(
         S=SUMMING, y_hat=base.mean, y_insample=residuals, y_hat_insample=np.zeros_like(residuals)
     )["mean"]
