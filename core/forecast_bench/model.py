@@ -58,6 +58,16 @@ class Forecast:
         parts = {name: np.asarray(a)[series] for name, a in vars(self).items() if a is not None}
         return replace(self, **parts)
 
+    def consistent(self) -> Forecast:
+        """With the mean inside its 80% band, unless skewed quantiles explain it. Needs `LEVELS`."""
+        if self.quantiles is None or self.quantiles.shape[-1] != len(LEVELS):
+            return self
+        low, high = (self.quantiles[..., LEVELS.index(level)] for level in (0.1, 0.9))
+        implied = self.quantiles.mean(axis=-1)
+        is_rare = (low == 0) & (high == 0)  # all of its demand may lie beyond the last quantile
+        mean = self.mean.clip(np.minimum(low, implied), np.maximum(high, implied))
+        return replace(self, mean=np.where(is_rare, self.mean, mean))
+
     def within(self, bounds: Floats | None) -> Forecast:
         """Cut off at `bounds` [series, horizon, 2], the lowest and the highest possible values."""
         if bounds is None:

@@ -14,7 +14,7 @@ from forecast_bench.hierarchies.structure import Hierarchy, Reconciler
 from forecast_bench.model import Forecast, Spec
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.forecasts import NEVER, Forecasts
-from forecast_bench.pipeline.vetting import calibrated, consistent, vetted
+from forecast_bench.pipeline.vetting import calibrated, vetted
 
 Band = Callable[[Panel, Forecast], Floats]
 
@@ -70,7 +70,9 @@ class Postprocessing:
         else:
             made = calibrated(forecast, self.band(history, forecast), self.spec)
         # A point forecast is all that its model says, so it stays as it is.
-        return made if forecast.quantiles is None else consistent(made)
+        if forecast.quantiles is None:
+            return made
+        return replace(made, mean=Forecast(made.mean, made.quantiles).consistent().mean)
 
     def reconcile(
         self,

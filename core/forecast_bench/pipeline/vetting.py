@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from forecast_bench.arrays import Bools, Floats
-from forecast_bench.model import LEVELS, Forecast, Spec
+from forecast_bench.model import Forecast, Spec
 from forecast_bench.pipeline.forecasts import Forecasts
 
 
@@ -34,17 +34,6 @@ def calibrated(
     quantiles = _ordered(band, series, spec, np.zeros(series, bool) if excused is None else excused)
     banded = replace(forecast, quantiles=quantiles).within(forecast.bounds)
     return replace(Forecasts.of(forecast), quantiles=banded.quantiles)
-
-
-def consistent(made: Forecasts) -> Forecasts:
-    """With the mean inside its 80% band, unless the quantiles are skewed enough to explain it."""
-    if made.quantiles is None:
-        return made
-    low, high = (made.quantiles[..., LEVELS.index(level)] for level in (0.1, 0.9))
-    implied = made.quantiles.mean(axis=-1)
-    is_rare = (low == 0) & (high == 0)  # all of its demand may lie beyond the last quantile
-    mean = made.mean.clip(np.minimum(low, implied), np.maximum(high, implied))
-    return replace(made, mean=np.where(is_rare, made.mean, mean))
 
 
 def _ordered(values: Any, series: int, spec: Spec, excused: Bools) -> Floats:

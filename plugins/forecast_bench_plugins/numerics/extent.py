@@ -29,7 +29,7 @@ def plausible(forecast: Forecast, history: Panel) -> Forecast:
     median = forecast.quantiles[..., forecast.quantiles.shape[-1] // 2]
     low, high = plausible_limits(history, median)
     mean = forecast.mean.clip(low[..., 0], high[..., 0])
-    return replace(forecast, mean=mean, quantiles=forecast.quantiles.clip(low, high))
+    return replace(forecast, mean=mean, quantiles=forecast.quantiles.clip(low, high)).consistent()
 
 
 def is_tame(centre: Floats, deviation: Floats, y: Floats, logarithm: bool = False) -> bool:
