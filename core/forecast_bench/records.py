@@ -108,6 +108,7 @@ class StepRecord(Record):
 
     default: Any = None  # the keyword's value unless one is given; None and False turn a step off
     explains: bool = False  # what it restores is an effect, with a part of its own in `--explain`
+    covariates: tuple[Literal["known"], ...] = ()  # a model that takes the step is given them
     order: int = 50  # a lower one changes a history sooner, and restores a forecast later
 
     def validate(self) -> None:

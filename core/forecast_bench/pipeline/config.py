@@ -54,7 +54,10 @@ class ModelConfig:
         if self.record.baseline:
             keywords, plain = {}, True
         parameters = {**keywords, **self.parameters}
-        return replace(self, parameters=parameters, steps=tuple(steps), plain=plain)
+        config = replace(self, parameters=parameters, steps=tuple(steps), plain=plain)
+        needed = [kind for step in config.possible_steps() for kind in step.record.covariates]
+        covariates = tuple(dict.fromkeys([*self.record.covariates, *needed]))
+        return replace(config, record=replace(self.record, covariates=covariates))
 
     @property
     def step_keywords(self) -> dict[str, Any]:

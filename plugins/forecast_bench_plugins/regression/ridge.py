@@ -1,40 +1,97 @@
-"""One linear regression for each step, on the whole window."""
+"""A ridge regression for each group of steps, with a second one for the size of its errors."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import ridge_regression
 
-from forecast_bench import Panel, Spec
+from forecast_bench import FitInfo, Floats, Forecaster, Ints, Panel, Spec
+from forecast_bench_plugins.regression.table import TableInputs
 from forecast_bench_plugins.regression.targets import squared_error, tamed_targets
+from forecast_bench_plugins.regression.training import GRID, Rows, TrainingTable
 from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
-from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData, WindowForecaster
+from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
-_ALPHAS = (10.0, 100.0, 1e3, 1e4, 1e5)
+_ROWS = 12_000  # for each group
+_GROUPS_PER_DOUBLING = 1.5  # of the step
+_PENALTY = 70.0  # over the square of a typical error
+_FLOORS = (1.0, 0.5, 0.25, 0.15)  # of a typical error: each round comes nearer to absolute errors
+_WINDOW_ALPHAS = (10.0, 100.0, 1e3, 1e4, 1e5)
 
 
 @dataclass(frozen=True, eq=False)
-class _Linear:
-    coefficients: Singles  # [feature, horizon]
+class LinearQuantiles:
+    """Each array has a row for each step."""
 
-    def __call__(self, inputs: Inputs) -> Singles:
-        return (_features(inputs) @ self.coefficients)[:, None]
+    coefficients: Singles  # [step, signed feature + 1], of the median
+    spreads: Singles  # [step, other feature], of the logarithm of an error's size
+    errors: Singles  # [step, level], in units of that size
+
+    def __call__(self, inputs: TableInputs, steps: Ints) -> Singles:
+        signed, others = np.hsplit(inputs.values, [inputs.signed])
+        centres = np.einsum("rf,rf->r", _with_ones(signed), self.coefficients[steps - 1])
+        sizes = np.einsum("rf,rf->r", _with_ones(others), self.spreads[steps - 1])
+        return np.asarray(
+            centres[:, None] + np.exp(sizes.clip(-5, 2))[:, None] * self.errors[steps - 1]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ridge(WindowSettings):
-    base: str | None = "blend"
-    alpha: float | None = None  # chosen on the end of the history
+    alpha: float | None = None  # None takes it from the size and the number of the errors
 
     def check(self) -> None:
         super().check()
         self.check_number("alpha", 1e-9, 1e12, optional=True)
 
-    def fit(self, history: Panel, spec: Spec) -> WindowForecaster:
-        data = TrainingData(history, spec, self)
-        alphas = _ALPHAS if data.cutter.based else tuple(alpha / 1e4 for alpha in _ALPHAS)
+    def fit(self, history: Panel, spec: Spec) -> Forecaster:
+        self.check()
+        if self.base or self.scaler != "window":
+            return self._fit_on_windows(TrainingData(history, spec, self))
+        table = TrainingTable(history, spec, self.lags, self.calendar, effects=True)
+        steps = np.arange(1, spec.horizon + 1)
+        groups = np.ceil(_GROUPS_PER_DOUBLING * np.log2(steps))
+        fits: list[tuple[Floats, Floats, Floats]] = []
+        for group in np.unique(groups):
+            some = steps[groups == group]
+            if (rows := table.draw(_ROWS, some)) is not None:
+                evidence = min(len(rows.targets), table.values / some.mean() ** 0.5)
+                fits += [self._regress(rows, evidence)] * len(some)
+            else:
+                fits += fits[-1:] * len(some)
+        if len(fits) < spec.horizon:
+            return table.forecaster(None, FitInfo())
+        linear = LinearQuantiles(*(np.array(part, np.float32) for part in zip(*fits, strict=True)))
+        return table.forecaster(linear, FitInfo(details={"features": linear.coefficients.shape[1]}))
+
+    def _regress(self, rows: Rows, evidence: float) -> tuple[Floats, Floats, Floats]:
+        signed, others = np.hsplit(rows.inputs.values, [rows.inputs.signed])
+        signed, errors = _with_ones(signed), rows.targets
+        for floor in _FLOORS:
+            typical = float(np.abs(errors).mean()) + 1e-6
+            weights = rows.weights / np.maximum(np.abs(errors), floor * typical)
+            alpha = self.alpha or _PENALTY * typical**2
+            coefficients, used = _ridge(signed, rows.targets, weights, alpha / evidence)
+            errors = rows.targets - signed @ coefficients.astype(np.float32)
+        # The added share keeps a few tiny errors from deciding the logarithms' fit.
+        sizes, centres = np.log(np.abs(errors) + 0.2 * typical), others.mean(axis=0)
+        spreads = (
+            1.3 * _ridge(others - centres, sizes - sizes.mean(), rows.weights, 100 / evidence)[0]
+        )
+        scaled = errors / np.exp(((others - centres) @ spreads).clip(-5, 2))
+        optimism = max(1 - 2 * used / evidence, 0.5)  # of errors that were fitted to
+        return (
+            coefficients,
+            np.append(spreads, -centres @ spreads),
+            np.quantile(scaled, GRID) / optimism,
+        )
+
+    def _fit_on_windows(self, data: TrainingData) -> Forecaster:
+        """The networks' windows, for a base forecast or a fixed scale."""
+        alphas = tuple(alpha / (1 if self.base else 1e4) for alpha in _WINDOW_ALPHAS)
         alpha, unseen = self.alpha or alphas[1], None
         if validation := data.validation:
             alphas = (self.alpha,) if self.alpha else alphas
@@ -48,18 +105,35 @@ class Ridge(WindowSettings):
         return data.forecaster(Learnt(linear, unseen, details=details))
 
 
-def _features(inputs: Inputs) -> Singles:
-    return np.pad(inputs.flat(), ((0, 0), (0, 1)), constant_values=1)
+def _with_ones(values: Singles) -> Singles:
+    return np.hstack([values, np.ones((len(values), 1), np.float32)])
 
 
-def _solve(examples: Examples, alphas: tuple[float, ...]) -> Iterator[_Linear]:
+def _ridge(
+    values: Singles, targets: Singles, weights: Singles, penalty: float
+) -> tuple[Floats, float]:
+    """The coefficients, and the degrees of freedom that they use. `penalty` is for one row."""
+    weighted = values.T * (weights / weights.sum())
+    gram = (weighted @ values).astype(np.float64)
+    inverse = np.linalg.inv(gram + (penalty + 1e-6 * gram.max() + 1e-12) * np.eye(len(gram)))
+    return inverse @ (weighted @ targets), float(np.sum(inverse * gram))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearWindows:
+    coefficients: Singles  # [feature, horizon]
+
+    def __call__(self, inputs: Inputs) -> Singles:
+        return (_with_ones(inputs.flat()) @ self.coefficients)[:, None]
+
+
+def _solve(examples: Examples, alphas: tuple[float, ...]) -> Iterator[LinearWindows]:
     """One fit for each penalty. A step that was not observed counts as needing no correction."""
     roots = np.sqrt(examples.weights[..., 1].max(axis=1, keepdims=True), dtype=np.float64)
-    features, targets = _features(examples.inputs) * roots, tamed_targets(examples) * roots
-    # A square problem with the same solutions, so that each penalty costs nothing more.
+    features, targets = _with_ones(examples.inputs.flat()) * roots, tamed_targets(examples) * roots
     variances, axes = np.linalg.eigh(features.T @ features)
-    sizes = np.sqrt(np.maximum(variances, 1e-12))[:, None]
-    small = (sizes * axes.T, axes.T @ (features.T @ targets) / sizes)
+    moments = axes.T @ (features.T @ targets)
     for alpha in alphas:
-        coefficients = ridge_regression(*small, alpha, solver="cholesky")
-        yield _Linear(coefficients.reshape(targets.shape[1], -1).T.astype(np.float32))
+        yield LinearWindows(
+            (axes @ (moments / (variances.clip(0) + alpha)[:, None])).astype(np.float32)
+        )

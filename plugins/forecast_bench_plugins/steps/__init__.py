@@ -23,3 +23,11 @@ def register_steps() -> Iterator[StepRecord]:
         yield StepRecord(
             name, summary, f"{__name__}.{code}", default=default, order=order, explains=explains
         )
+    # Before the calendar and the spikes, which it explains in part.
+    yield StepRecord(
+        "effects",
+        "Allows for known covariates, such as prices, in a model that takes none",
+        "forecast_bench_plugins.shared.effects:Effects",
+        covariates=("known",),
+        order=25,
+    )
