@@ -12,7 +12,7 @@ import numpy as np
 from forecast_bench import FitInfo, Floats, Forecaster, Ints, Panel, Spec
 from forecast_bench_plugins.regression.table import TableInputs
 from forecast_bench_plugins.regression.targets import tamed_targets
-from forecast_bench_plugins.regression.training import GRID, TrainingTable
+from forecast_bench_plugins.regression.training import TrainingTable
 from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
 from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
@@ -107,7 +107,7 @@ class Boosting(WindowSettings):
         sizes = np.abs(errors) + 0.02 * np.abs(errors).mean() + 1e-6
         spread = {"objective": "gamma", "num_leaves": 12, "learning_rate": 0.15}
         expected = self._grow(every._replace(targets=sizes), options | spread, 40)[0]
-        scaled = np.quantile(errors / expected(every.values), GRID)
+        scaled = rows.quantiles(errors / expected(every.values))
         if curve:  # errors are larger on what the trees have not seen
             unseen = np.abs(later.targets - trial(later.values)).mean()
             scaled *= np.clip(unseen / sizes[held].mean(), 1, 3)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats, Ints, Panel, Spec, Texts
+from forecast_bench_plugins.shared.filters import moving_mean
 
 DAY, WEEK, YEAR = 86_400, 7 * 86_400, 31_556_952  # seconds
 _LONGEST_SEASON = 2100  # a week of five-minute steps
 _CYCLES_READ = 12
 _MOST_COVARIATES = 12  # of each kind
 _FLAG_UNIT = 0.5
+_WIDTHS = (1, 3, 9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,8 @@ class CovariateScaler:
 class Features:
     horizon: int
     lags: int
-    season: int  # the one over which a window's level is taken; 1 if there is none
+    season: int  # the main one; 1 if there is none
+    width: int  # the values whose mean is the level at an origin
     seasons: tuple[int, ...]  # ascending, with those that only the clock suggests
     spans: tuple[float, ...]  # of running means, in steps
     waves: tuple[int, ...]  # periods of the calendar, in seconds
@@ -99,6 +102,7 @@ class Features:
             horizon=spec.horizon,
             lags=min(lags, longest - 1),
             season=season,
+            width=season if season > 1 else _best_width(history, spec.horizon),
             seasons=tuple(seasons),
             spans=tuple(3.0**power for power in range(1, 9) if 3**power <= widest),
             waves=tuple(waves),
@@ -122,3 +126,13 @@ class Features:
 def _memory(horizon: int, season: int) -> int:
     """The steps that count as recent."""
     return max(2 * horizon, 3 * season, 12)
+
+
+def _best_width(history: Panel, horizon: int) -> int:
+    """Of the moving mean that has best foretold the near future: 1 for a random walk."""
+    lead, errors = horizon // 4 + 1, []
+    later = np.where(history.positions >= lead, history.values, np.nan)
+    for width in _WIDTHS:
+        level = np.roll(moving_mean(history.values, history.offsets, width), lead)
+        errors.append(np.nan_to_num(history.means(np.abs(later - level))))
+    return _WIDTHS[int(np.argmin((errors / (np.max(errors, axis=0) + 1e-300)).sum(axis=1)))]

@@ -10,7 +10,7 @@ import numpy as np
 from forecast_bench import FitInfo, Floats, Forecaster, Ints, Panel, Spec
 from forecast_bench_plugins.regression.table import TableInputs
 from forecast_bench_plugins.regression.targets import squared_error, tamed_targets
-from forecast_bench_plugins.regression.training import GRID, Rows, TrainingTable
+from forecast_bench_plugins.regression.training import Rows, TrainingTable
 from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles
 from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
@@ -18,6 +18,8 @@ from forecast_bench_plugins.shared.windows.settings import WindowSettings
 _ROWS = 12_000  # for each group
 _GROUPS_PER_DOUBLING = 1.5  # of the step
 _PENALTY = 70.0  # over the square of a typical error
+_UNSIGNED_PENALTY = 10.0  # times that, for volatility, the calendar and static covariates
+_SIZE_PENALTY = 100.0
 _FLOORS = (1.0, 0.5, 0.25, 0.15)  # of a typical error: each round comes nearer to absolute errors
 _WINDOW_ALPHAS = (10.0, 100.0, 1e3, 1e4, 1e5)
 
@@ -26,17 +28,16 @@ _WINDOW_ALPHAS = (10.0, 100.0, 1e3, 1e4, 1e5)
 class LinearQuantiles:
     """Each array has a row for each step."""
 
-    coefficients: Singles  # [step, signed feature + 1], of the median
-    spreads: Singles  # [step, other feature], of the logarithm of an error's size
+    centres: Singles  # [step, feature]
+    coefficients: Singles  # [step, feature + 1], of the median
+    spreads: Singles  # [step, unsigned feature], of the logarithm of an error's size
     errors: Singles  # [step, level], in units of that size
 
     def __call__(self, inputs: TableInputs, steps: Ints) -> Singles:
-        signed, others = np.hsplit(inputs.values, [inputs.signed])
-        centres = np.einsum("rf,rf->r", _with_ones(signed), self.coefficients[steps - 1])
-        sizes = np.einsum("rf,rf->r", _with_ones(others), self.spreads[steps - 1])
-        return np.asarray(
-            centres[:, None] + np.exp(sizes.clip(-5, 2))[:, None] * self.errors[steps - 1]
-        )
+        values = inputs.values - self.centres[steps - 1]
+        medians = np.einsum("rf,rf->r", _with_ones(values), self.coefficients[steps - 1])
+        sizes = _size(np.einsum("rf,rf->r", values[:, inputs.signed :], self.spreads[steps - 1]))
+        return np.asarray(medians[:, None] + sizes[:, None] * self.errors[steps - 1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +55,7 @@ class Ridge(WindowSettings):
         table = TrainingTable(history, spec, self.lags, self.calendar, effects=True)
         steps = np.arange(1, spec.horizon + 1)
         groups = np.ceil(_GROUPS_PER_DOUBLING * np.log2(steps))
-        fits: list[tuple[Floats, Floats, Floats]] = []
+        fits: list[tuple[Floats, ...]] = []
         for group in np.unique(groups):
             some = steps[groups == group]
             if (rows := table.draw(_ROWS, some)) is not None:
@@ -67,27 +68,25 @@ class Ridge(WindowSettings):
         linear = LinearQuantiles(*(np.array(part, np.float32) for part in zip(*fits, strict=True)))
         return table.forecaster(linear, FitInfo(details={"features": linear.coefficients.shape[1]}))
 
-    def _regress(self, rows: Rows, evidence: float) -> tuple[Floats, Floats, Floats]:
-        signed, others = np.hsplit(rows.inputs.values, [rows.inputs.signed])
-        signed, errors = _with_ones(signed), rows.targets
+    def _regress(self, rows: Rows, evidence: float) -> tuple[Floats, ...]:
+        values, signed = rows.inputs
+        unsigned = np.arange(values.shape[1]) >= signed
+        centres = values.mean(axis=0) * unsigned
+        values, errors = _with_ones(values - centres), rows.targets
+        penalties = np.append(np.where(unsigned, _UNSIGNED_PENALTY, 1), 1) / evidence
         for floor in _FLOORS:
-            typical = float(np.abs(errors).mean()) + 1e-6
+            typical = float(np.average(np.abs(errors), weights=rows.weights)) + 1e-6
             weights = rows.weights / np.maximum(np.abs(errors), floor * typical)
             alpha = self.alpha or _PENALTY * typical**2
-            coefficients, used = _ridge(signed, rows.targets, weights, alpha / evidence)
-            errors = rows.targets - signed @ coefficients.astype(np.float32)
-        # The added share keeps a few tiny errors from deciding the logarithms' fit.
-        sizes, centres = np.log(np.abs(errors) + 0.2 * typical), others.mean(axis=0)
-        spreads = (
-            1.3 * _ridge(others - centres, sizes - sizes.mean(), rows.weights, 100 / evidence)[0]
-        )
-        scaled = errors / np.exp(((others - centres) @ spreads).clip(-5, 2))
+            coefficients, used = _ridge(values, rows.targets, weights, alpha * penalties)
+            errors = rows.targets - values @ coefficients.astype(np.float32)
+        # The added share keeps a few tiny errors from deciding the fit, but flattens it.
+        sizes, others = np.log(np.abs(errors) + 0.2 * typical), values[:, signed:-1]
+        penalties = np.full(others.shape[1], _SIZE_PENALTY / evidence)
+        spreads = 1.3 * _ridge(others, sizes - sizes.mean(), rows.weights, penalties)[0]
         optimism = max(1 - 2 * used / evidence, 0.5)  # of errors that were fitted to
-        return (
-            coefficients,
-            np.append(spreads, -centres @ spreads),
-            np.quantile(scaled, GRID) / optimism,
-        )
+        quantiles = rows.quantiles(errors / _size(others @ spreads)) / optimism
+        return centres, coefficients, spreads, quantiles
 
     def _fit_on_windows(self, data: TrainingData) -> Forecaster:
         """The networks' windows, for a base forecast or a fixed scale."""
@@ -105,17 +104,21 @@ class Ridge(WindowSettings):
         return data.forecaster(Learnt(linear, unseen, details=details))
 
 
+def _size(logarithm: Singles | Floats) -> Floats:
+    return np.exp(logarithm.clip(-5, 2), dtype=np.float64)
+
+
 def _with_ones(values: Singles) -> Singles:
     return np.hstack([values, np.ones((len(values), 1), np.float32)])
 
 
 def _ridge(
-    values: Singles, targets: Singles, weights: Singles, penalty: float
+    values: Singles, targets: Singles, weights: Singles, penalties: Floats
 ) -> tuple[Floats, float]:
-    """The coefficients, and the degrees of freedom that they use. `penalty` is for one row."""
+    """The coefficients, and the degrees of freedom that they use. `penalties` are for one row."""
     weighted = values.T * (weights / weights.sum())
     gram = (weighted @ values).astype(np.float64)
-    inverse = np.linalg.inv(gram + (penalty + 1e-6 * gram.max() + 1e-12) * np.eye(len(gram)))
+    inverse = np.linalg.inv(gram + np.diag(penalties + 1e-6 * gram.max() + 1e-12))
     return inverse @ (weighted @ targets), float(np.sum(inverse * gram))
 
 

@@ -56,7 +56,7 @@ class Table:
         self.ages = self.lengths[self.series] - 1 - self.places  # negative in the future
         self._sources = history.offsets[1:][self.series] - 1 - self.ages.clip(0)
         self.values = np.where(self.ages >= 0, history.values[self._sources], np.nan)
-        self._width = features.season if features.season > 1 else 3
+        self._width = features.width
         self._measure()
         self._seasons = [self._season(period) for period in features.seasons]
         self._known = self._covariates(features.known, history.known.values, future)

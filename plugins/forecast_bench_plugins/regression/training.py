@@ -24,6 +24,7 @@ _MOST_VALUES = 1_000_000  # a larger panel is sampled
 _CELLS_AT_A_TIME = 100_000
 _RECENCY = 0.3  # an origin's weight halves this share of the history back
 _WEIGHTS = (0.25, 3.0)  # the least and the most say of a window, beside a typical one
+_WILD = 2.0  # a series whose targets are over this many times the usual size has less say
 _FEWEST_ROWS = 3
 
 
@@ -32,6 +33,10 @@ class Rows(NamedTuple):
     targets: Singles  # [row]
     weights: Singles  # [row], with a mean of 1
     ages: Ints  # [row], steps from the target to the end of its series
+
+    def quantiles(self, errors: Floats | Singles) -> Floats:
+        """[level of `GRID`], of `errors` [row]."""
+        return np.quantile(errors, GRID, weights=self.weights, method="inverted_cdf")
 
 
 class QuantileRegressor(Protocol):
@@ -84,6 +89,11 @@ class TrainingTable:
         if np.count_nonzero(seen := ~np.isnan(targets)) < _FEWEST_ROWS:
             return None
         weights = np.repeat(weights * self._weights[origins].clip(*_WEIGHTS), each)[seen]
+        series = np.unique(np.repeat(table.series[origins], each)[seen], return_inverse=True)[1]
+        sizes = np.bincount(series, np.abs(targets[seen])) / np.bincount(series) + 1e-9
+        weights *= (
+            np.minimum(_WILD * np.median(sizes[sizes > 1e-6 * sizes.max()]) / sizes, 1)[series] ** 2
+        )
         inputs = table.inputs(origins, steps)
         return Rows(
             inputs._replace(values=inputs.values[seen]),
@@ -118,8 +128,8 @@ class TableForecaster:
             for rows in np.split(np.arange(len(history)), edges)
         ]
         made = np.concatenate(parts) @ self.readout
-        forecast = Forecast(made[..., 0], made[..., 1:], np.isnan(made).any(axis=(1, 2)))
-        forecast = plausible(forecast, history)
+        unseen = np.isnan(history.tail(4 * self.features.memory)).all(axis=1)
+        forecast = plausible(Forecast(made[..., 0], made[..., 1:], unseen), history)
         return prepared.restore(forecast, future) if prepared and prepared.restore else forecast
 
     def _predict(self, history: Panel, future: Future) -> Floats:
