@@ -14,7 +14,7 @@ from tests.plugins.uncertainty.backtests import backtest_of, constant, held, las
 
 pytestmark = pytest.mark.filterwarnings("error")
 NOISE = np.random.default_rng(0).normal(size=(40, 200))
-BASE = ["naive", "ets", "theta", "mstl", "croston", "sarima", "ridge", "boosting"]
+BASE = ["naive", "ets", "theta", "mstl", "croston", "sarima", "blend", "qrnn", "boosting"]
 
 
 def learnt(models, values=NOISE, origins=range(100, 200, 2), **parameters):
@@ -36,15 +36,12 @@ def members_for(values, seasons=(1,), available=(*BASE, "attention", "ffnn", "ch
 
 
 def test_one_short_series_waits_for_no_network():
-    assert members_for(NOISE[:1], (12,)) == ["ridge", "ets", "theta", "sarima"]
+    assert members_for(NOISE[:1], (12,)) == ["blend", "ets", "theta", "sarima"]
 
 
-def test_a_large_panel_gets_one_network_if_any_is_installed_and_nothing_pretrained():
+def test_no_member_needs_an_extra():
     large = np.tile(NOISE, 2)
-    base = members_for(large, available=BASE)
-    assert members_for(NOISE) == base
-    assert {*members_for(large)} == {*base, "ffnn"}
-    assert {*members_for(large, available=[*BASE, "attention"])} == {*base, "attention"}
+    assert members_for(large) == members_for(large, available=BASE)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +51,7 @@ def test_no_member_is_chosen_that_would_refuse_the_backtest(length, horizon):
     panel = fb.Panel.from_series([NOISE[0, :length]])
     earlier = place_validation(panel, panel.lengths, horizon)
     trainable = earlier.origins[0, 0] >= shortest_length(horizon)
-    assert ("ridge" in Auto().choose_members(panel, fb.Spec(horizon), BASE)) == trainable
+    assert ("blend" in Auto().choose_members(panel, fb.Spec(horizon), BASE)) == trainable
 
 
 def test_several_seasons_bring_mstl_and_mostly_zeros_bring_croston():

@@ -121,9 +121,11 @@ def test_a_lone_short_series_is_refused_with_its_length():
         Ridge().fit(Panel.from_series([np.arange(11)]), Spec(24))
 
 
-def test_a_short_series_in_a_panel_falls_back():
-    panel = Panel.from_series([*seasonal_values(2), np.arange(9)])
-    assert last_window(Ridge(), panel, Spec(6, (12,))).fallback.tolist() == [False, False, True]
+def test_a_short_series_in_a_panel_is_forecast_near_its_few_values():
+    panel = Panel.from_series([*seasonal_values(2), 500 + np.arange(9) % 2])
+    forecast = last_window(Ridge(), panel, Spec(6, (12,)))
+    assert not forecast.fallback.any()
+    np.testing.assert_allclose(forecast.mean[2], 500, atol=2)
 
 
 @pytest.mark.filterwarnings("error")
