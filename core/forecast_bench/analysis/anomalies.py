@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
 from forecast_bench.arrays import Bools, Floats
@@ -21,10 +23,18 @@ _ROUNDS = 4
 _COMMON = 0.05  # so many far values are the series' habit, such as occasional sales
 
 
-def unusual_values(history: Panel, seasons: Sequence[int]) -> tuple[Bools, Floats]:
-    """[observation]: whether each is unusual, and what was expected of it."""
+class Expectation(NamedTuple):
+    """[observation] each."""
+
+    unusual: Bools
+    expected: Floats
+    smooth: Floats  # what would have been expected with the known covariates held still
+
+
+def expectation(history: Panel, seasons: Sequence[int]) -> Expectation:
     filled = history.filled(seasons[0])
     unusual, expected = np.zeros(len(filled.values), np.bool_), filled.values.copy()
+    smooth = expected.copy()
     for length in np.unique(history.lengths[history.lengths >= _SHORTEST]).tolist():
         cells = history.offsets[:-1][history.lengths == length, None] + np.arange(length)
         values, known = (
@@ -32,16 +42,16 @@ def unusual_values(history: Panel, seasons: Sequence[int]) -> tuple[Bools, Float
             np.nan_to_num(filled.known.values[cells]),
         )
         tried = [_on_scale(values, known, seasons, power) for power in _POWERS]
-        misfits, found, usual = map(np.array, zip(*tried, strict=True))
+        misfits, found, usual, level = map(np.array, zip(*tried, strict=True))
         best = misfits.argmin(axis=0), np.arange(len(values))
-        unusual[cells], expected[cells] = found[best], usual[best]
-    return unusual & ~np.isnan(history.values), expected
+        unusual[cells], expected[cells], smooth[cells] = found[best], usual[best], level[best]
+    return Expectation(unusual & ~np.isnan(history.values), expected, smooth)
 
 
 def _on_scale(
     values: Floats, known: Floats, seasons: Sequence[int], power: float
-) -> tuple[Floats, Bools, Floats]:
-    """How badly that power suits each series, which values are unusual, and the usual ones."""
+) -> tuple[Floats, Bools, Floats, Floats]:
+    """How badly that power suits each series, and the fields of its `Expectation`."""
     lowest = values.min(axis=1, keepdims=True)
     suits = (power == 1) | (lowest > 0) | ((lowest == 0) & (power > 0))
     safe = np.where(suits, values, 1.0)
@@ -63,8 +73,9 @@ def _on_scale(
     typical = np.maximum(np.abs(safe), 0.01 * np.abs(safe).mean(axis=1, keepdims=True) + 1e-300)
     slopes = np.exp((power - 1) * np.log(typical).mean(axis=1)) * (power or 1)
     misfit = np.where(suits[:, 0], np.minimum(distances, limit).mean(axis=1) / slopes, np.inf)
-    plain = usual if power == 1 else usual.clip(0) ** (1 / power) if power else np.exp(usual)
-    return misfit, unusual, plain
+    both = np.array([usual, level])
+    both = both if power == 1 else both.clip(0) ** (1 / power) if power else np.exp(both)
+    return misfit, unusual, both[0], both[1]
 
 
 def _effects(departures: Floats, known: Floats, misses: Floats) -> Floats:
@@ -88,7 +99,11 @@ def _usual(values: Floats, seasons: Sequence[int]) -> Floats:
         # The last cycle is completed from the one before.
         grid = np.hstack([rest, rest[:, length - season : (cycles - 1) * season]])
         by_phase = grid.reshape(count, cycles, season).transpose(0, 2, 1).reshape(-1, cycles)
-        medians = _running_median(by_phase, _CYCLES).reshape(count, season, cycles)
+        # No mirror here: among so few, a value and its own image would outvote the rest.
+        width = min(_CYCLES, cycles)
+        medians = np.median(sliding_window_view(by_phase, width, axis=1), axis=2)
+        nearest = (np.arange(cycles) - width // 2).clip(0, cycles - width)
+        medians = medians[:, nearest].reshape(count, season, cycles)
         patterns += medians.transpose(0, 2, 1).reshape(count, -1)[:, :length]
     return patterns + _running_median(values - patterns, _NEIGHBOURS)
 

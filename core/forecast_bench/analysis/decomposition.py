@@ -20,8 +20,6 @@ def decompose(
     parts: dict[int, Floats] = {}
     ascending = sorted(season for season in seasons if season > 1)
     horizon, rest = ahead.shape[1], ahead
-    if len(history.T) > (most := history_needed(seasons)):
-        history = history[:, -most:]
     trend = rest
     for season in (season for season in ascending if season <= horizon):
         trend = _moving_average(_continued(history, rest, season), season)[:, season:-season]
@@ -34,9 +32,17 @@ def decompose(
             coming = (history.shape[1] + np.arange(horizon)) % season
             relative = trend * (1 - 1 / factors[:, coming])
         is_positive = ~(history <= 0).any(axis=1, keepdims=True)
-        parts[season] = np.nan_to_num(np.where(is_positive, relative, terms[:, coming]))
+        # The history tells the season's size. Its shape from step to step is the forecast's own.
+        adjusted = trend - np.nan_to_num(np.where(is_positive, relative, terms[:, coming]))
+        parts[season] = trend - _line_through(adjusted)
         trend, history = trend - parts[season], smooth
     return trend, parts
+
+
+def _line_through(values: Floats) -> Floats:
+    steps = np.arange(values.shape[1]) - (values.shape[1] - 1) / 2
+    slopes = values @ steps / max(steps @ steps, 1)
+    return np.asarray(values.mean(axis=1, keepdims=True) + slopes[:, None] * steps)
 
 
 def history_needed(seasons: Sequence[int]) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from forecast_bench.analysis.anomalies import unusual_values
+from forecast_bench.analysis.anomalies import expectation
 from forecast_bench.arrays import Floats, Texts
 from forecast_bench.execution.executors import Executor
 from forecast_bench.forecasting.data import ForecastData
@@ -29,7 +29,7 @@ def anomalies(learnt: Learnt, data: ForecastData, executor: Executor) -> pd.Data
     [(used, effects, actions)] = run_all(
         executor, [(partial(_prepared, config, learnt.spec), config, history)]
     )
-    unusual, expected = unusual_values(history.with_values(used), learnt.spec.seasons)
+    unusual, expected, _ = expectation(history.with_values(used), learnt.spec.seasons)
     series = np.repeat(np.arange(len(history)), history.lengths)
     actions[unusual & (actions == "")] = "kept"
     found = np.flatnonzero((actions != "") & ~np.isnan(history.values))

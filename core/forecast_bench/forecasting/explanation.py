@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from forecast_bench.analysis.anomalies import expectation
 from forecast_bench.analysis.decomposition import decompose, history_needed
 from forecast_bench.arrays import Floats
 from forecast_bench.execution.executors import Executor
@@ -76,8 +77,10 @@ def explain(learnt: Learnt, data: ForecastData, mean: Floats, executor: Executor
                 effects += _effect(data, column, tried, reset, made, otherwise)
         base = forecast(everywhere, removed) if covariates else plain
     seasons = learnt.spec.seasons
-    history = data.history.tail(min(history_needed(seasons), int(data.origins.max())))
-    trend, by_season = decompose(history, base, seasons)
+    width = min(history_needed(seasons), int(data.origins.max()))
+    recent = data.history.since(np.maximum(data.origins - width, 0))
+    smooth = recent.with_values(expectation(recent, seasons).smooth)
+    trend, by_season = decompose(smooth.tail(width), base, seasons)
     parts = {"trend": trend, **{f"season_{m}": part for m, part in by_season.items()}, **steps}
     parts |= {f"covariate_{n}" if n in (*parts, "rest") else n: p for n, p in covariates.items()}
     parts["rest"] = mean - sum(parts.values())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,12 @@ from forecast_bench.distribution import quantiles_at
 from forecast_bench.errors import InputError
 from forecast_bench.execution.executors import Execution
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.explanation import Explanation, explain
 from forecast_bench.forecasting.fitted import Learnt, Settings
 from forecast_bench.forecasting.predicting import own_paths
 from forecast_bench.model import LEVELS, Forecast
+
+if TYPE_CHECKING:
+    from forecast_bench.forecasting.explanation import Explanation
 
 MOST_PATH_VALUES = 100_000_000
 
@@ -75,6 +77,8 @@ class Outlook:
 
     @cached_property
     def explanation(self) -> Explanation:
+        from forecast_bench.forecasting.explanation import explain  # SciPy is slow to import
+
         with closing(self.execution.start()) as executor:
             return explain(self._learnt, self.data, self.forecast.mean, executor)
 

@@ -6,7 +6,7 @@ import pytest
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
 import forecast_bench as fb
-from forecast_bench.analysis.anomalies import unusual_values
+from forecast_bench.analysis.anomalies import expectation
 from forecast_bench.analysis.decomposition import decompose
 from tests.core.forecasting.shops import ELASTICITY, LIFT, READING, WEEK, monthly, shop
 
@@ -74,6 +74,14 @@ def test_planted_outliers_are_listed_and_promotions_are_not():
     assert found.expected.to_numpy() == pytest.approx(usual, rel=0.15)
 
 
+@pytest.mark.parametrize("place", [3, 15, 27])
+def test_an_outlier_in_any_of_three_years_is_found(place):
+    values = monthly(["north"], 36).sales.to_numpy(copy=True)
+    values[place] *= 3
+    found = expectation(fb.Panel.from_series([values]), (12,))
+    assert np.flatnonzero(found.unusual).tolist() == [place]
+
+
 def test_it_says_what_the_model_did_with_each():
     data = monthly()
     data.loc[30, "sales"] *= 10
@@ -95,4 +103,4 @@ def test_ordinary_series_have_few_anomalies(kind):
         "constant": np.full(shape, 19.99),
     }[kind]
     for seasons in ((1,), (12,)):
-        assert unusual_values(fb.Panel.from_series(values), seasons)[0].mean() < 0.004
+        assert expectation(fb.Panel.from_series(values), seasons).unusual.mean() < 0.004
