@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import inspect
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -123,14 +124,21 @@ def _search(_: object) -> list[Installed]:
     return [*map(Installed.of, entry_points(group=hookspecs.PROJECT))]
 
 
+@lru_cache(maxsize=256)
+def _hooks(module: object, *_functions: object) -> dict[str, pluggy.HookCaller]:
+    """Kept, as pluggy would take a tenth of a quick call. A reloaded module has new functions."""
+    manager = pluggy.PluginManager(hookspecs.PROJECT)
+    manager.add_hookspecs(hookspecs)
+    manager.register(module, name="plugin")
+    return {hook.name: hook for hook in manager.get_hookcallers(module) or []}
+
+
 class Registry:
     """Everything on offer. Each hook is called when its kind is first wanted."""
 
     def __init__(self, points: Iterable[EntryPoint] | None = None) -> None:
-        self._manager = pluggy.PluginManager(hookspecs.PROJECT)
-        self._manager.add_hookspecs(hookspecs)
         self.plugins: list[Plugin] = []
-        self._loaded: dict[str, Plugin] = {}
+        self._loaded: list[tuple[Plugin, dict[str, pluggy.HookCaller]]] = []
         found = installed_plugins() if points is None else map(Installed.of, points)
         for one in sorted(found, key=lambda one: one.package != DISTRIBUTION):
             self._load(*one)
@@ -146,23 +154,18 @@ class Registry:
                     f"upgrade {DISTRIBUTION}"
                 )
                 return
-            self._manager.register(module, name=str(plugin))
-            self._loaded[str(plugin)] = plugin
-            self._check_hook_names(module)
+            hooks = _hooks(module, *filter(inspect.isfunction, vars(module).values()))
+            self._loaded.append((plugin, hooks))
+            if unknown := [name for name, hook in hooks.items() if not hook.has_spec()]:
+                raise ValueError(f"there is no hook named {unknown[0]}")
         except (Exception, SystemExit) as error:
             plugin.problems.append(f"it failed to load ({type(error).__name__}: {error})")
-
-    def _check_hook_names(self, module: object) -> None:
-        hooks = self._manager.get_hookcallers(module) or []
-        if unknown := [hook.name for hook in hooks if not hook.has_spec()]:
-            raise ValueError(f"there is no hook named {unknown[0]}")
 
     def _collect(self, hook: str, kind: str, record_type: type[R]) -> Shelf[R]:
         shelf: Shelf[R] = Shelf(kind)
         # Called one by one: in pluggy's own call, one exception would lose every plugin's answer.
-        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
-            if (plugin := self._loaded.get(implementation.plugin_name)) is None:
-                continue
+        found = ((plugin, hooks[hook]) for plugin, hooks in self._loaded if hook in hooks)
+        for plugin, implementation in [(p, one) for p, h in found for one in h.get_hookimpls()]:
             try:
                 for record in implementation.function() or ():
                     if not isinstance(record, record_type):

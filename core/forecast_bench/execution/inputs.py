@@ -7,7 +7,6 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from forecast_bench.execution.tracing import Trace, is_ignored
@@ -22,7 +21,7 @@ from forecast_bench.store.dependencies import (
     visible,
 )
 
-MOST_FILES = 10_000  # of one folder
+MOST_FILES = 10_000  # each is looked at before every rerun
 CHANGED_IN_USE: Stamp = (-1, 0, 0)
 _CODE = (".py", ".so", ".pyd")
 _INSTALLED = re.compile(r".*[/\\](?:site|dist)-packages(?:[/\\]([\w-]*)|$)")
@@ -82,17 +81,26 @@ class Inputs:
         return texts
 
     def _add_named(self, path: str, since: int | None) -> None:
+        if is_ignored(path + os.sep):
+            return
         if stamp(path):
             self._add_file(path, since)
         elif not Path.cwd().is_relative_to(Path(path).resolve()):  # "." and "/" are just signs
-            for folder in islice(_within(path), MOST_FILES):
-                self._add_folder(folder, since)
+            for folder in _within(path):
+                if not self._add_folder(folder, since):
+                    return
 
-    def _add_folder(self, folder: str, since: int | None) -> None:
-        if folder not in self._folders:
-            self._folders[folder] = visible(folder)
-            for name in self._folders[folder][:MOST_FILES]:
-                self._add_file(str(Path(folder, name)), since)
+    def _add_folder(self, folder: str, since: int | None) -> bool:
+        """False if there is too much to follow. No result of this process is reused then."""
+        if folder in self._folders:
+            return True
+        if len(self.files) + len(self._folders) + len(names := visible(folder)) > MOST_FILES:
+            self.files[folder] = CHANGED_IN_USE
+            return False
+        self._folders[folder] = names
+        for name in names:
+            self._add_file(str(Path(folder, name)), since)
+        return True
 
     def _add_file(self, path: str, since: int | None) -> None:
         if path not in self.files and (found := stamp(path)):

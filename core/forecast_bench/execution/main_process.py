@@ -86,5 +86,6 @@ def _catch_up(store_folder: str) -> None:
 
 
 def _are_built_in(records: Sequence[Record]) -> bool:
-    codes, packages = (record.implementation for record in records), plugin_packages()
+    packages = plugin_packages()
+    codes = (one.implementation for one in records if one.implementation is not None)
     return all(isinstance(code, str) and packages.get(code.partition(".")[0]) for code in codes)

@@ -62,7 +62,7 @@ class Tracer:
         for name, module in sys.modules.copy().items():
             if self._specs.get(name, self) is not (spec := _held(module).get("__spec__")):
                 self._specs[name] = spec
-                if name != "__main__" and (file := file_of(module)):
+                if name not in ("__main__", "__mp_main__") and (file := file_of(module)):
                     self._read(file)
                     self.trace.modules.update({} if "." in name else {name: file})
         trace, self.trace = self.trace, Trace()

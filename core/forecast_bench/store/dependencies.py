@@ -20,7 +20,7 @@ from forecast_bench.store.keys import key_of
 Stamp = tuple[int, int, int] | None  # a file's size and times of change; None if there is none
 
 ABSENT = "absent"
-LARGEST_HASHED = 2**22  # bytes; a larger file is known by its stamp, which keeps a rerun quick
+LARGEST_HASHED = 2**20  # bytes; a larger file is known by its stamp, which keeps a rerun quick
 
 
 def unchanged(dependencies: Mapping[str, str]) -> bool:

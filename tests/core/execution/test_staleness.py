@@ -16,6 +16,7 @@ from forecast_bench.execution.pool import end_warm_workers
 from forecast_bench.registry import Registry
 from forecast_bench.store.dependencies import installations, libraries_of, state
 from tests.core.execution.test_adhoc import DATA, means, refitted, run, write
+from tests.panels import cell_of
 
 HEAD = """
 import functools, glob, importlib.util, json, os, pathlib, sqlite3
@@ -142,6 +143,23 @@ def test_an_object_follows_the_files_that_it_names_and_the_module_that_comes_fir
         assert means(run(f), "f") == [value, value]
     parquet("w.parquet")(10)
     assert means(run(f), "f") == [30, 30]
+
+
+def test_a_folder_too_large_to_follow_is_not_trusted(monkeypatch):
+    monkeypatch.setattr("forecast_bench.execution.inputs.MOST_FILES", 0)
+    write("model.py", f"{HEAD}\ndef value(_): return 1")
+    write("weights/a.bin", "")
+    for _ in range(2):
+        run("model.py:f(source='weights')")
+        assert refitted()
+
+
+def test_a_built_in_model_depends_on_none_of_the_users_files():
+    result = fb.run("drift", data=DATA, horizon=1, windows=1)  # this module is loaded here
+    store, keys = result.evaluation.store, cell_of(result, "drift").dependencies
+    names = [name for key in keys for name in store.read("dependencies", key)]
+    assert "package forecast_bench/panel.py" in names
+    assert not [name for name in names if not name.startswith(("package ", "library "))]
 
 
 def test_an_ensembles_data_file_is_followed(monkeypatch):
