@@ -47,7 +47,7 @@ class Periods:
             raise InputError("'exclude' leaves out all of the data.")
         aside = ticks[ticks_of(history)]
         notes.append(Note("{} excluded", int((aside & ~np.isnan(history.values)).sum()), "value"))
-        emptied = np.count_nonzero(history.means(1.0 * aside) == 1)
+        emptied = np.count_nonzero(history.means(aside.astype(np.float64)) == 1)
         notes.append(Note("{} with nothing left, so forecast from the last value", int(emptied)))
         return Prepared(np.where(aside, np.nan, history.values), set_aside=aside, notes=notes)
 

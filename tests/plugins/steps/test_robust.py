@@ -259,3 +259,9 @@ def test_a_crash_in_a_price_is_kept():
     prices = 100 * np.exp(0.01 * (noisy(200) - 100).cumsum())
     prices[-1] /= 2
     assert "1 unusual last value kept" in told(Panel.from_series([prices]), (1,))
+
+
+def test_the_fall_after_a_slow_build_up_is_no_new_level():
+    values = 10 * noisy(65)
+    values[22:32] *= np.geomspace(1.15, 6, 10)
+    assert "level shift" not in told(Panel.from_series([values]), (52,), horizon=39)

@@ -18,6 +18,7 @@ _GREAT, _UNUSUAL = 8.0, 2.0  # times the median of those changes, away from the 
 _RIVAL = 0.5  # of its size: another such break makes both a habit of the series
 _RECOVERED = 0.25  # of its size
 _STEADY = 0.8  # of the values after a shift, that must lie as near as that to the new level
+_SHORTEST_OLD_LEVEL = 24  # steps
 _FEWEST_ORDINARY = 8  # changes, to say what is usual
 _FEWEST_AFTER = 3  # values that are back to normal
 _PROBATION = 1 / 6  # of its length, that it must have been over
@@ -71,6 +72,9 @@ def find_breaks(grid: Floats, lag: int, longest: int, settled: int) -> Breaks | 
     jump, end = level(start), end_above(_RECOVERED * size)
     steady = at(excess, every, start + 1 + np.arange(max(lag, settled)))
     shifted = quantile(np.abs(steady - jump), _STEADY)[:, None] < _RECOVERED * jump
+    # The old level must have been one too, and not the top of a peak.
+    before = at(grid - expected, every, start - 1 - np.arange(max(2 * lag, _SHORTEST_OLD_LEVEL)))
+    shifted &= quantile(np.abs(before), _STEADY)[:, None] < _RIVAL * jump
     shifted &= ~((excess < _RIVAL * jump) & (time > start)).any(axis=1, keepdims=True)
     shifted &= (start + settled <= len(time)) & (jump > _RIVAL * size)
     end = np.where(shifted, start + 1, end)
