@@ -136,9 +136,16 @@ class Panel:
 
     @cached_property
     def mostly_zero(self) -> bool:
-        """Whether over half of the observed values are zero, as in intermittent demand."""
-        values = self.values
-        return bool(2 * np.count_nonzero(values == 0) > np.count_nonzero(~np.isnan(values)))
+        """Whether over half of the observed values are zero, as in intermittent demand.
+
+        Zeros before a series' first sale do not count: it may not have been launched.
+        """
+        sold = np.append(np.flatnonzero(np.abs(self.values) > 0), len(self.values))
+        firsts = sold[np.searchsorted(sold, self.offsets[:-1])]
+        firsts = np.where(firsts < self.offsets[1:], firsts, self.offsets[:-1])
+        zeros = np.flatnonzero(self.values == 0)
+        early = np.searchsorted(zeros, firsts) - np.searchsorted(zeros, self.offsets[:-1])
+        return bool(len(zeros) - early.sum() > len(sold) - 1)
 
     @property
     def positions(self) -> Ints:

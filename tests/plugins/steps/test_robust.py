@@ -265,3 +265,9 @@ def test_the_fall_after_a_slow_build_up_is_no_new_level():
     values = 10 * noisy(65)
     values[22:32] *= np.geomspace(1.15, 6, 10)
     assert "level shift" not in told(Panel.from_series([values]), (52,), horizon=39)
+
+
+def test_zeros_before_a_launch_do_not_make_demand_intermittent():
+    launch, sparse = [0] * 9 + [5, 6], [0, 0, 4, 0, 0, 0]
+    found = [Panel.from_series([one]).mostly_zero for one in (launch, sparse, [0, 0], [0, 1, 0])]
+    assert found == [False, True, True, False]
