@@ -43,8 +43,8 @@ class Description:
     figures: Statistics
 
     def plot(self, path: AnyPath) -> None:
-        from forecast_bench.report.charts import save_chart
         from forecast_bench.report.charts.description import description_chart
+        from forecast_bench.report.charts.saving import save_chart
 
         save_chart(description_chart(self.title, self.dataset, self.figures), path)
 

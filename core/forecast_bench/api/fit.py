@@ -121,7 +121,7 @@ class Request:
         *,
         keep: bool = True,
         needs_plan: bool = True,
-        check_size: Callable[[int], None] = lambda rows: None,
+        check: Callable[[ForecastData, int], None] = lambda data, horizon: None,
     ) -> FittedModel:
         if self.horizon is not None:
             check_horizon(self.horizon)
@@ -142,7 +142,7 @@ class Request:
         data = ForecastData.of(reading, steps, steps * needs_plan).aggregated(
             dataset.hierarchy, settings.seasons[0]
         )
-        check_size(len(data.panel) * horizon)
+        check(data, horizon)
         made = _fit(data, self.model, settings, selection, execution, keep)
         selector = self.model if isinstance(self.model, str) else None
         described = saving.SavedModel(
@@ -269,7 +269,7 @@ class FittedModel:
             )
         return Outlook(
             *(described.label, described.steps, data, settings, forecast),
-            *(self._learnt, self._execution, like_source),
+            *(self._learnt, self._execution, like_source, described.options.quantity),
         )
 
     def __repr__(self) -> str:

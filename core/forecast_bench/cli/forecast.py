@@ -19,14 +19,6 @@ from forecast_bench.cli.options import (
 )
 from forecast_bench.cli.results import deliver
 from forecast_bench.errors import ModelFailed, notices, printable
-from forecast_bench.report.output import (
-    CHART_SUFFIXES,
-    TABLE_SUFFIXES,
-    Output,
-    check_outputs,
-    check_rows,
-    write_table,
-)
 
 ROWS_SHOWN = 400
 ROWS_SHOWN_WHEN_SAVED = 60
@@ -37,13 +29,16 @@ _output = partial(flag, "Output")
 class ForecastOutputFlags:
     output: Annotated[
         list[str] | None,
-        _output("--output -o", "FILE", "A .csv, .tsv, .json, .parquet or .xlsx. Repeatable."),
+        _output("--output -o", "FILE", ".csv, .tsv, .json, .parquet, .xlsx or .html. Repeatable."),
     ] = None
     quantiles: Annotated[
         str | None, _output("--quantiles", "LEVELS", "Those to write, such as 0.05,0.98.")
     ] = None
     plot: Annotated[
-        str | None, _output("--plot", "FILE", "Draw the forecast: .png, .svg or .html.")
+        str | None, _output("--plot", "FILE", "Draw the forecast: .png, .svg, .pdf or .html.")
+    ] = None
+    series: Annotated[
+        list[str] | None, _output("--series", "NAME", "Those to draw. Repeatable; globs allowed.")
     ] = None
     explain: Annotated[
         str | None, _output("--explain", "FILE", "Each forecast in parts that sum to it.")
@@ -97,44 +92,18 @@ def command(
     from rich.console import Console
 
     from forecast_bench.api.fit import Request
-    from forecast_bench.api.forecast import Answer, further_outputs, look_ahead
+    from forecast_bench.api.forecast import Files, look_ahead
     from forecast_bench.distribution import checked_levels
     from forecast_bench.evaluation.selection import Selection
     from forecast_bench.execution.executors import Execution
-    from forecast_bench.forecasting.outlook import check_paths
     from forecast_bench.reading.read import source_paths
     from forecast_bench.report.forecast_table import forecast_table
 
-    def plot(answer: Answer, path: str) -> None:
-        from forecast_bench.report.charts.forecasts import plot_outlook
-
-        plot_outlook(answer.outlook, path)
-
     inputs, tables = source_paths(files) if files else None, wanted.output or ()
     levels, selection = checked_levels(wanted.quantiles), Selection(registry)
-    further = further_outputs(
-        wanted.save,
-        wanted.explain,
-        wanted.anomalies,
-        wanted.totals,
-        wanted.paths,
-        wanted.paths_output,
-        levels,
-    )
-    outputs = [
-        Output(tables, TABLE_SUFFIXES, lambda a, path: write_table(a.outlook.table(levels), path)),
-        Output([wanted.plot], CHART_SUFFIXES, plot),
-        *further,
-    ]
-    check_outputs(outputs, [*(inputs or ()), *filter(None, [load])])
-
-    def check_size(rows: int) -> None:
-        for path in (*tables, *filter(None, [wanted.explain, wanted.totals])):
-            check_rows(path, rows)
-        if wanted.paths and wanted.paths_output:
-            check_paths(wanted.paths, rows)
-            check_rows(wanted.paths_output, wanted.paths * rows)
-
+    flags = {name: value for name, value in vars(wanted).items() if name != "quantiles"}
+    written = Files(**flags | {"output": tables, "series": wanted.series or (), "levels": levels})
+    written.check([*(inputs or ()), *filter(None, [load])])
     keywords, _ = selection.step_keywords(steps.keywords(), {})
     try:
         answer = look_ahead(
@@ -143,9 +112,8 @@ def command(
             Request(model, horizon, gap, uncertainty, seed, keywords, steps.plain, reconciler),
             selection,
             Execution(**vars(execution)),
-            load=load,
-            keep=any(output.wanted for output in further),
-            check_size=check_size,
+            load,
+            written,
         )
     except ModelFailed as failure:
         for line in failure.log.splitlines()[-20:]:
@@ -159,4 +127,4 @@ def command(
         table, ahead = answer.outlook.table(levels), answer.outlook.settings.horizon
         console.print(forecast_table(table, ahead, most_rows))
 
-    deliver(answer, outputs, show)
+    deliver(answer, written.outputs, show)

@@ -46,6 +46,11 @@ class Outlook:
     learnt: Learnt | None  # kept only if something beyond the forecast is wanted
     execution: Execution
     like_source: Callable[[pd.DataFrame], Any]  # gives a table as the kind of frame that came in
+    quantity: str = ""  # the target's name, if all series share one
+
+    def quantiles(self, series: Any, levels: tuple[float, ...]) -> Floats:
+        """[series, wanted step, level], of some series."""
+        return quantiles_at(self.forecast.take(series), levels)[:, self.settings.wanted]
 
     def table(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         """A row a forecast."""
@@ -54,26 +59,17 @@ class Outlook:
         figures = {
             "forecast": self.forecast.mean[:, wanted].ravel(),
             **{f"q{level}": column for level, column in zip(levels, quantiles, strict=True)},
-            "model": self._models.repeat(len(wanted)),
+            "model": self.models.repeat(len(wanted)),
         }
         return pd.DataFrame({**self.data.labels_ahead(self.settings.wanted), **figures})
 
-    @property
-    def _models(self) -> np.ndarray:
+    @cached_property
+    def models(self) -> np.ndarray:
         """[series], what made each forecast."""
         season = self.settings.seasons[0]
         names = np.array([self.label, "naive (fallback)", "seasonal-naive (fallback)"], object)
         is_seasonal = (season > 1) & (self.data.origins >= season)
         return np.asarray(names[np.where(np.asarray(self.forecast.fallback), 1 + is_seasonal, 0)])
-
-    def history(self, series: np.ndarray) -> pd.DataFrame:
-        """Of some series: unique_id, ds and y."""
-        panel = self.data.panel.take(series, self.data.origins[series])
-        rows = np.repeat(series, panel.lengths)
-        stamps = self.data.labels(rows, panel.positions)["ds"]
-        return pd.DataFrame(
-            {"unique_id": self.data.panel.ids[rows], "ds": stamps, "y": panel.values}
-        )
 
     @cached_property
     def explanation(self) -> Explanation:

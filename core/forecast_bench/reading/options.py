@@ -56,6 +56,12 @@ class ReadOptions:
         if not all(hasattr(season, "__index__") and season >= 1 for season in self.seasons):
             raise InputError(f"--season is {self.season!r}; give whole numbers of steps, from 1.")
 
+    @property
+    def quantity(self) -> str:
+        """The target's name, if all series share one."""
+        names = as_names(self.target)
+        return names[0] if len(names) == 1 and "*" not in names[0] else ""
+
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any], caller: Callable[..., object]) -> Self:
         """From the keywords that `caller` did not take itself."""

@@ -41,7 +41,7 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
         table.add_column(title, justify="right", overflow="fold")
     if len(models) > 1:
         table.add_column("Model", overflow="fold")
-    stamps = _stamps(shown["ds"])
+    stamps = stamp_texts(shown["ds"])
     for first in range(0, len(shown), horizon):
         part = shown.iloc[first : first + horizon]
         names = [part[name].iloc[0] for name in keys] if several else []
@@ -60,7 +60,7 @@ def forecast_table(forecasts: pd.DataFrame, horizon: int, most_rows: int) -> Tab
     return table
 
 
-def _stamps(column: Column) -> list[str]:
+def stamp_texts(column: Column) -> list[str]:
     if column.dtype.kind != "M":
         return list(map(str, column))
     texts = stamps_as_text(column).str.replace("T", " ")
@@ -69,13 +69,16 @@ def _stamps(column: Column) -> list[str]:
     return texts.tolist()
 
 
-def _number_format(figures: Floats) -> str:
-    """Four significant digits, or more where that would hide the width of the bands."""
+def decimals(figures: Floats) -> int:
+    """For four significant digits, or more where that would hide the width of a row's bands."""
     size = float(np.abs(figures).max())
-    if size and not 1e-4 <= size < 1e15:
-        return ".3e"
     width = float(np.ptp(figures, axis=1).min())
     places = 3 - math.floor(math.log10(size)) if size else 0
     if width > size * 1e-8:
         places = max(places, 1 - math.floor(math.log10(width)))
-    return f"z,.{max(places, 0)}f"
+    return max(places, 0)
+
+
+def _number_format(figures: Floats) -> str:
+    size = float(np.abs(figures).max())
+    return ".3e" if size and not 1e-4 <= size < 1e15 else f"z,.{decimals(figures)}f"

@@ -91,6 +91,11 @@ def replacing(path: AnyPath) -> Iterator[Path]:
             partial.replace(target)
 
 
+def write_text(text: str, path: AnyPath) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
 def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: AnyPath) -> None:
     """Write frames of the same columns as one table, in the format that the suffix names."""
     import pandas as pd

@@ -11,8 +11,8 @@ from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.output import (
     TABLE_SUFFIXES,
     check_output,
-    replacing,
     write_table,
+    write_text,
 )
 
 if TYPE_CHECKING:
@@ -151,9 +151,7 @@ class Result:
                 text = as_latex(self.board)
             case _:
                 return write_table(self.scores, path)
-        with replacing(path) as partial:
-            partial.write_text(text, encoding="utf-8", errors="backslashreplace")
-        return None
+        return write_text(text, path)
 
     def save_forecasts(self, path: AnyPath) -> None:
         """Write `forecasts` a block at a time, so that they need not fit in memory."""

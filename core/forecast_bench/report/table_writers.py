@@ -6,7 +6,8 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -107,32 +108,58 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    with workbook(path) as book:
+        fill_sheet(book, add_sheet(book), frames)
+
+
+@contextmanager
+def workbook(path: Path) -> Iterator[Any]:
+    """One of xlsxwriter's. Each sheet must be written from the top down."""
     import xlsxwriter
 
     # Zipped in memory: after a failed write, xlsxwriter's archive prints a traceback when freed.
     content = io.BytesIO()
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch})
-        sheet = book.add_worksheet()
-        # The general `write` would make formulas and links of some text.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        sheet.freeze_panes(1, 0)
-        row = 1
-        for frame in frames:
-            frame, formats = _for_sheet(frame)
-            styles = [book.add_format({"num_format": text}) for text in formats]
-            if row == 1:
-                sheet.set_column(0, frame.shape[1] - 1, 18)
-                sheet.write_row(0, 0, list(map(str, frame.columns)), book.add_format({"bold": 1}))
-            for cells in _records(frame):
-                for column, cell in enumerate(cells):
-                    sheet.write(row, column, cell, styles[column])
-                row += 1
+        yield book
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(*error.args[0].args) from None  # the error behind it
     path.write_bytes(content.getbuffer())
+
+
+def add_sheet(book: Any, name: str | None = None) -> Any:
+    sheet = book.add_worksheet(name)
+    # The general `write` would make formulas and links of some text.
+    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    return sheet
+
+
+def fill_sheet(
+    book: Any,
+    sheet: Any,
+    frames: Iterable[pd.DataFrame],
+    top: int = 0,
+    formats: Mapping[Any, str] | None = None,
+) -> None:
+    """A table with its headings in the row `top`. `formats` has some columns' number formats."""
+    if not top:
+        sheet.freeze_panes(1, 0)
+    row, formats = top + 1, formats or {}
+    for frame in frames:
+        frame, own = _for_sheet(_with_plain_labels(frame))
+        texts = [formats.get(name, text) for name, text in zip(frame.columns, own, strict=True)]
+        styles = {text: book.add_format({"num_format": text}) for text in dict.fromkeys(texts)}
+        if row == top + 1:
+            sheet.set_column(0, frame.shape[1] - 1, 18)
+            left, right = (book.add_format({"bold": 1} | to) for to in ({}, {"align": "right"}))
+            for column, name in enumerate(frame.columns):
+                sheet.write(top, column, str(name), right if name in formats else left)
+        for cells in _records(frame):
+            for column, cell in enumerate(cells):
+                sheet.write(row, column, cell, styles[texts[column]])
+            row += 1
 
 
 def _for_sheet(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

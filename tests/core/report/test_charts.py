@@ -9,39 +9,43 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forecast_bench as fb
-from forecast_bench.report.charts import forecast_chart, plot_forecast
+from forecast_bench.reading.options import ReadOptions
 from forecast_bench.report.charts.backtests import BacktestPlot
-from forecast_bench.report.charts.forecasts import compact, outline
-from forecast_bench.report.series_frames import QUANTILES
+from forecast_bench.report.charts.forecasts import compact, forecast_chart, outline, plot_outlook
 from tests.core.evaluation.ranking.fields import Field
 
 
-def frames(names, length, horizon):
-    stamps = pd.date_range("2024-01-01", periods=length + horizon, freq="h", tz="Asia/Tokyo")
-    whole = pd.MultiIndex.from_product([names, stamps], names=["unique_id", "ds"]).to_frame(False)
-    past = whole["ds"] < stamps[length]
-    figures = dict.fromkeys(["forecast", *QUANTILES], 2.0)
-    return whole[past].assign(y=1.0), whole[~past].assign(model="auto", **figures)
+def outlook_of(names, length, horizon, size=1.0):
+    stamps = pd.date_range("2024-01-01", periods=length, freq="h", tz="Asia/Tokyo")
+    frame = pd.MultiIndex.from_product([names, stamps], names=["shop", "ds"]).to_frame(False)
+    frame["visitors"] = size * (1 + np.arange(len(frame)) % 3)
+    return fb.fit(frame, horizon, "naive", id="shop", jobs=1).outlook(None, ReadOptions())
 
 
-def test_a_picture_shows_a_name_as_text_and_times_on_their_own_clock():
-    plot_forecast(*frames(["</text><b>x"], 8, 2), "plot.svg")
+def test_a_picture_names_the_series_and_the_quantity_and_has_times_on_their_own_clock():
+    plot_outlook(outlook_of(["</text><b>x"], 8, 2), "plot.svg")
     texts = set(ElementTree.parse("plot.svg").getroot().itertext())
-    assert {"</text><b>x", "80% band", "95% band", "03 AM"} <= texts
+    assert {"</text><b>x", "visitors", "80% band", "95% band", "03 AM"} <= texts
     assert "06 PM" not in texts
 
 
 def test_a_png_is_written_and_another_suffix_is_refused():
-    plot_forecast(*frames(["a"], 8, 1), "plot.png")
+    plot_outlook(outlook := outlook_of(["a"], 8, 1), "plot.png")
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(fb.InputError, match=r"\.png, \.svg, \.html"):
-        plot_forecast(*frames(["a"], 8, 1), "plot.jpg")
+        plot_outlook(outlook, "plot.jpg")
 
 
 def test_a_plot_of_many_long_series_is_bounded():
-    chart = forecast_chart(*frames(list(map(str, range(20))), 8_000, 4_000))
-    assert chart.title == "The first 12 of 20 series"
+    chart = forecast_chart(outlook_of([f"s{at}" for at in range(14)], 1_500, 1_200))
+    assert chart.title.startswith("The first 12 of 14 series")
     assert max(len(row["ds"]) for rows in chart.datasets.values() for row in rows) <= 1_002
+
+
+def test_series_are_chosen_by_name_or_glob_in_the_order_given():
+    outlook = outlook_of(["North 1", "North 2", "a[1]", "a1", "South"], 8, 2)
+    chart = forecast_chart(outlook, ["a[1]", "north*", "North 1"])
+    assert [one.title.text for one in chart.concat] == ["a[1]", "North 1", "North 2"]
 
 
 @given(st.integers(1, 5_000), st.integers(0, 10**6))
@@ -64,6 +68,5 @@ def test_of_overlapping_windows_the_last_that_do_not_overlap_are_shown():
 
 @pytest.mark.parametrize(("size", "label"), [(1e9, r">\d[\d.]*B<"), (1e20, r">\d[\d.]*e\+2\d<")])
 def test_the_axis_of_huge_values_has_short_labels(size, label):
-    history, forecasts = frames(["a"], 8, 2)
-    plot_forecast(history.assign(y=history["y"] * size), forecasts, "plot.svg")
+    plot_outlook(outlook_of(["a"], 8, 2, size), "plot.svg")
     assert re.search(label, Path("plot.svg").read_text())

@@ -1,52 +1,15 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import forecast_bench as fb
-from forecast_bench.report.charts import plot_forecast
-from tests.core.report.test_charts import frames
 from tests.evaluations import BASELINE, Experiment, task_of, walks
 
 HOSTILE = "</script><b>x"
 LIMIT = 10_000_000
-PATIENCE = 60_000  # milliseconds
 MONTHS = np.arange("2020-01", "2030-01", dtype="datetime64[M]").astype("datetime64[s]")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not found:
-        pytest.skip("needs Chromium on the PATH")
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file with the network off. Any complaint or request of the page fails the test."""
-    complaints, contexts = [], []
-
-    def open_page(path, **settings):
-        contexts.append(browser.new_context(offline=True, **settings))
-        page, address = contexts[-1].new_page(), Path(path).resolve().as_uri()
-        page.set_default_timeout(PATIENCE)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on("request", lambda r: r.url == address or complaints.append(r.url))
-        page.goto(address)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert complaints == []
 
 
 @pytest.fixture(scope="module")
@@ -137,11 +100,6 @@ def test_a_result_with_no_score_still_makes_a_page(visit, baseline_fails):
     page = visit("r.html")
     expect(page.locator("#verdict")).to_contain_text("nothing to rank")
     expect(page.locator("#forecast-chart svg")).to_have_count(0 if baseline_fails else 1)
-
-
-def test_a_lone_plot_works_offline(visit):
-    plot_forecast(*frames([HOSTILE], 8, 2), "plot.html")
-    expect(visit("plot.html").locator("svg .role-title-text")).to_have_text(HOSTILE)
 
 
 def page_size(tasks, models):

@@ -17,6 +17,12 @@ def number(value: float) -> str:
     return f"{value:#.4g}" if 1e-3 <= abs(value) < 1e7 else f"{value:.3e}"
 
 
+def quantity(value: float) -> str:
+    """As `number`, for a sentence: with no zeros at the end of its decimals."""
+    text = number(value)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
 def ratio(value: float) -> str:
     return ABSENT if math.isnan(value) else f"{value:.2f}" if value < 99.995 else ">100"
 

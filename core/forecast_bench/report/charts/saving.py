@@ -3,11 +3,21 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from forecast_bench.reading.paths import AnyPath
-from forecast_bench.report.charts.theme import Chart, Row, themed
+from forecast_bench.report.charts.theme import (
+    DARK,
+    FONT,
+    LIGHT,
+    ON_A_PAGE,
+    Chart,
+    Row,
+    configuration,
+    themed,
+)
 from forecast_bench.report.html.markup import render
 from forecast_bench.report.output import CHART_SUFFIXES, check_output, replacing
 
@@ -30,9 +40,15 @@ def save_chart(chart: Chart, path: AnyPath) -> None:
             case ".svg" | ".pdf" as suffix:
                 content = _convert(f"vegalite_to_{suffix[1:]}", {"vl_spec": spec})
             case _:
-                title = Path(path).stem
-                content = render("chart.html", title=title, spec=spec, vega=vega_script()).encode()
+                content = as_html("chart.html", {"spec": spec}, title=Path(path).stem).encode()
         partial.write_bytes(content)
+
+
+def as_html(template: str, data: Row, **values: object) -> str:
+    """A page with charts. Its script is given `data`, and the theme as `config`."""
+    shared = {"light": LIGHT, "dark": DARK, "font": FONT, "vega": vega_script()}
+    data = data | {"config": configuration(ON_A_PAGE)}
+    return render(template, data=data, made=datetime.now(UTC), **shared, **values)
 
 
 @cache

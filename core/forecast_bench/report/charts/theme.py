@@ -26,13 +26,24 @@ class Palette:
     rule: str
     accent: str
     others: tuple[str, ...]  # with the accent, they stay distinct under colour blindness
+    bands: tuple[str, ...]  # 80% and 95%
 
 
 LIGHT = Palette(
-    "#ffffff", "#1b2330", "#5c6778", "#e4e8ee", "#1f66d0", ("#d9650d", "#12876b", "#b2499b")
+    *("#ffffff", "#1b2330", "#5c6778", "#e4e8ee", "#1f66d0"),
+    others=("#d9650d", "#12876b", "#b2499b"),
+    bands=("#1f66d04d", "#1f66d024"),
 )
 DARK = Palette(
-    "#161b23", "#e6eaf0", "#9aa5b5", "#2b333f", "#6aa6ff", ("#f5a04f", "#45c4a0", "#e28ccd")
+    *("#161b23", "#e6eaf0", "#9aa5b5", "#2b333f", "#6aa6ff"),
+    others=("#f5a04f", "#45c4a0", "#e28ccd"),
+    bands=("#6aa6ff4d", "#6aa6ff24"),
+)
+# A page's style sheet sets these, so that a chart follows dark mode and print with no redrawing.
+ON_A_PAGE = Palette(
+    *("var(--paper)", "var(--ink)", "var(--muted)", "var(--rule)", "var(--accent)"),
+    others=("var(--other0)", "var(--other1)", "var(--other2)"),
+    bands=("var(--band0)", "var(--band1)"),
 )
 
 
@@ -60,9 +71,9 @@ def configuration(palette: Palette = LIGHT) -> dict[str, Any]:
         },
         "range": {
             "category": [palette.accent, *palette.others, palette.muted],
-            # History, actual values, the forecast and its two bands.
-            "ordinal": [palette.muted, palette.ink, palette.accent]
-            + [palette.accent + opacity for opacity in ("4d", "24")],
+            # History, actual values, the forecast, its two bands, and what is set beside them.
+            "ordinal": [palette.muted, palette.ink, palette.accent, *palette.bands]
+            + [palette.others[0]] * 2,
         },
         "style": {name: {"color": getattr(palette, name)} for name in STYLES},
     }

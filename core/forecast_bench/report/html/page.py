@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import altair as alt
 
@@ -20,9 +19,8 @@ from forecast_bench.report.board.verdict import verdict
 from forecast_bench.report.charts import comparisons, ranks
 from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
 from forecast_bench.report.charts.forecasts import forecast_layers
-from forecast_bench.report.charts.saving import vega_script
-from forecast_bench.report.charts.theme import DARK, FONT, LIGHT, Row, configuration
-from forecast_bench.report.html.markup import render
+from forecast_bench.report.charts.saving import as_html
+from forecast_bench.report.charts.theme import Row
 from forecast_bench.report.html.page_dataset import dataset_text, dataset_view, plotted_series
 from forecast_bench.report.provenance import versions
 from forecast_bench.wording import counted
@@ -55,7 +53,6 @@ def as_page(board: Board, command: str) -> str:
     plots = [BacktestPlot(task, most) for task in tasks.values()]
     ranked = mean_ranks(board)
     data = {
-        "themes": {"light": configuration(LIGHT), "dark": configuration(DARK)},
         "specs": _specs(),
         "models": [standing.model for standing in board.standings],
         "time": comparisons.time_rows(board),
@@ -63,8 +60,9 @@ def as_page(board: Board, command: str) -> str:
         "ranks": ranks.ranks_rows(ranked) if ranked else [],
         "datasets": [dataset_view(board, plot) for plot in plots],
     }
-    return render(
+    return as_html(
         "page.html",
+        data,
         board=board,
         grid=grid,
         plots=plots,
@@ -79,12 +77,6 @@ def as_page(board: Board, command: str) -> str:
         rivals=list(dict.fromkeys([board.evaluation.baseline, NAIVE])),
         command=command,
         versions=versions(),
-        made=datetime.now(UTC),
-        light=LIGHT,
-        dark=DARK,
-        font=FONT,
-        data=data,
-        vega=vega_script(),
         tables=tables,
         phrases=phrases,
         counted=counted,

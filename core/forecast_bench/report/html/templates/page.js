@@ -1,40 +1,16 @@
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const darkMode = matchMedia("(prefers-color-scheme: dark)");
 const [datasetBox, modelBox, seriesBox] = ["dataset", "model", "series"].map(byId);
-const drawings = new Map(); // by element: a promise of its latest chart
 
-// Draws one of the shared charts, after whatever is being drawn in the same place.
-function draw(id, name, rows, chosen) {
-  const element = byId(id);
-  element.closest("figure").hidden = !rows.length && name !== "dated" && name !== "counted";
-  const render = async (previous) => {
-    previous?.finalize();
-    element.replaceChildren();
-    if (!rows.length || !element.clientWidth) return null;
-    const theme = darkMode.matches ? "dark" : "light";
-    const [config, narrow] = [data.themes[theme], element.clientWidth < 480];
-    const spec = {
-      ...data.specs[name],
-      datasets: { rows: structuredClone(rows) },
-      params: [{ name: "chosen", value: chosen ?? "" }],
-      width: element.clientWidth,
-      height: element.clientHeight,
-      autosize: { type: "fit", contains: "padding" },
-      config: { ...config, legend: { ...config.legend, columns: narrow ? 3 : 0 } },
-    };
-    // Errors only: Vega warns of every layer that happens to be empty.
-    const options = { actions: false, renderer: "svg", tooltip: { theme }, logLevel: 1 };
-    return vegaEmbed(element, spec, options);
-  };
-  drawings.set(id, (drawings.get(id) ?? Promise.resolve()).then(render));
+function show(id, name, rows, chosen) {
+  byId(id).closest("figure").hidden = !rows.length && name !== "dated" && name !== "counted";
+  const spec = { ...data.specs[name], params: [{ name: "chosen", value: chosen ?? "" }] };
+  draw(byId(id), rows.length ? spec : null, rows);
 }
 
 function drawOverview() {
-  draw("time-chart", "time", data.time);
-  draw("ranks-chart", document.body.clientWidth < 800 ? "narrow ranks" : "ranks", data.ranks);
+  show("time-chart", "time", data.time);
+  show("ranks-chart", document.body.clientWidth < 800 ? "narrow ranks" : "ranks", data.ranks);
   const chosen = data.models[byId("calibration-model").value];
-  draw("calibration-chart", "calibration", data.calibration, chosen);
+  show("calibration-chart", "calibration", data.calibration, chosen);
 }
 
 function selected() {
@@ -71,9 +47,9 @@ function showModel() {
 
 function drawModel() {
   const { dataset, name, model } = selected();
-  draw("steps-chart", "steps", dataset.steps, name);
-  draw("dataset-calibration-chart", "calibration", dataset.calibration, name);
-  draw("curves-chart", "curves", model.curves);
+  show("steps-chart", "steps", dataset.steps, name);
+  show("dataset-calibration-chart", "calibration", dataset.calibration, name);
+  show("curves-chart", "curves", model.curves);
   drawSeries();
 }
 
@@ -84,28 +60,10 @@ function drawSeries() {
   byId("forecast-caption").textContent = choice?.caption ?? `No forecasts; ${model.facts[0][1]}`;
   byId("forecast-chart").hidden = !choice;
   const rows = choice ? [...dataset.observed[choice.series], ...choice.rows] : [];
-  draw("forecast-chart", dataset.dated ? "dated" : "counted", rows);
-}
-
-function sortBy(heading) {
-  const reverse = { ascending: "descending", descending: "ascending" };
-  const order = reverse[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
-  for (const other of heading.parentElement.children) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", order);
-  const sign = order === "ascending" ? 1 : -1;
-  const compare = (...rows) => {
-    const [a, b] = rows.map((row) => row.cells[heading.cellIndex]);
-    if (a.tagName === "TH") return sign * a.textContent.localeCompare(b.textContent);
-    const [x, y] = [a, b].map((cell) => Number(cell.dataset.value));
-    return isNaN(x) - isNaN(y) || sign * (x - y) || 0;
-  };
-  const body = heading.closest("table").tBodies[0];
-  body.append(...[...body.rows].sort(compare));
+  show("forecast-chart", dataset.dated ? "dated" : "counted", rows);
 }
 
 document.addEventListener("click", ({ target }) => {
-  const heading = target.closest("[data-first]");
-  if (heading) sortBy(heading);
   const cell = target.closest("[data-show]");
   if (!cell) return;
   const [dataset, model] = cell.dataset.show.split(",");
@@ -117,20 +75,6 @@ datasetBox.addEventListener("change", () => showDataset());
 modelBox.addEventListener("change", showModel);
 seriesBox.addEventListener("change", drawSeries);
 byId("calibration-model").addEventListener("change", drawOverview);
-
-function redraw() {
-  drawOverview();
-  drawModel();
-}
-let width = document.body.clientWidth;
-let resizing;
-addEventListener("resize", () => {
-  if (width === document.body.clientWidth) return; // a phone resizes as it scrolls
-  width = document.body.clientWidth;
-  clearTimeout(resizing);
-  resizing = setTimeout(redraw, 100);
-});
-darkMode.addEventListener("change", redraw);
 
 drawOverview();
 showDataset();
