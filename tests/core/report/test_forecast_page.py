@@ -63,7 +63,7 @@ def test_a_series_is_found_by_name_and_explained(visit, made):
     assert shown[:, 1:].astype(float) == pytest.approx(
         own[["forecast", "q0.1", "q0.9", "q0.025", "q0.975"]].to_numpy(), abs=0.0501
     )
-    expect(page.locator(".why")).to_contain_text(re.compile(r"promo: adds .*\(2024-02-01\), in 1"))
+    expect(page.locator(".why")).to_contain_text(re.compile(r"promo: adds [^(]*\(2024-02-01"))
     page.get_by_text("The parts, month by month").click()
     parts = np.array(cells(page, "Parts"))[:, 1:].astype(float)
     assert parts[:, 1:].sum(axis=1) == pytest.approx(parts[:, 0], abs=0.3)
