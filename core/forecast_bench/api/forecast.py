@@ -70,9 +70,9 @@ def forecast(
     selection, levels = Selection(), checked_levels(quantiles)
     steps, reading = selection.step_keywords(with_, reading)
     tables = [output] if isinstance(output, str | os.PathLike) else output
+    drawn = (plot, as_names(series))
     files = Files(
-        *(tables or (), levels, plot, as_names(series)),
-        *(explain, anomalies, totals, paths, paths_output, save),
+        tables or (), levels, *drawn, explain, anomalies, totals, paths, paths_output, save
     )
     files.check([*source_paths(data), *filter(None, [load])])
     answer = look_ahead(

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -101,8 +101,13 @@ def command(
 
     inputs, tables = source_paths(files) if files else None, wanted.output or ()
     levels, selection = checked_levels(wanted.quantiles), Selection(registry)
-    flags = {name: value for name, value in vars(wanted).items() if name != "quantiles"}
-    written = Files(**flags | {"output": tables, "series": wanted.series or (), "levels": levels})
+    flags: dict[str, Any] = vars(wanted) | {
+        "output": tables,
+        "series": wanted.series or (),
+        "levels": levels,
+    }
+    del flags["quantiles"]
+    written = Files(**flags)
     written.check([*(inputs or ()), *filter(None, [load])])
     keywords, _ = selection.step_keywords(steps.keywords(), {})
     try:

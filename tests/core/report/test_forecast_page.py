@@ -35,7 +35,14 @@ def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("forecast")
     files = {"output": folder / "next.html", "plot": folder / "plot.html"}
     table = fb.forecast(
-        sales(), 3, "ridge", id="shop", target="units", known="promo", save=folder / "model", **files
+        sales(),
+        3,
+        "ridge",
+        id="shop",
+        target="units",
+        known="promo",
+        save=folder / "model",
+        **files,
     )
     return table, *files.values()
 

@@ -43,9 +43,9 @@ def write_workbook(
 def _add_periods(book: Any, summary: Summary, stamps: pd.Series[Any]) -> None:
     """A row a series. Series that end far apart are lined up by step."""
     keys, mean = summary.outlook.data.keys.reset_index(drop=True), summary.mean[:, :MOST_PERIODS]
-    codes, periods = pd.factorize(stamps, sort=True)
+    flat, periods = pd.factorize(stamps, sort=True)
     texts = np.array(stamp_texts(pd.Series(periods)), object)
-    codes = codes.reshape(summary.mean.shape)
+    codes = flat.reshape(summary.mean.shape)
     if len(periods) <= min(3 * mean.shape[1], MOST_PERIODS):
         across = np.full((len(mean), len(periods)), np.nan)
         np.put_along_axis(across, codes, mean, axis=1)

@@ -137,8 +137,9 @@ def _add_unusual(rows: list[Row], outlook: Outlook, series: Ints) -> None:
     owners = pd.MultiIndex.from_frame(table[keys.columns].map(repr).astype(object))
     listed = pd.MultiIndex.from_frame(keys.iloc[series].map(repr).astype(object))
     table = table[["ds", "y", "expected", "action"]].assign(ds=time_axis(table["ds"]))
-    for at, found in table.groupby(listed.get_indexer(owners)):
-        if (at := int(str(at))) >= 0:
-            latest = found.tail(MOST_UNUSUAL)
-            values = {name: compact(latest[name].to_numpy()) for name in ("y", "expected")}
-            rows[at]["unusual"] = latest.to_dict("list") | values | {"count": len(found)}
+    places = listed.get_indexer(owners)
+    for place in np.unique(places[places >= 0]):
+        found = table[places == place]
+        latest = found.tail(MOST_UNUSUAL)
+        values = {name: compact(latest[name].to_numpy()) for name in ("y", "expected")}
+        rows[place]["unusual"] = latest.to_dict("list") | values | {"count": len(found)}
