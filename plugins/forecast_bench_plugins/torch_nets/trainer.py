@@ -46,7 +46,8 @@ class TorchTrainer:
         sizes = np.count_nonzero(batches.rows >= 0, axis=1)
         steps = zip(self._tensor(batches.rows), sizes, batches.rates, batches.decays, strict=True)
         for rows, size, rate, decay in steps:
-            parts: list[Tensor] = [part.index_select(0, rows[:size]) for part in examples]
+            chosen = rows[:size] if size > 1 else rows[[0, 0]]  # a batch normalisation needs two
+            parts: list[Tensor] = [part.index_select(0, chosen) for part in examples]
             batch = Examples(Inputs(*parts[:3]), *parts[3:])
             outputs = self.module(*batch.inputs)
             check_outputs(outputs.shape, self.config)

@@ -48,7 +48,7 @@ def probe_against_keras_fit(name):
     hidden = keras.layers.Dense(4, "relu") if name == "ffnn" else keras.layers.LSTM(4)
     shape = (1,) if name == "ffnn" else (1, 1)
     network = keras.Sequential([keras.Input(shape), hidden, keras.layers.Dense(1)])
-    network.set_weights(trainer_for(type(config.network), config).model.get_weights())
+    network.set_weights(trainer_for(config).model.get_weights())
     network.compile(keras.optimizers.Adam(0.01), "mse")
     scaled = (SERIES.values - SERIES.values.min()) / np.ptp(SERIES.values)
     network.fit(scaled[:-1].reshape(-1, *shape), scaled[1:], 10, 4, shuffle=False, verbose=0)

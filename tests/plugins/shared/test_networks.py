@@ -73,6 +73,20 @@ def test_a_covariate_is_used(apart, name, kind):
     assert error < 0.5 * np.abs(values).mean()
 
 
+def probe_mean_and_median(name, **parameters):
+    panel = Panel.from_series(np.random.default_rng(0).lognormal(0, 0.7, (100, 60)))
+    fitted = Registry().models[name].load()(**parameters).fit(panel, Spec(2))
+    forecast = fitted.predict(panel, panel.future(panel.lengths, 2))
+    return forecast.mean.mean(), forecast.quantiles[..., 5].mean()
+
+
+@pytest.mark.parametrize("parameters", [{}, {"scaler": "standard"}, {"loss": "mse"}], ids=str)
+def test_a_skewed_series_gets_its_expected_value(apart, parameters):
+    mean, median = apart(probe_mean_and_median, "ffnn", units=16, **parameters)
+    assert mean == pytest.approx(np.exp(0.7**2 / 2), rel=0.08)
+    assert median < mean
+
+
 def probe_collapse(name, activation):
     """The smallest network, with its first weights turned against inputs that are all positive."""
     from forecast_bench_plugins.keras_nets.models import Ffnn

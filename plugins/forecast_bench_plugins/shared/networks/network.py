@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -59,6 +59,7 @@ class NetworkConfig:
     centred: bool  # the targets lie around zero, so the outputs should start there
     seed: int
     device: str
+    kind: type[Network]
     own_parameters: str  # the model's others, on which its module may depend
     network: Network = field(compare=False)
 
@@ -76,6 +77,8 @@ class Trainer(Protocol):
     """A module of one framework. It holds no fit's weights, so many fits can share it."""
 
     first_weights: Singles
+
+    def __init__(self, config: NetworkConfig) -> None: ...
 
     def outputs(self, weights: Singles, inputs: Inputs) -> Singles: ...
 
@@ -97,7 +100,7 @@ class Network(WindowSettings):
 
     default_units: ClassVar[int] = 64
     default_layers: ClassVar[int] = 1
-    trainer: ClassVar[Callable[[NetworkConfig], Trainer]]
+    trainer: ClassVar[type[Trainer]]
 
     # What a model in a user's own file says of itself, in place of a record.
     covariates: ClassVar = ("past", "known", "static")
@@ -144,7 +147,9 @@ class Network(WindowSettings):
 
     def config(self, data: TrainingData) -> NetworkConfig:
         sequence, context, ahead = data.complete.inputs
-        any_training = replace(self, epochs=None, batch_size=None, learning_rate=None)
+        untrained = replace(
+            self, epochs=None, batch_size=None, learning_rate=None, weight_decay=None, shuffle=True
+        )
         return NetworkConfig(
             widths=self.widths(data),
             activation=self.activation or self.defaults.activation,
@@ -159,7 +164,8 @@ class Network(WindowSettings):
             centred=self.scaler == "window",
             seed=data.spec.seed % 2**31,
             device=data.spec.device,
-            own_parameters=repr(replace(any_training, weight_decay=0, shuffle=True)),
+            kind=type(self),
+            own_parameters=repr(untrained),
             network=self,
         )
 
@@ -207,12 +213,12 @@ class TrainedNetwork:
     weights: Singles
 
     def __call__(self, inputs: Inputs) -> Singles:
-        return trainer_for(type(self.config.network), self.config).outputs(self.weights, inputs)
+        return trainer_for(self.config).outputs(self.weights, inputs)
 
 
 @lru_cache(maxsize=8)
-def trainer_for(kind: type[Network], config: NetworkConfig) -> Trainer:
-    return kind.trainer(config)
+def trainer_for(config: NetworkConfig) -> Trainer:
+    return config.kind.trainer(config)
 
 
 def check_outputs(shape: Sequence[int | None], config: NetworkConfig) -> None:
@@ -225,7 +231,7 @@ def check_outputs(shape: Sequence[int | None], config: NetworkConfig) -> None:
 
 
 def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[WindowForecaster]:
-    """Fits of one class and the same config train side by side, as far as memory allows."""
+    """Fits of the same config train side by side, as far as memory allows."""
     forecasters: dict[int, WindowForecaster] = {}
     waiting: dict[NetworkConfig, dict[int, tuple[Network, TrainingData]]] = defaultdict(dict)
     held = 0
@@ -245,7 +251,7 @@ def fit_together(fits: Sequence[tuple[Network, Panel]], spec: Spec) -> list[Wind
 def _train(
     config: NetworkConfig, members: Sequence[tuple[Network, TrainingData]]
 ) -> Iterator[WindowForecaster]:
-    trainer = trainer_for(type(config.network), config)
+    trainer = trainer_for(config)
     schedules = [
         Schedule(data, model.budget(data), trainer.first_weights, model.loss)
         for model, data in members

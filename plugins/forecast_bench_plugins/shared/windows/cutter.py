@@ -27,7 +27,7 @@ class ScaledWindows:
     level: Floats  # [window, horizon], or [window, 1]
     unit: Floats  # [window, 1]
     weight: Singles  # [window, 1]
-    sparse: Singles  # [window, 1], from 0 with no zeros to 1 with many
+    sparse: Singles  # [window, 1], from 0 with no zeros to 1 with many, or with a fixed scale
     empty: Bools  # [window], nothing was observed in it
     roots: Roots  # `level` and `unit` are on this scale
 
@@ -107,8 +107,10 @@ class Cutter:
             view = scaled_by_itself(values, inside, self.season, self.lags)
         else:
             view = scaled_by(values[:, -self.lags :], *scales.target.T[..., None])
+        sparse = np.ones_like(zeros)
         if self.scaler == "window":
             view.context.append(zeros)
+            sparse = np.minimum(zeros / _SPARSE_ZEROS, 1)
         for channel in view.channels:
             channel *= inside[:, -self.lags :]
         if self.masked:
@@ -119,8 +121,7 @@ class Cutter:
         self.covariates.add_known(view, panel, future, scales, cells, self.season)
         self.covariates.add_static(view, panel, series)
         self.covariates.add_calendar(view, last, future.stamps)
-        inputs, sparse = _stack(view, self.horizon), np.minimum(zeros / _SPARSE_ZEROS, 1)
-        empty = ~observed.any(axis=1)
+        inputs, empty = _stack(view, self.horizon), ~observed.any(axis=1)
         return ScaledWindows(inputs, view.level, view.unit, view.weight, sparse, empty, roots)
 
     def _without_gaps(self, values: Floats, inside: Bools) -> tuple[Floats, Singles]:

@@ -23,6 +23,7 @@ from forecast_bench_plugins.shared.windows.sampling import (
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
 
 _MOST_CHECKED_CELLS = 50_000
+_MOST_RANGES = 6  # beyond the history: on a window unlike any other, a learner can say anything
 
 
 class Regressor(Protocol):
@@ -133,6 +134,10 @@ class WindowForecaster:
                 history, scales, series, future.take(series)
             )
         fallback = empty | (history.lengths < shortest_length(horizon))
+        ends = (f.reduceat(history.values, history.offsets[:-1]) for f in (np.fmin, np.fmax))
+        low, high = (end[:, None, None] for end in ends)
+        margin = _MOST_RANGES * (high - low)
+        quantiles = quantiles.clip(low - margin, high + margin)
         return plausible(Forecast(mean, quantiles, fallback), history)
 
     def _order(self, history: Panel) -> Ints:
@@ -156,10 +161,11 @@ class WindowForecaster:
         centres = self.base.forecast(windows.inputs.ahead, windows.sparse) * windows.unit[..., None]
         centres += windows.level[..., None]
         band = windows.unit * self.base.band
-        learnt, offsets = self.calibration.apply(self.regressor(windows.inputs))
+        outputs = self.regressor(windows.inputs)
+        learnt, offsets = self.calibration.apply(outputs)
         mean = centres[..., 1] + band * learnt
         quantiles = centres[..., :1] + band[..., None] * offsets
-        if self.cutter.scaler == "window":
+        if self.cutter.based or outputs.shape[1] > 1:  # a lone output is the mean already
             implied = quantiles[..., -len(MEAN_WEIGHTS) :] @ MEAN_WEIGHTS
             mean += (1 - windows.sparse) * (implied - mean)
         # With a base forecast, a unit is the size of a difference of two values.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Future, Ints, Panel, Refusal
+from forecast_bench_plugins.numerics.quantiles import quantile
 from forecast_bench_plugins.shared.windows.cutter import Cutter
 from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles, ratio
 
@@ -86,7 +87,8 @@ def draw_sample(
 def _limits(targets: Singles, known: Bools) -> Singles:
     """[horizon], beyond which a target is a break that no window could foretell."""
     few = slice(None, None, len(targets) // _HELD_WINDOWS + 1)
-    usual = np.ma.median(np.ma.array(np.abs(targets[few]), mask=~known[few]), axis=0).filled(0)
+    sizes = np.where(known[few], np.abs(targets[few]), np.nan)
+    usual = np.nan_to_num(quantile(sizes.T, 0.5))
     limits: Singles = _WILD * np.maximum.accumulate(np.maximum(usual, 0.5), dtype=np.float32)
     return limits
 
