@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
@@ -167,7 +167,8 @@ class Registry:
         found = ((plugin, hooks[hook]) for plugin, hooks in self._loaded if hook in hooks)
         for plugin, implementation in [(p, one) for p, h in found for one in h.get_hookimpls()]:
             try:
-                for record in implementation.function() or ():
+                records: Any = implementation.function()
+                for record in records or ():
                     if not isinstance(record, record_type):
                         raise TypeError(f"it gave {record!r:.60}, not a {record_type.__name__}")
                     record.validate()
