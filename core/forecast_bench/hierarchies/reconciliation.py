@@ -10,6 +10,7 @@ import numpy as np
 from forecast_bench.arrays import Floats, Ints, Texts
 from forecast_bench.backtest import Backtest
 from forecast_bench.distribution import variance
+from forecast_bench.errors import InputError
 from forecast_bench.hierarchies.structure import BaseForecasts, Hierarchy, Reconciler
 from forecast_bench.model import LEVELS, Forecast
 from forecast_bench.panel import Panel
@@ -17,7 +18,7 @@ from forecast_bench.panel import Panel
 _LOW, _MEDIAN, _HIGH = (LEVELS.index(level) for level in (0.1, 0.5, 0.9))
 # A reconciler that errs 1% more over one horizon of validation keeps this share of its weight.
 _WEIGHT_PER_CENT = 0.6
-_WINDOWS_FOR_HALF_A_STRETCH = 1.5
+_WINDOWS_FOR_HALF_A_STRETCH = 4
 _LARGEST_SCALING = 2.0
 
 
@@ -33,6 +34,8 @@ class Reconciliation:
         cls, reconcilers: Mapping[str, Reconciler], hierarchy: Hierarchy, validation: Backtest
     ) -> Reconciliation:
         """`validation.truth.panel.rows` are places in the hierarchy."""
+        if not reconcilers:
+            raise InputError("There is no reconciler to choose from; name one with --reconciler.")
         truth, panel = validation.truth, validation.truth.panel
         alike = dict.fromkeys(reconcilers, 1 / len(reconcilers))
         fitted = cls(alike, panel.ids, np.zeros((len(panel), 0)), np.ones(len(hierarchy.names)))
@@ -52,8 +55,7 @@ class Reconciliation:
             answers.append(
                 [_summed(one(base), hierarchy, panel.rows, bounds) for one in reconcilers.values()]
             )
-            misses = truth.actual[:, window] - validation.median[:, window] + made.mean
-            losses += [np.nansum(np.abs(misses - answer)) for answer in answers[-1]]
+            losses += [_quantile_loss(truth.actual[:, window], made, one) for one in answers[-1]]
         spans = errors.shape[1] / truth.spec.horizon
         behind = 100 * np.log((losses + 1e-300) / (losses.min() + 1e-300))
         shares = _WEIGHT_PER_CENT ** (behind * np.sqrt(spans))
@@ -124,6 +126,11 @@ def _moved(forecast: Forecast, mean: Floats, stretches: Floats) -> Floats:
     offsets = quantiles - quantiles[..., _MEDIAN, None]
     offsets *= (factors * stretches[:, None])[..., None]
     return np.asarray(offsets + centre[..., None])
+
+
+def _quantile_loss(actual: Floats, forecast: Forecast, mean: Floats) -> float:
+    errors = actual[..., None] - _moved(forecast, mean, np.ones(len(mean)))
+    return float(np.nansum(errors * np.subtract(LEVELS, errors < 0)))
 
 
 def _latest_errors(validation: Backtest) -> tuple[Floats, Ints]:

@@ -106,7 +106,7 @@ class Fitting:
         record = self.config.record
         panel = panel.with_covariates(record.covariates)
         # Never at scored origins: one origin's history holds another's future.
-        stack = self.is_validation and record.scope == "local" and record.any_rows
+        stack = self.is_validation and record.any_rows
         rolling = RollingOrigins(panel, self.origins, self.spec, record.gaps, stack)
         try:
             return self._fit_and_predict(rolling)

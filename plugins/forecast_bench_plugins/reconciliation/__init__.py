@@ -15,4 +15,6 @@ def register_reconcilers() -> Iterator[ReconcilerRecord]:
         ("mint-var", "Moves a forecast more, the wider its band"),
         ("mint-shrink", "The same, allowing for errors that go together"),
     ):
-        yield ReconcilerRecord(name, summary, f"{__name__}.methods:{name.replace('-', '_')}")
+        method = f"{__name__}.methods:{name.replace('-', '_')}"
+        # Top-down biases the levels between, by more than a few validation windows can show.
+        yield ReconcilerRecord(name, summary, method, only_when_named=name == "top-down")

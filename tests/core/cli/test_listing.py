@@ -18,5 +18,5 @@ def test_a_plugin_that_offers_nothing_is_not_called_ok(tmp_path, monkeypatch, ca
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.setattr(listing, "Registry", lambda: Registry([point]))
-    listing.command(listing.Kind.plugins)
+    listing.command(listing.RecordKind.plugins)
     assert "mark its hooks with @hookimpl" in capsys.readouterr().out
