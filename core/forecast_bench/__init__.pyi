@@ -51,9 +51,15 @@ from .records import MetricRecord as MetricRecord
 from .records import ModelRecord as ModelRecord
 from .records import ReconcilerRecord as ReconcilerRecord
 from .records import StepRecord as StepRecord
+from .records import SuiteRecord as SuiteRecord
 from .records import UncertaintyRecord as UncertaintyRecord
 from .report.result import Result as Result
 from .step import FittedStep as FittedStep
 from .step import Note as Note
 from .step import Prepared as Prepared
 from .step import Step as Step
+from .suites.definition import PublishedScore as PublishedScore
+from .suites.definition import Split as Split
+from .suites.definition import Submission as Submission
+from .suites.definition import Suite as Suite
+from .suites.definition import SuiteTask as SuiteTask

@@ -10,6 +10,7 @@ from forecast_bench.records import (
     ModelRecord,
     ReconcilerRecord,
     StepRecord,
+    SuiteRecord,
     UncertaintyRecord,
 )
 
@@ -53,4 +54,10 @@ def register_steps() -> Iterable[StepRecord]:
 @hookspec
 def register_reconcilers() -> Iterable[ReconcilerRecord]:
     """The reconcilers of hierarchies that the plugin offers."""
+    return ()
+
+
+@hookspec
+def register_suites() -> Iterable[SuiteRecord]:
+    """The published protocols that the plugin offers."""
     return ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,6 +74,7 @@ class Outcome:
     median: Floats  # the model's own median, or its point forecast if it has no quantiles
     quantiles: Floats  # [series, window, horizon, level]; NaN at a level that a user's file lacks
     bounds: Floats | None = None  # [series, window, horizon, 2]
+    reference: tuple[float, ...] = ()  # the means of the metric's `reference` over the whole task
 
     @property
     def actual(self) -> Floats:
@@ -92,12 +93,14 @@ class Metric:
 
     `loss` and `weight` give [series, window, horizon]. The default weight is 1. `scaled` says that
     the loss is divided by a figure of each series' own, so that the board must bound one's say.
+    `reference` gives such arrays too, for a loss that needs their means over the whole task.
     """
 
     loss: Callable[[Outcome], Floats]
     weight: Callable[[Outcome], Floats] | None = None
     finish: Callable[[Floats], Floats] = np.asarray
     scaled: bool = False
+    reference: Callable[[Truth], Sequence[Floats]] | None = None
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class ModelRecord(Record):
     chunk_size: int = 20_000  # roughly how many observations make one job of a local model
     only_when_named: bool = False
     baseline: bool = False  # it sees the data as they are, with no steps unless it names them
+    outside: bool = False  # another library's method, so a suite runs it plain, as any plugin's
     may_have_seen: tuple[str, ...] = ()  # datasets, or globs, in a pretrained model's training data
 
     def validate(self) -> None:
@@ -93,6 +94,7 @@ class MetricRecord(Record):
 
     ranks: bool = True  # it is an error, so lower is better and it has a skill
     only_when_named: bool = False  # it is slow, so it is computed only when it ranks the board
+    needs_quantiles: bool = False  # so it is not computed for a suite of point forecasts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,3 +124,10 @@ class ReconcilerRecord(Record):
     """The implementation is a `Reconciler` function."""
 
     only_when_named: bool = False  # otherwise the validation windows may choose it
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteRecord(Record):
+    """The implementation is a function of the parameters that returns a `Suite`."""
+
+    suffixes: tuple[str, ...] = ()  # `--suite FILE` with one of these gives it that `path`

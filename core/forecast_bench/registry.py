@@ -24,6 +24,7 @@ from forecast_bench.records import (
     ReconcilerRecord,
     Record,
     StepRecord,
+    SuiteRecord,
     UncertaintyRecord,
 )
 
@@ -202,6 +203,10 @@ class Registry:
     @cached_property
     def reconcilers(self) -> Shelf[ReconcilerRecord]:
         return self._collect("register_reconcilers", "reconciler", ReconcilerRecord)
+
+    @cached_property
+    def suites(self) -> Shelf[SuiteRecord]:
+        return self._collect("register_suites", "suite", SuiteRecord)
 
     @property
     def problems(self) -> list[str]:

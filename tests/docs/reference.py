@@ -24,6 +24,7 @@ SECTIONS = {
     "Intervals and ensembles": ("backtest",),
     "Hierarchies": ("hierarchies",),
     "Metrics": ("metric",),
+    "Suites": ("suites",),
     "Registration": ("hookspecs", "records"),
     "Errors and notices": ("errors",),
     "Testing": ("testing",),

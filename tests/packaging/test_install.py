@@ -113,4 +113,4 @@ def test_the_tutorial_works_as_written(installed):
     installed.run("pytest", "forecast-bench/examples")
     rows = installed.scores("-m", "pooled-ar", "-d", "nile", "--uncertainty", "gaussian")
     assert {(row["status"], row["uncertainty"]) for row in rows} == {("ok", "gaussian")}
-    assert all(float(row["msis"]) > 0 for row in rows)
+    assert all(float(row["winkler"]) > 0 for row in rows)

@@ -29,6 +29,9 @@ from forecast_bench.report.provenance import python_call
 from forecast_bench.report.result import Result
 from forecast_bench.store.folders import locked
 from forecast_bench.store.store import Store
+from forecast_bench.suites.definition import Suite
+from forecast_bench.suites.loading import LoadedSuite, as_published
+from forecast_bench.suites.scoring import SuiteScores
 
 
 def run(
@@ -36,6 +39,7 @@ def run(
     datasets: str | Sequence[str] | None = None,
     *,
     data: Any = None,
+    suite: str | os.PathLike[str] | Suite | None = None,
     compare: str | Sequence[str] | None = None,
     horizon: int | None = None,
     windows: int | None = None,
@@ -69,7 +73,9 @@ def run(
     or a `Dataset`, read with the options of `ReadOptions`. `progress` shows only on a terminal
     unless it is set. A step's keyword, such as `holidays="US"`, holds for every model, and so do
     those in `with_`. `metric` is a name, "file.py:name", a `Metric` or a function of
-    (actual, forecast). The other arguments are the flags of `forecast-bench run`.
+    (actual, forecast). `suite` is a published protocol, of whose tasks `datasets` may choose some;
+    it runs only its baselines unless `models` are named. The other arguments are the flags of
+    `forecast-bench run`.
     """
     call = python_call(run, locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
@@ -79,16 +85,25 @@ def run(
     try:
         keywords, reading = selection.step_keywords(with_, reading)
         options = ReadOptions.from_keywords(reading, run)
-        configs = selection.models(several(models))
+        configs = selection.models(several(models)) if models or not suite else []
         if uncertainty:
             selection.estimator(uncertainty)
         kept = Store(store) if cache else Store.temporary()
         scorer = Scorer(selection.registry.metrics, kept, selection.metric(metric))
         columns = as_names(compare)
-        tasks, given = _tasks(selection, several(datasets), data, options, asked, columns)
+        loaded, given = None, list[GivenForecasts]()
+        if suite:
+            _check_unchanged(asked, data is not None or bool(columns) or options != ReadOptions())
+            loaded = LoadedSuite.of(selection, suite, several(datasets), refit)
+            loaded.check(selection, scorer, uncertainty)
+            tasks, configs = loaded.tasks, loaded.models(selection, configs)
+        else:
+            tasks, given = _tasks(selection, several(datasets), data, options, asked, columns)
         taken = [*(config.label for config in configs), DEFAULT_BASELINE, NAIVE]
         given = [replace(one, label=free_label(one.label, taken)) for one in given]
         reference = selection.baseline(baseline, [one.label for one in given])
+        if loaded and not isinstance(reference, str):
+            configs.insert(0, reference := as_published(reference))
     finally:
         selection.report_problems()
     if reconciler:
@@ -98,7 +113,8 @@ def run(
     experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty, given)
     with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
-    return Result(evaluation, call)
+        plain_models = list(dict.fromkeys(config.label for config in configs if config.plain))
+        return Result(evaluation, call, loaded and SuiteScores.of(loaded, evaluation, plain_models))
 
 
 def leaderboard(
@@ -125,6 +141,15 @@ def several(given: Any) -> list[Any]:
     if isinstance(given, Mapping):
         return [{label: model} for label, model in given.items()]
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _check_unchanged(asked: Windows, has_data: bool) -> None:
+    """Results under another protocol must never stand beside the published ones."""
+    if has_data:
+        raise InputError("A suite has its own data and seasons; leave out --data and its options.")
+    for name, value in vars(asked).items():
+        if value is not None and name != "refit":
+            raise InputError(f"A suite has its own windows; leave out --{name.replace('_', '-')}.")
 
 
 def _tasks(

@@ -21,6 +21,7 @@ class RecordKind(StrEnum):
     uncertainty = "uncertainty"
     steps = "steps"
     reconcilers = "reconcilers"
+    suites = "suites"
     plugins = "plugins"
 
 

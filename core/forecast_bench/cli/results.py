@@ -77,11 +77,11 @@ class OutputFlags:
             Output([self.critical_difference], CHART_SUFFIXES, Result.save_critical_difference),
         ]
 
-    def check(self, inputs: Sequence[str] = ()) -> None:
-        check_outputs(self.outputs, inputs)
+    def check(self, inputs: Sequence[str] = (), *more: Output) -> None:
+        check_outputs([*self.outputs, *more], inputs)
 
-    def deliver(self, result: "Result") -> None:
+    def deliver(self, result: "Result", *more: Output) -> None:
         result.command = shlex.join(["forecast-bench", *sys.argv[1:]])
-        deliver(result, self.outputs, result.show)
+        deliver(result, [*self.outputs, *more], result.show)
         if not result.evaluation.succeeded:
             raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """`forecast-bench run` and `forecast-bench leaderboard`"""
 
+from pathlib import Path
 from typing import Annotated
 
 from forecast_bench.cli.file_options import FileFlags
@@ -16,9 +17,10 @@ from forecast_bench.cli.options import (
     flag,
     with_groups,
 )
-from forecast_bench.cli.results import OutputFlags
+from forecast_bench.cli.results import PANEL, OutputFlags
 from forecast_bench.errors import InputError
 from forecast_bench.reading.paths import expanded
+from forecast_bench.report.output import Output
 
 
 @with_groups
@@ -32,6 +34,13 @@ def command(
     data: Annotated[
         list[str] | None,
         flag(None, "--data", "FILE", "Your own file, or - for standard input. Repeatable."),
+    ] = None,
+    suite: Annotated[
+        str | None,
+        flag(None, "--suite", "NAME|FILE", "A published protocol: m4, ett or a fev tasks.yaml."),
+    ] = None,
+    summary: Annotated[
+        Path | None, flag(PANEL, "--summary", "FILE", "The .csv that a suite's leaderboard takes.")
     ] = None,
     compare: Annotated[
         list[str] | None,
@@ -51,14 +60,22 @@ def command(
     file: FileFlags,
 ) -> None:
     """Backtest models and rank them."""
-    if not (everything or model or dataset or data):
-        raise InputError("Say what to run: --all, or any of --model, --dataset and --data.")
-    outputs.check(expanded(data or ()))
+    if not (everything or model or dataset or data or suite):
+        raise InputError(
+            "Say what to run: --all, or any of --model, --dataset, --data and --suite."
+        )
+    if summary and not suite:
+        raise InputError("--summary needs --suite.")
+    from forecast_bench.report.result import SUMMARY_SUFFIXES, Result
+
+    of_suite = Output([summary], SUMMARY_SUFFIXES, Result.save_summary)
+    outputs.check(expanded(data or ()), of_suite)
     from forecast_bench.api.run import run
 
     result = run(
-        model,
+        model or (["*"] if everything else None),
         dataset,
+        suite=suite,
         data=data or None,
         compare=compare or None,
         uncertainty=uncertainty,
@@ -70,7 +87,7 @@ def command(
         progress=True,
         **vars(task) | vars(ranking) | vars(execution) | vars(file.options()),
     )
-    outputs.deliver(result)
+    outputs.deliver(result, of_suite)
 
 
 @with_groups

@@ -37,11 +37,12 @@ class Evaluation:
     cells: dict[tuple[str, str, int], Cell] = field(default_factory=dict)  # dataset, model, seed
     scores: dict[tuple[str, str, int], Scores] = field(default_factory=dict)  # of the ok cells
     broken_datasets: list[str] = field(default_factory=list)  # they failed to load
+    is_incomplete: bool = False  # a suite's summary lacks a row that it should have
 
     @property
     def succeeded(self) -> bool:
         failed = any(cell.status in ("failed", "timeout") for cell in self.listed())
-        return not (failed or self.broken_datasets)
+        return not (failed or self.broken_datasets or self.is_incomplete)
 
     def add(self, cell: Cell) -> None:
         where = (cell.dataset, cell.model, cell.seed)
@@ -58,7 +59,7 @@ class Evaluation:
         return [self.cells[where] for where in wanted if where in self.cells]
 
     def forecasts(self, cell: Cell) -> ForecastReader:
-        return ForecastReader(self.store, self.tasks[cell.dataset], cell.parts)
+        return ForecastReader(self.store, self.tasks[cell.dataset], cell.parts, is_final=True)
 
     def fit(self, cell: Cell) -> FitInfo:
         return self.store.read_fit(cell.fit)
@@ -106,7 +107,12 @@ def evaluate(
     settings = (experiment.uncertainty, selection, store, len(experiment.tasks) == 1)
     answered = {(one.dataset, one.label) for one in experiment.given}
     plans = [
-        Plan(task, config, task.spec(seed, execution.device), *settings)
+        Plan(
+            task,
+            config,
+            task.spec(seed, execution.device, config.plain or config.record.baseline),
+            *settings,
+        )
         for config in configs.values()
         for task in experiment.tasks
         for seed in experiment.seeds

@@ -75,7 +75,7 @@ def finish(
         final = (
             timed(_final, task, rows, members, fitted, reconcilers) if fitted else first.read(rows)
         )
-        if final.quantiles is None:
+        if final.quantiles is None and not task.points_only:
             raise NoQuantiles
         fallbacks += int(np.count_nonzero(final.fallback.any(axis=1)))
         if fitted:
@@ -147,7 +147,8 @@ def _backtests(
     scored, set_aside = _sampled(task, members, sample)
     panel, origins = task.panel.take(sample), task.origins[sample]
     is_validated = validation.windows and all(one.validation.parts for one in members.values())
-    for window in range(0, task.windows if is_validated else 1, -(-task.windows // MOST_FITS)):
+    is_relearnt = is_validated and not task.training
+    for window in range(0, task.windows if is_relearnt else 1, -(-task.windows // MOST_FITS)):
         known = typical(panel, set_aside, window).until(origins[:, window])
         backtests = {}
         for name, member in members.items():

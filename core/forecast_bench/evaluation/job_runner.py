@@ -37,7 +37,12 @@ class JobRunner:
         work = Fitting(
             job.config, tuple(blocks.values()), origins, job.spec, job.prober, is_part, job.keep
         )
-        work = replace(work, is_validation=bool(job.serves))
+        work = replace(
+            work,
+            is_validation=bool(job.serves),
+            training=job.task.training,
+            points_only=job.task.points_only,
+        )
         chunk = _chunk(job, job.part.rows)
         result: Fitted | Failure = self.executor.run(work, job.config, chunk, used)
         if isinstance(result, Failure):
@@ -63,7 +68,7 @@ class JobRunner:
         for block in task.blocks if steps else ():
             if block.start < rows.stop and rows.start < block.stop:
                 origins = task.origins[block.start : block.stop, job.part.windows.start]
-                work = StepFitting(steps, known, origins, task.spec())
+                work = StepFitting(steps, known, origins.clip(0, task.training), task.spec())
                 settings = [(step.record.name, step.value) for step in steps]
                 key = key_of(task.question_key, work.spec, block, job.part.windows, known, settings)
                 blocks[block] = self._once(key, used, work, _host(steps), _chunk(job, block))

@@ -22,13 +22,13 @@ from forecast_bench.pipeline.config import ModelConfig, construct, loaded
 from forecast_bench.pipeline.failure import BadParameter, Failure
 from forecast_bench.pipeline.prepare import summary
 from forecast_bench.records import ReconcilerRecord, Record, UncertaintyRecord
-from forecast_bench.selector import Selector
 from forecast_bench.store.archive import Unwritable
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.keys import key_of
 from forecast_bench.store.store import Store
 
 FOR_POINT_FORECASTS = "conformal"
+UNCALIBRATED = "native"
 
 
 class MemberJobs(NamedTuple):
@@ -118,6 +118,8 @@ class Plan:
 
     @cached_property
     def _estimator(self) -> UncertaintyRecord:
+        if self.task.points_only:
+            return self.selection.estimator(UNCALIBRATED)
         own = self.config.record.uncertainty
         estimator = self.selection.estimator(self.uncertainty or own)
         if estimator.needs == "forecaster" and self._ensemble:
@@ -220,7 +222,7 @@ class Plan:
         used = {self.store.dependencies_of(job.part) for job in self.jobs} - {""}
         used.add(own := self.store.keep_dependencies(here))
         self.store.write("fits", key := key_of(key, own), done.fit)
-        dataset = Selector.parse(self.task.name).name if self.task.about.summary else ""
+        dataset = self.task.name.partition("(")[0] if self.task.about.summary else ""
         records = [self.config.record, *(self.members[n].scored[0].config.record for n in members)]
         seen = [pattern for record in records for pattern in record.may_have_seen]
         steps = max((member.scored.step_notes() for member in members.values()), key=len)
@@ -228,7 +230,7 @@ class Plan:
             *(self.task.name, self.config.label, self.spec.seed, "ok"),
             notes=tuple(done.fit.notes),
             steps=summary(steps, len(self.task.panel)),
-            uncertainty=estimator.name,
+            uncertainty="none" if self.task.points_only else estimator.name,
             seconds=done.seconds,
             wall_seconds=done.wall_seconds,
             fallbacks=done.fallbacks,

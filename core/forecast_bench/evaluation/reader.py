@@ -9,7 +9,7 @@ import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.evaluation.task import Task
-from forecast_bench.model import FitInfo
+from forecast_bench.model import LEVELS, FitInfo
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.pipeline.forecasts import NEVER, Fitted, Forecasts, merge_fits
 from forecast_bench.step import Note
@@ -22,7 +22,11 @@ _NONE = Forecasts.blank(0, 0, 0, quantiles=False)
 class ForecastReader:
     """Quickest when the rows are asked for in order."""
 
-    def __init__(self, store: Store, task: Task, parts: Sequence[Part]) -> None:
+    def __init__(
+        self, store: Store, task: Task, parts: Sequence[Part], is_final: bool = False
+    ) -> None:
+        """Final forecasts always have quantiles: NaN, in no memory, if the task keeps none."""
+        self._adds_quantiles = is_final and task.points_only
         self.store, self.task, self.parts = store, task, tuple(parts)
         self._held: dict[Part, Fitted] = {}
         self._read: dict[Part, Fitted] = {}  # without their arrays
@@ -39,6 +43,12 @@ class ForecastReader:
         return self._held
 
     def read(self, rows: range) -> Forecasts:
+        found = self._merged(rows)
+        if not self._adds_quantiles:
+            return found
+        return replace(found, quantiles=np.broadcast_to(np.nan, (*found.mean.shape, len(LEVELS))))
+
+    def _merged(self, rows: range) -> Forecasts:
         held = {part: fitted.forecasts for part, fitted in self._hold(rows).items()}
         if len(held) == 1:
             [(part, found)] = held.items()

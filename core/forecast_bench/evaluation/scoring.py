@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,7 @@ class Scorer:
     def __init__(self, shelf: Shelf[MetricRecord], store: Store, metric: str | None) -> None:
         self._shelf, self._store, self.asked = shelf, store, metric
         self._faulty: set[str] = set()
+        self._references: dict[tuple[str, str], tuple[float, ...]] = {}  # by task and metric
         if metric and not shelf.find(metric).ranks:
             rankable = ", ".join(name for name, record in shelf.items() if record.ranks)
             raise InputError(f"'{metric}' is shown but cannot rank models; choose from {rankable}.")
@@ -66,9 +67,11 @@ class Scorer:
         return loaded
 
     def ranking_metric(self, task: Task) -> str:
-        if task.hierarchy and not self.asked:
+        if named := self.asked or task.metric:
+            return named
+        if task.hierarchy:
             return METRIC_FOR_HIERARCHIES
-        return self.asked or (METRIC_FOR_MOSTLY_ZEROS if task.panel.mostly_zero else DEFAULT_METRIC)
+        return METRIC_FOR_MOSTLY_ZEROS if task.panel.mostly_zero else DEFAULT_METRIC
 
     def finish(self, metric: str, sums: Floats) -> Floats:
         """A metric's value from its (loss, weight) sums [2, ...]."""
@@ -81,6 +84,11 @@ class Scorer:
         definition = self.metrics.get(metric)
         return isinstance(definition, Metric) and definition.scaled
 
+    def is_routine(self, metric: str, task: Task) -> bool:
+        """Whether it is computed when another one ranks the board."""
+        record = self._shelf[metric]
+        return not (record.only_when_named or (record.needs_quantiles and task.points_only))
+
     @cached_property
     def _code(self) -> str:
         return main_process.code_key([self._shelf[name] for name in self.metrics], self._store)
@@ -90,7 +98,7 @@ class Scorer:
     ) -> Scores:
         """With `weights` [series], each series' loss of `metric` is multiplied by its own."""
         metric = metric or self.ranking_metric(task)
-        key = f"{cell.fit}-{key_of(self._code, metric, weights, task.scored)}"
+        key = f"{cell.fit}-{key_of(self._code, metric, weights, task.scored, task.scale_season)}"
         with suppress(Damaged):
             return Scores(**self._store.read("scores", key))
         scores = self.compute(task, cell, metric, weights)
@@ -102,24 +110,21 @@ class Scorer:
     def compute(
         self, task: Task, cell: Cell, detailed: str, weights: Floats | None = None
     ) -> Scores:
-        reader = ForecastReader(self._store, task, cell.parts)
+        reader = ForecastReader(self._store, task, cell.parts, is_final=True)
         pooled = {name: one for name, one in self.metrics.items() if isinstance(one, Metric)}
         totals = {name: np.zeros(2) for name in pooled}
-        pooled = {
-            n: one
-            for n, one in pooled.items()
-            if n == detailed or not self._shelf[n].only_when_named
-        }
+        pooled = {n: one for n, one in pooled.items() if n == detailed or self.is_routine(n, task)}
         by_series = np.zeros((2, len(task.panel)))
         of_means = np.zeros((4, len(task.panel)))
         by_time = np.zeros((2, task.windows, task.horizon))
         below, observed, left_out = np.zeros((2, len(LEVELS))), 0, 0
-        absent = np.zeros(len(LEVELS), np.bool_)  # given forecasts may lack quantiles
+        absent = np.full(len(LEVELS), task.points_only)  # given forecasts may lack quantiles
         for rows in task.blocks:
             found = reader.read(rows)
             assert found.quantiles is not None
             # Level by level in memory, which is how metrics read them.
-            by_level = np.ascontiguousarray(np.moveaxis(found.quantiles, -1, 0))
+            by_level = np.moveaxis(found.quantiles, -1, 0)
+            by_level = by_level if task.points_only else np.ascontiguousarray(by_level)
             outcome = Outcome(
                 task.truth(rows),
                 found.mean,
@@ -129,7 +134,7 @@ class Scorer:
             )
             present = ~np.isnan(outcome.actual)
             of_means[:, rows.start : rows.stop] = mean_sums(outcome)
-            for name, terms in self._terms(pooled, outcome, present):
+            for name, terms in self._terms(pooled, task, outcome, present):
                 if name == detailed and weights is not None:
                     terms[0] *= weights[rows.start : rows.stop, None, None]
                 totals[name] += terms.sum(axis=(1, 2, 3))
@@ -152,21 +157,31 @@ class Scorer:
         )
 
     def _terms(
-        self, metrics: Mapping[str, Metric], outcome: Outcome, present: Bools
+        self, metrics: Mapping[str, Metric], task: Task, outcome: Outcome, present: Bools
     ) -> Iterator[tuple[str, Floats]]:
         """Each metric's [2, series, window, horizon] loss and weight; 0 where it is not scored."""
         terms = np.empty((2, *present.shape))
         for name, metric in metrics.items():
             try:
                 with np.errstate(all="ignore"):
-                    terms[0] = metric.loss(outcome)
-                    terms[1] = metric.weight(outcome) if metric.weight else 1.0
+                    own = replace(outcome, reference=self._reference(name, metric, task))
+                    terms[0] = metric.loss(own)
+                    terms[1] = metric.weight(own) if metric.weight else 1.0
             except Exception as error:
                 self._complain(name, error)
                 continue
             if (unscored := ~present | np.isnan(terms[0])).any():
                 np.copyto(terms, 0.0, where=unscored)
             yield name, terms
+
+    def _reference(self, name: str, metric: Metric, task: Task) -> tuple[float, ...]:
+        if metric.reference and (task.key, name) not in self._references:
+            sums = []
+            for truth in map(task.truth, task.blocks):
+                terms = np.where(np.isnan(truth.actual), np.nan, metric.reference(truth))
+                sums.append([np.nansum(t, axis=(1, 2, 3)) for t in (terms, ~np.isnan(terms))])
+            self._references[task.key, name] = tuple(np.divide(*np.sum(sums, axis=0)).tolist())
+        return self._references.get((task.key, name), ())
 
     def _value(self, name: str, sums: Floats | None, cell: Cell) -> float:
         try:

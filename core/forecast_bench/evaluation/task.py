@@ -58,6 +58,11 @@ class Task:
     scored: Bools | None = None  # [series, window, horizon], if given forecasts lack some points
     hierarchy: Hierarchy | None = None  # `panel.rows` are places in it
     reconciler: str | None = None  # None lets the validation windows choose
+    # What a published protocol may lay down.
+    training: int | None = None  # there is one fit, on so many first values of each series
+    scale_season: int | None = None  # of scaled errors and of plain models, in place of `seasons`
+    points_only: bool = False  # no quantiles are kept
+    metric: str | None = None  # ranks it, unless the user names another
 
     @classmethod
     def of(
@@ -128,13 +133,16 @@ class Task:
     @cached_property
     def question_key(self) -> str:
         """Leaves the name out, so that the same data under another one fits nothing."""
-        return key_of(self.data_key, self.origins, int(self.horizon), self.seasons)
+        protocol = [self.training, self.points_only] if self.training or self.points_only else []
+        return key_of(self.data_key, self.origins, int(self.horizon), self.seasons, *protocol)
 
     @cached_property
     def key(self) -> str:
         steps = [sorted(self.steps.items()), self.plain] if self.steps or self.plain else []
         scored: list[object] = [] if self.scored is None else [self.scored]
         scored += [self.hierarchy.members, self.reconciler] if self.hierarchy else []
+        protocol = (self.training, self.scale_season, self.points_only, self.metric)
+        scored += [protocol] * any(protocol)
         shown = (self.name, self.refit, self.timezone, tuple(self.keys))
         return key_of(self.question_key, *shown, *steps, *[self.gap] * bool(self.gap), *scored)
 
@@ -154,11 +162,12 @@ class Task:
             scored=None,
         )
 
-    def spec(self, seed: int = 0, device: str = "auto") -> Spec:
+    def spec(self, seed: int = 0, device: str = "auto", plain: bool = False) -> Spec:
         if not 0 <= seed < 2**31:
             raise InputError(f"--seed must lie between 0 and {2**31 - 1}, not {seed}.")
+        seasons = (self.scale_season,) if plain and self.scale_season else self.seasons
         return Spec(
-            int(self.horizon), self.seasons, seed=int(seed), device=device, timezone=self.timezone
+            int(self.horizon), seasons, seed=int(seed), device=device, timezone=self.timezone
         )
 
     def chunks(self, size: int) -> list[range]:
@@ -184,7 +193,9 @@ class Task:
         return self.panel if whole else self.panel.take(np.arange(rows.start, rows.stop))
 
     def truth(self, rows: range) -> Truth:
-        truth = Truth(self.part(rows), self.origins[rows.start : rows.stop], self.spec(), self.gap)
+        truth = Truth(
+            self.part(rows), self.origins[rows.start : rows.stop], self.spec(plain=True), self.gap
+        )
         if self.scored is not None:
             truth.actual[~self.scored[rows.start : rows.stop]] = np.nan
         return truth

@@ -54,7 +54,7 @@ class ModelConfig:
         if self.record.baseline:
             keywords, plain = {}, True
         parameters = {**keywords, **self.parameters}
-        config = replace(self, parameters=parameters, steps=tuple(steps), plain=plain)
+        config = replace(self, parameters=parameters, steps=tuple(steps), plain=plain or self.plain)
         needed = [kind for step in config.possible_steps() for kind in step.record.covariates]
         covariates = tuple(dict.fromkeys([*self.record.covariates, *needed]))
         return replace(config, record=replace(self.record, covariates=covariates))

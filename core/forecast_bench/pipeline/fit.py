@@ -95,6 +95,8 @@ class Fitting:
     keep: bool = False  # the fitted model comes back too
     without: Collection[str] = ()  # steps that restore nothing
     is_validation: bool = False
+    training: int | None = None  # at most so many first values are fitted
+    points_only: bool = False
 
     def prepare(self) -> None:
         """Imports and compilation, which count towards neither the time nor its limit."""
@@ -107,7 +109,9 @@ class Fitting:
         panel = panel.with_covariates(record.covariates)
         # Never at scored origins: one origin's history holds another's future.
         stack = self.is_validation and record.any_rows
-        rolling = RollingOrigins(panel, self.origins, self.spec, record.gaps, stack)
+        rolling = RollingOrigins(
+            panel, self.origins, self.spec, record.gaps, stack, self.points_only
+        )
         try:
             return self._fit_and_predict(rolling)
         except Exception as error:
@@ -121,6 +125,8 @@ class Fitting:
         if not len(rolling.fitted):
             return Fitted(rolling.predict(None, timed), FitInfo())
         history = rolling.history()
+        if self.training:
+            history = history.until(history.lengths.clip(0, self.training))
         if self.steps is None:
             steps: tuple[FittedSteps, ...] = (
                 fit_steps(self.config.step_configs(), history, self.spec),

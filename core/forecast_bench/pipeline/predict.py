@@ -88,10 +88,17 @@ class RollingOrigins:
     """The origins that one fit serves. Series that begin after the first of them fall back."""
 
     def __init__(
-        self, panel: Panel, origins: Ints, spec: Spec, gaps: bool, stack: bool = False
+        self,
+        panel: Panel,
+        origins: Ints,
+        spec: Spec,
+        gaps: bool,
+        stack: bool = False,
+        points_only: bool = False,
     ) -> None:
         """With `stack`, a small panel's origins are answered in one call, as separate series."""
         self.panel, self.origins, self.spec = panel, origins, spec
+        self._points_only = points_only
         self._stack = stack and int(origins.sum()) <= MOST_STACKED
         self.fitted = np.flatnonzero(origins[:, 0] > 0)
         self._everyone = self.fitted if len(self.fitted) < len(panel) else slice(None)
@@ -169,6 +176,8 @@ class RollingOrigins:
     def _blank(self, quantiles: bool, first: Forecast | None) -> Forecasts:
         bounds = first is not None and first.bounds is not None
         series, windows = self.origins.shape
+        if self._points_only:
+            quantiles = bounds = False
         return Forecasts.blank(series, windows, self.spec.horizon, quantiles, bounds)
 
     def _fall_back(self, rolled: Forecasts, rows: Ints, window: int) -> None:

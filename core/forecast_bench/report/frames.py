@@ -14,6 +14,7 @@ from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.levels import level_scores
 from forecast_bench.report.bias import ErrorSums, figures
 from forecast_bench.report.series_frames import SeriesNames, labelled
+from forecast_bench.suites.scoring import SuiteScores
 
 
 def scores(evaluation: Evaluation) -> pd.DataFrame:
@@ -83,6 +84,22 @@ def levels(board: Board) -> pd.DataFrame:
                 for *level, score in zip(names, sizes, own, strict=True)
             ]
     return pd.DataFrame(rows, columns=["dataset", "model", "level", "series", "metric", "score"])
+
+
+def suite_scores(scores: SuiteScores) -> pd.DataFrame:
+    metrics = scores.suite.metrics
+    return pd.DataFrame(
+        {"task": task, "model": row.model, "published": bool(row.source)}
+        | {metric: row.values.get((task, metric), np.nan) for metric in metrics}
+        | {"source": row.source}
+        for task in scores.tasks
+        for row in scores.rows
+        if any((task, metric) in row.values for metric in metrics)
+    )
+
+
+def summary(scores: SuiteScores) -> pd.DataFrame:
+    return pd.DataFrame(scores.summary)
 
 
 def series_scores(evaluation: Evaluation) -> Iterator[pd.DataFrame]:

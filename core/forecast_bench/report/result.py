@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from forecast_bench.errors import InputError
 from forecast_bench.evaluation.experiment import Evaluation
 from forecast_bench.reading.paths import AnyPath
 from forecast_bench.report.output import (
@@ -19,22 +20,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from forecast_bench.evaluation.ranking.board import Board
+    from forecast_bench.suites.scoring import SuiteScores
 
 RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".tex", ".html")
+SUMMARY_SUFFIXES = (".csv",)
 
 
 class Result:
     """Each view is made when it is first asked for, and imports what it needs only then."""
 
-    def __init__(self, evaluation: Evaluation, command: str = "") -> None:
-        self.evaluation = evaluation
+    def __init__(
+        self, evaluation: Evaluation, command: str = "", suite: SuiteScores | None = None
+    ) -> None:
+        self.evaluation, self.suite = evaluation, suite
         self.command = command  # the command line or Python call that made it
 
     @cached_property
     def board(self) -> Board:
         from forecast_bench.evaluation.ranking.board import Board
 
-        return Board(self.evaluation)
+        return Board(self.evaluation, self.suite)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -102,6 +107,25 @@ class Result:
         return joined(forecast_blocks(self.evaluation))
 
     @property
+    def suite_scores(self) -> pd.DataFrame:
+        """A suite's own metrics for each task and model; `source` credits a published row."""
+        from forecast_bench.report.frames import suite_scores
+
+        return suite_scores(self._suite())
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """This run's rows in the form that the suite's leaderboard takes."""
+        from forecast_bench.report.frames import summary
+
+        return summary(self._suite())
+
+    def _suite(self) -> SuiteScores:
+        if self.suite is None:
+            raise InputError("Only a run with --suite has a summary and published results.")
+        return self.suite
+
+    @property
     def verdict(self) -> str:
         from forecast_bench.report.board.verdict import verdict
 
@@ -167,6 +191,12 @@ class Result:
     def save_step_scores(self, path: AnyPath) -> None:
         write_table(self.step_scores, path)
 
+    def save_summary(self, path: AnyPath) -> None:
+        """Values go out as they are, not made safe for a spreadsheet: a program reads them."""
+        check_output(path, SUMMARY_SUFFIXES)
+        with replacing(path) as partial:
+            self.summary.to_csv(partial, index=False)
+
     def save_critical_difference(self, path: AnyPath) -> None:
         from forecast_bench.report.charts.saving import save_chart
 
@@ -180,10 +210,11 @@ class Result:
     def _repr_html_(self) -> str:
         from forecast_bench.report.board.given import given_tables
         from forecast_bench.report.board.notes import notes
+        from forecast_bench.report.board.suite import suite_tables
         from forecast_bench.report.board.tables import all_tables
         from forecast_bench.report.board.verdict import verdict
         from forecast_bench.report.html.markup import render
 
-        tables = [*all_tables(self.board), *given_tables(self.board)]
+        tables = [*suite_tables(self.board), *all_tables(self.board), *given_tables(self.board)]
         remarks = notes(self.board, with_logs=True)
         return render("notebook.html", tables=tables, notes=remarks, verdict=verdict(self.board))

@@ -21,8 +21,8 @@ def test_the_model_continues_straight_lines():
     assert np.allclose(forecast.mean, [[11, 12], [100, 105]])
 
 
-def test_a_miss_costs_forty_times_its_size_on_top_of_the_width():
-    spec = Spec(horizon=2, levels=(0.025, 0.975))
+def test_a_miss_costs_ten_times_its_size_on_top_of_the_width():
+    spec = Spec(horizon=2, levels=(0.1, 0.9))
     truth = Truth(Panel.from_series([[0, 2, 4, 5, 9]]), np.array([[3]]), spec)  # its scale is 2
     middle, band = np.full((1, 1, 2), 6.0), np.tile([4.0, 8.0], (1, 1, 2, 1))
-    assert np.allclose(interval_loss(Outcome(truth, middle, middle, band)), [4 / 2, (4 + 40) / 2])
+    assert np.allclose(interval_loss(Outcome(truth, middle, middle, band)), [4 / 2, (4 + 10) / 2])

@@ -12,6 +12,7 @@ def register_models() -> Iterator[ModelRecord]:
         ("seasonal-naive", "Repeats the last season", "SeasonalNaive"),
         ("drift", "Continues the line from the first value to the last", "Drift"),
         ("mean", "The mean of the history", "Mean"),
+        ("naive2", "Repeats the last seasonally adjusted value; M4's yardstick", "Naive2"),
     ):
         yield ModelRecord(
             name,
@@ -24,4 +25,5 @@ def register_models() -> Iterator[ModelRecord]:
             seeded=False,
             uncertainty="native",
             chunk_size=1_000_000,
+            only_when_named=name == "naive2",
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from forecast_bench import Floats, Forecast, Future, Panel, Spec, seasonal_naive
 from forecast_bench_plugins.numerics.extent import plausible
+from forecast_bench_plugins.shared.naive2 import naive2
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Naive(_Baseline):
 class SeasonalNaive(_Baseline):
     def forecast(self, history: Panel, spec: Spec) -> Forecast:
         return seasonal_naive(history, spec, spec.season)
+
+
+class Naive2(_Baseline):
+    def forecast(self, history: Panel, spec: Spec) -> Forecast:
+        return naive2(history, spec)
 
 
 class Drift(_Baseline):

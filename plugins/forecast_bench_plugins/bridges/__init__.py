@@ -17,6 +17,7 @@ def _bridge(library: str, example: str, attribute: str) -> partial[ModelRecord]:
         framework=library,
         uncertainty="native",
         only_when_named=True,
+        outside=True,
     )
 
 

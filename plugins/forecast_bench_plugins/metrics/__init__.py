@@ -16,6 +16,8 @@ _ERRORS = {
     "wape": "Absolute error over the absolute value, both summed",
     "mape": "Mean absolute percentage error; zeros are left out",
     "smape": "Symmetric mean absolute percentage error, from 0 to 200",
+    "owa": "Mean of smape and mase, each over that of naive2; the M4 competition's",
+    "msis": "Width of the 95% interval plus 40 times each miss, scaled as mase is",
 }
 _OTHERS = {
     "bias": "Mean of forecast minus actual value",
@@ -24,6 +26,7 @@ _OTHERS = {
     "aic": "Akaike's criterion of the first fit, mean over series",
     "bic": "Schwarz's criterion of the first fit, mean over series",
 }
+_OF_QUANTILES = ("sql", "wql", "crps", "msis", "coverage_80", "coverage_95")
 
 
 @hookimpl
@@ -34,5 +37,6 @@ def register_metrics() -> Iterator[MetricRecord]:
             summary,
             f"{__name__}.definitions:{name}",
             ranks=name in _ERRORS,
-            only_when_named=name == "crps",
+            only_when_named=name in ("crps", "owa"),
+            needs_quantiles=name in _OF_QUANTILES,
         )

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from forecast_bench import FitInfo, FitMetric, Floats, Metric, Outcome
+from forecast_bench import FitInfo, FitMetric, Floats, Metric, Outcome, Truth
+from forecast_bench_plugins.shared.naive2 import naive2
 
 DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 PERCENTILES = tuple(level / 100 for level in range(1, 100))
@@ -46,6 +47,32 @@ def inside(low: float, high: float, outcome: Outcome) -> Floats:
     return np.where(np.isnan(lower) | np.isnan(upper), np.nan, held)
 
 
+def interval_score(outcome: Outcome) -> Floats:
+    """Of the 95% band."""
+    lower, upper = outcome.quantile(0.025), outcome.quantile(0.975)
+    miss = np.maximum(lower - outcome.actual, 0) + np.maximum(outcome.actual - upper, 0)
+    return upper - lower + 2 / 0.05 * miss
+
+
+def errors_of_naive2(truth: Truth) -> list[Floats]:
+    points = np.full(truth.actual.shape, np.nan)
+    for window, origins in enumerate(truth.origins.T):
+        if len(begun := np.flatnonzero(origins)):
+            points[begun, window] = naive2(truth.panel.take(begun, origins[begun]), truth.spec).mean
+    return _parts_of_owa(Outcome(truth, points, points, np.empty((*points.shape, 0))))
+
+
+def overall_weighted_error(outcome: Outcome) -> Floats:
+    parts = zip(_parts_of_owa(outcome), outcome.reference, strict=True)
+    return np.asarray(sum(part / (usual or np.nan) for part, usual in parts) / 2)
+
+
+def _parts_of_owa(outcome: Outcome) -> list[Floats]:
+    """Both are scored at the same points. A zero that is forecast as zero is no error."""
+    scaled = absolute_error(outcome) / outcome.truth.scale
+    return [np.where(scaled > 0, symmetric_percentage_error(outcome), scaled), scaled]
+
+
 def akaike(fit: FitInfo) -> Floats | None:
     if fit.log_likelihood is None or fit.parameters is None:
         return None
@@ -73,6 +100,8 @@ rmse = Metric(squared_error, finish=np.sqrt)
 wape = Metric(absolute_error, weight=magnitude)
 mape = Metric(percentage_error, scaled=True)
 smape = Metric(symmetric_percentage_error)
+owa = Metric(overall_weighted_error, scaled=True, reference=errors_of_naive2)
+msis = Metric(lambda outcome: interval_score(outcome) / outcome.truth.scale, scaled=True)
 bias = Metric(lambda outcome: outcome.mean - outcome.actual)
 coverage_80 = Metric(partial(inside, 0.1, 0.9))
 coverage_95 = Metric(partial(inside, 0.025, 0.975))

@@ -22,6 +22,7 @@ _chronos = partial(
     framework="torch",
     environment={"HF_HUB_DISABLE_PROGRESS_BARS": "1"},
     only_when_named=True,
+    outside=True,
     may_have_seen=TRAINED_ON,
 )
 

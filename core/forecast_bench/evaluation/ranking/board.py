@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from forecast_bench.evaluation.ranking import bootstrap
 from forecast_bench.evaluation.ranking.evidence import FEWEST_UNITS, by_family
 from forecast_bench.evaluation.ranking.findings import Findings, on_dataset
 from forecast_bench.evaluation.ranking.grid import Grid
+
+if TYPE_CHECKING:
+    from forecast_bench.suites.scoring import SuiteScores
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class Standing:
 
 
 class Board:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self.evaluation = evaluation
+    def __init__(self, evaluation: Evaluation, suite: SuiteScores | None = None) -> None:
+        self.evaluation, self.suite = evaluation, suite
         self.grid = Grid(evaluation)
 
     @cached_property

@@ -13,6 +13,7 @@ from forecast_bench.evaluation.ranking.findings import Findings
 from forecast_bench.report.board import tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.phrases import number
+from forecast_bench.report.board.suite import suite_tables
 from forecast_bench.report.board.tables import SEEN, STOOD_IN, Column
 
 WIDEST = 76  # characters in a row, at \small on an article's line
@@ -46,8 +47,24 @@ _MARKS = {STOOD_IN: r"$^\dagger$", SEEN: r"$^\ddagger$"}
 
 def as_latex(board: Board) -> str:
     remarks = [f"% {printable(note)}" for note in notes(board)]
-    blocks = [_OPENING, _leaderboard(board), *_errors(board), "\n".join(remarks), r"\boardend"]
+    blocks = [
+        _OPENING,
+        *_suite(board),
+        _leaderboard(board),
+        *_errors(board),
+        "\n".join(remarks),
+        r"\boardend",
+    ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _suite(board: Board) -> Iterator[str]:
+    """Each table may go into a paper alone, so each has the credits."""
+    for table in (found := suite_tables(board)):
+        names, *others = table.columns
+        columns = [Column(one.heading, [*map(_figure, one.cells)]) for one in others]
+        caption = " ".join(map(_text, [f"{table.title}.", *found[-1].legend]))
+        yield _table(caption, [*map(_text, names.cells)], columns)
 
 
 def _leaderboard(board: Board) -> str:

@@ -9,6 +9,7 @@ from forecast_bench.errors import printable
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.suite import suite_tables
 from forecast_bench.report.board.tables import Table, all_tables
 from forecast_bench.report.board.verdict import verdict
 
@@ -16,7 +17,7 @@ _ACTIVE = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
 
 def as_markdown(board: Board) -> str:
-    tables = (*all_tables(board), *given_tables(board))
+    tables = (*suite_tables(board), *all_tables(board), *given_tables(board))
     blocks = [block for table in tables for block in _table(table)]
     if remarks := notes(board):
         blocks += ["## Notes", _bullets(remarks)]

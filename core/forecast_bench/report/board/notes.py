@@ -42,7 +42,9 @@ def on_dataset(board: Board, name: str) -> Iterator[str]:
     row, baseline = grid.datasets.index(name), board.evaluation.baseline
     metric = grid.metrics[row]
     yield from _on_steps(grid, name)
-    if task.panel.mostly_zero and not task.hierarchy and not board.evaluation.scorer.asked:
+    if task.panel.mostly_zero and not (
+        task.hierarchy or task.metric or board.evaluation.scorer.asked
+    ):
         yield (
             f"{name} is mostly zeros, so it is ranked by {metric}: on {DEFAULT_METRIC}, "
             "forecasting zero would win."

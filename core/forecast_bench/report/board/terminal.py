@@ -14,6 +14,7 @@ from forecast_bench.evaluation.experiment import DEFAULT_BASELINE
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.suite import suite_tables
 from forecast_bench.report.board.tables import Column, Table, all_tables
 from forecast_bench.report.board.verdict import verdict
 
@@ -34,8 +35,9 @@ def lines(board: Board, width: int) -> Iterator[Text]:
     evaluation = board.evaluation
     # Many datasets would push the leaderboard off the screen, unless their errors were asked for.
     asked = evaluation.scorer.asked or evaluation.baseline != DEFAULT_BASELINE
-    tables = all_tables(board, bool(asked) or len(evaluation.tasks) <= FEW_DATASETS)
-    for table in (*tables, *given_tables(board)):
+    is_short = len(evaluation.tasks) <= FEW_DATASETS and not board.suite
+    tables = all_tables(board, bool(asked) or is_short)
+    for table in (*suite_tables(board), *tables, *given_tables(board)):
         yield from table_lines(table, width)
         yield Text()
     if remarks := notes(board, with_logs=True):

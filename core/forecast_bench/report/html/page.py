@@ -15,6 +15,7 @@ from forecast_bench.evaluation.task import Task
 from forecast_bench.report.board import phrases, tables
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
+from forecast_bench.report.board.suite import suite_tables
 from forecast_bench.report.board.verdict import verdict
 from forecast_bench.report.charts import comparisons, ranks
 from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
@@ -70,6 +71,7 @@ def as_page(board: Board, command: str) -> str:
         verdict=verdict(board),
         notes=notes(board),
         ranks_caption=ranks.caption(ranked) if ranked else "",
+        suite=suite_tables(board),
         levels=tables.level_tables(board),
         given=list(given_tables(board)),
         axis=SkillAxis.of(board),

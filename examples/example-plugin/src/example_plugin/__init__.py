@@ -40,7 +40,7 @@ def register_datasets() -> Iterator[DatasetRecord]:
 
 @hookimpl
 def register_metrics() -> Iterator[MetricRecord]:
-    yield MetricRecord("msis", "Scaled score of the 95% band", "example_plugin.metric:MSIS")
+    yield MetricRecord("winkler", "Scaled score of the 80% band", "example_plugin.metric:WINKLER")
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""The mean scaled interval score: the band's width, plus a penalty for each miss."""
+"""Winkler's score of the 80% band, scaled: its width, plus a penalty for each miss."""
 
 import numpy as np
 
@@ -7,9 +7,9 @@ from forecast_bench import Floats, Metric, Outcome
 
 def interval_loss(outcome: Outcome) -> Floats:
     """[series, window, horizon]; NaN, and so left out, wherever the actual value is missing."""
-    lower, upper = outcome.quantile(0.025), outcome.quantile(0.975)
+    lower, upper = outcome.quantile(0.1), outcome.quantile(0.9)
     miss = np.maximum(lower - outcome.actual, 0) + np.maximum(outcome.actual - upper, 0)
-    return (upper - lower + 2 / 0.05 * miss) / outcome.truth.scale
+    return (upper - lower + 2 / 0.2 * miss) / outcome.truth.scale
 
 
-MSIS = Metric(interval_loss, scaled=True)
+WINKLER = Metric(interval_loss, scaled=True)
