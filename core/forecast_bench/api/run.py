@@ -114,7 +114,9 @@ def run(
     with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
         plain_models = list(dict.fromkeys(config.label for config in configs if config.plain))
-        return Result(evaluation, call, loaded and SuiteScores.of(loaded, evaluation, plain_models))
+        return Result(
+            evaluation, call, SuiteScores.of(loaded, evaluation, plain_models) if loaded else None
+        )
 
 
 def leaderboard(

@@ -160,8 +160,17 @@ def _placed(name: str, split: Split, about: About) -> Task:
         if not (windows.horizon and is_inside and (np.diff(origins) >= 0).all()):
             raise InputError("It needs a horizon, and origins that ascend within each series.")
         task = Task(
-            *(name, panel, origins, windows.horizon, windows.step or windows.horizon),
-            *(dataset.seasons, windows.refit, dataset.keys, dataset.timezone, about, dataset.steps),
+            name,
+            panel,
+            origins,
+            windows.horizon,
+            windows.step or windows.horizon,
+            dataset.seasons,
+            windows.refit,
+            dataset.keys,
+            dataset.timezone,
+            about,
+            dataset.steps,
         )
         task = replace(task, seasons=seasons_before(dataset, task.first_history()))
     if split.scored is None or split.scored.all():

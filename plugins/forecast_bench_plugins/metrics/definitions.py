@@ -51,7 +51,7 @@ def interval_score(outcome: Outcome) -> Floats:
     """Of the 95% band."""
     lower, upper = outcome.quantile(0.025), outcome.quantile(0.975)
     miss = np.maximum(lower - outcome.actual, 0) + np.maximum(outcome.actual - upper, 0)
-    return upper - lower + 2 / 0.05 * miss
+    return np.asarray(upper - lower + 2 / 0.05 * miss)
 
 
 def errors_of_naive2(truth: Truth) -> list[Floats]:

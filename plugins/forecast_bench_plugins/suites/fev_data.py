@@ -63,7 +63,8 @@ class FevData:
 
     def _split(self, panel: Panel, windows: range, limit: int | None) -> tuple[Split, Ints]:
         task, repeats = self.task, (len(self.task.target_columns), 1)
-        cuts, kept = (np.tile(one[:, windows], repeats) for one in (self.cuts, self.kept))
+        cuts = np.tile(self.cuts[:, windows], repeats)
+        kept = np.tile(self.kept[:, windows], repeats)
         # A series starts with its first value within the context; fev keeps the gaps before it.
         starts = panel.offsets[:-1] + (np.maximum(cuts[:, 0] - limit, 0) if limit else 0)
         present = np.append(np.flatnonzero(~np.isnan(panel.values)), len(panel.values))

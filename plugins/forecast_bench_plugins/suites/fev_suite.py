@@ -15,6 +15,7 @@ import fev
 import numpy as np
 import pandas as pd
 import yaml
+from pydantic import ValidationError
 
 from forecast_bench import (
     Floats,
@@ -134,10 +135,12 @@ def _read(file: Path, shown: str) -> list[Any]:
     for place, entry in enumerate(entries, 1):
         try:
             tasks.append(fev.Task(**entry))
-        except (ValueError, TypeError) as error:
-            faults = error.errors() if hasattr(error, "errors") else [{"loc": (), "msg": error}]
-            cause = ": ".join(map(str, [*faults[0]["loc"][:1], faults[0]["msg"]]))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = ": ".join(map(str, [*fault["loc"][:1], fault["msg"]]))
             raise InputError(f"Task {place} of {shown}: {cause.rstrip('.')}.") from None
+        except TypeError as error:
+            raise InputError(f"Task {place} of {shown}: {error}.") from None
     return tasks
 
 
