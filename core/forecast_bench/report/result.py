@@ -194,8 +194,7 @@ class Result:
     def save_summary(self, path: AnyPath) -> None:
         """Values go out as they are, not made safe for a spreadsheet: a program reads them."""
         check_output(path, SUMMARY_SUFFIXES)
-        with replacing(path) as partial:
-            self.summary.to_csv(partial, index=False)
+        write_text(self.summary.to_csv(index=False, lineterminator="\n"), path)
 
     def save_critical_difference(self, path: AnyPath) -> None:
         from forecast_bench.report.charts.saving import save_chart
