@@ -9,10 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.analysis.statistics import Statistics, statistics
 from forecast_bench.dataset import Dataset
 from forecast_bench.errors import InputError, notices
-from forecast_bench.evaluation.selection import Selection
+from forecast_bench.evaluation.selection import Selection, on_returns
 from forecast_bench.reading.options import ReadOptions
 from forecast_bench.reading.paths import AnyPath
 from forecast_bench.reading.read import read_data
@@ -56,13 +57,15 @@ def examine(data: Any, options: ReadOptions) -> Description:
 
 def _load(data: Any, options: ReadOptions) -> tuple[str, Dataset]:
     if isinstance(data, Dataset):
-        return "data", _with_seasons(data, options, "a Dataset")
+        return "data", _with_seasons(
+            as_returns(data) if options.returns else data, options, "a Dataset"
+        )
     selection = Selection()
     if not _names_a_dataset(data, selection):
         reading = read_data(data, options)
         notices.info("%s.", reading.summary.rstrip("."))
         return reading.name, reading.dataset
-    selector = Selector.parse(data)
+    selector = Selector.parse(on_returns(data, options.returns))
     record = selection.registry.datasets.find(selector.name)
     try:
         dataset = selection.dataset(selector)
@@ -81,6 +84,8 @@ def _names_a_dataset(data: Any, selection: Selection) -> bool:
 
 
 def _with_seasons(dataset: Dataset, options: ReadOptions, name: str) -> Dataset:
-    if replace(options, season=None) != ReadOptions():
-        raise InputError(f"Of the flags for reading a file, only --season applies to {name}.")
+    if options.needs_a_file:
+        raise InputError(
+            f"Of the flags for reading a file, only --season and --returns apply to {name}."
+        )
     return replace(dataset, seasons=options.seasons or dataset.seasons)

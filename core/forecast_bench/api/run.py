@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.analysis.seasons import seasons_text
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -20,7 +21,7 @@ from forecast_bench.evaluation.experiment import (
 from forecast_bench.evaluation.given.cells import GivenForecasts, free_label
 from forecast_bench.evaluation.given.columns import compared
 from forecast_bench.evaluation.scoring import Scorer
-from forecast_bench.evaluation.selection import Selection
+from forecast_bench.evaluation.selection import EVERYTHING, Selection, on_returns
 from forecast_bench.evaluation.task import Task
 from forecast_bench.execution.executors import Execution
 from forecast_bench.reading.options import ReadOptions, as_names
@@ -106,6 +107,8 @@ def run(
             configs.insert(0, reference := as_published(reference))
     finally:
         selection.report_problems()
+    if options.returns and baseline == DEFAULT_BASELINE:
+        notices.info("Any model beats repeating the last return; --baseline mean is a real test.")
     if reconciler:
         selection.check_reconciler(reconciler, any(task.hierarchy for task in tasks))
     tasks = [replace(task.with_steps(keywords, plain), reconciler=reconciler) for task in tasks]
@@ -166,10 +169,11 @@ def _tasks(
         raise InputError("--compare cannot be combined with --hierarchy; run each on its own.")
     if compare and (data is None or isinstance(data, Dataset)):
         raise InputError("--compare names a column of your own file or frame, so it needs --data.")
-    if data is None and options != ReadOptions(season=options.season):
+    if data is None and options.needs_a_file:
         raise InputError("The options for reading a file need --data.")
     registered = data is None or datasets
-    tasks = selection.tasks(datasets, asked, options.seasons) if registered else []
+    named = [on_returns(one, options.returns) for one in datasets or [EVERYTHING]]
+    tasks = selection.tasks(named, asked, options.seasons) if registered else []
     given: list[GivenForecasts] = []
     if data is not None:
         own, given = _own_task(data, options, asked, compare)
@@ -183,7 +187,9 @@ def _own_task(
     data: Any, options: ReadOptions, asked: Windows, compare: Sequence[str]
 ) -> tuple[Task, list[GivenForecasts]]:
     if isinstance(data, Dataset):
-        return Task.of("data", data, asked, options.seasons), []
+        return Task.of(
+            "data", as_returns(data) if options.returns else data, asked, options.seasons
+        ), []
     from forecast_bench.reading.read import read_data
 
     reading = read_data(data, options, compare=compare)

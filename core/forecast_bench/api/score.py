@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.analysis.seasons import seasons_text
 from forecast_bench.api.run import several
 from forecast_bench.dataset import Dataset, Windows
@@ -18,7 +19,7 @@ from forecast_bench.evaluation.given.matching import Actuals, Timing, match
 from forecast_bench.evaluation.given.placing import place
 from forecast_bench.evaluation.given.rows import Piece, board_rows
 from forecast_bench.evaluation.scoring import Scorer
-from forecast_bench.evaluation.selection import Selection
+from forecast_bench.evaluation.selection import Selection, on_returns
 from forecast_bench.evaluation.task import About, Task, with_totals
 from forecast_bench.evaluation.windows import check_windows
 from forecast_bench.execution.executors import Execution
@@ -167,14 +168,16 @@ def _actuals(actual: Source, options: ReadOptions, selection: Selection) -> Iter
     names = list(actual) if isinstance(actual, list | tuple) else [actual]
     shelf = selection.registry.datasets
     if isinstance(actual, Dataset):
-        yield Actuals("data", _as_asked(actual, options))
+        yield Actuals("data", _as_asked(as_returns(actual) if options.returns else actual, options))
     elif names and all(
         isinstance(name, str) and name.partition("(")[0] in shelf and not Path(name).is_file()
         for name in names
     ):
-        if options != ReadOptions(season=options.season):
+        if options.needs_a_file:
             raise InputError("The options for reading a file need a file as --actual.")
-        for selector in map(Selector.parse, dict.fromkeys(names)):
+        for selector in (
+            Selector.parse(on_returns(n, options.returns)) for n in dict.fromkeys(names)
+        ):
             dataset = _as_asked(selection.dataset(selector), options)
             yield Actuals(str(selector), dataset, about=About.of(shelf[selector.name]))
     else:

@@ -78,6 +78,7 @@ class Choices(Fields):
     end: Text | None = None
     known: Several[Text] = ()
     past: Several[Text] = ()
+    returns: bool = False
 
 
 class Entry(Choices):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.arrays import Ints
 from forecast_bench.catalogue.entry import Entry
 from forecast_bench.dataset import Dataset, Windows
@@ -25,7 +26,7 @@ def load(entry: Entry, paths: list[Path], package: str | None) -> Dataset:
         dataset = _with_series(dataset, entry.series)
     if entry.start or entry.end:
         dataset = between(dataset, entry.start, entry.end)
-    return _with_windows(dataset, entry)
+    return _with_windows(as_returns(dataset) if entry.returns else dataset, entry)
 
 
 def _from_loader(package: str | None, entry: Entry, paths: list[Path]) -> Dataset:

@@ -82,11 +82,13 @@ class DatasetLoader:
             only_when_named=entry.only_when_named,
         )
 
-    def __call__(self, **parameters: Any) -> Dataset:
+    def __call__(self, returns: bool | None = None, **parameters: Any) -> Dataset:
         from forecast_bench.catalogue.downloads import downloaded_path
         from forecast_bench.catalogue.loading import load
 
-        entry = self._with_parameters(parameters)
+        entry = self._with_parameters(
+            parameters | ({} if returns is None else {"returns": returns})
+        )
         paths = [downloaded_path(download, self.name) for download in self.downloads]
         paths += [self.catalogue.parent / Path(name).expanduser() for name in entry.file]
         return load(entry, paths, self.package)

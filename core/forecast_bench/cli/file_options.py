@@ -31,6 +31,13 @@ class FileFlags:
     freq: Annotated[
         str | None, _flag("--freq", "STEP", "The step, such as 15min, H, D, B, W, M, Q or Y.")
     ] = None
+    exchange: Annotated[
+        list[str] | None,
+        _flag("--exchange", "CODE", "Whose closed days are no steps, such as XNYS; or 'none'."),
+    ] = None
+    returns: Annotated[
+        bool | None, _flag("--returns", None, "Make the log returns of these prices the target.")
+    ] = None
     season: Annotated[
         list[int] | None, _flag("--season", "STEPS", "A season's length. Repeatable, main first.")
     ] = None

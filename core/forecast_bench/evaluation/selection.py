@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.catalogue.downloads import is_downloaded
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
@@ -151,8 +153,11 @@ class Selection:
         if not is_downloaded(record):
             raise InputError(f"It is not downloaded; run: forecast-bench download {record.name}")
         try:
-            check_parameters(record.name, loader := record.load(), selector.parameters)
-            dataset = loader(**{**record.parameters, **selector.parameters})
+            loader, parameters = record.load(), dict(selector.parameters)
+            is_own = "returns" in inspect.signature(loader).parameters
+            returns = not is_own and parameters.pop("returns", False)
+            check_parameters(record.name, loader, parameters)
+            dataset = loader(**{**record.parameters, **parameters})
             if not isinstance(dataset, Dataset):
                 raise TypeError(f"its loader gave {type(dataset).__name__}, not a Dataset")
         except Exception as error:
@@ -163,7 +168,7 @@ class Selection:
             raise InputError(
                 f"The {owner} failed to load it ({Failure.of(error).cause})."
             ) from error
-        return dataset
+        return as_returns(dataset) if returns else dataset
 
     def _task(self, selector: Selector, asked: Windows, seasons: tuple[int, ...]) -> Task:
         about = About.of(self.registry.datasets.find(selector.name))
@@ -171,6 +176,13 @@ class Selection:
             return Task.of(str(selector), self.dataset(selector), asked, seasons, about)
         except InputError as error:
             raise InputError(f"{selector}: {error}") from error
+
+
+def on_returns(named: str, returns: bool | None) -> str:
+    """A dataset's selector with `--returns` in it, so that its results are kept apart."""
+    selector = Selector.parse(named)
+    parameters = {"returns": True, **selector.parameters}
+    return str(replace(selector, parameters=parameters)) if returns else named
 
 
 def by_label(configs: Iterable[ModelConfig]) -> dict[str, ModelConfig]:

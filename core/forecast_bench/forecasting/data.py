@@ -27,6 +27,7 @@ class ForecastData:
     periods: Texts | None  # [tick], the names of fiscal periods, which stand in for their stamps
     planned: int  # steps for which the known covariates were given; after them they do not change
     hierarchy: Hierarchy | None = None
+    prices: Panel | None = None  # if `panel` holds their returns; later prices continue these
 
     @classmethod
     def of(cls, reading: Reading, steps: int, needed: int) -> ForecastData:
@@ -41,7 +42,8 @@ class ForecastData:
         clock, ticks = reading.clock, range(len(panel.clock))
         periods = np.array([clock.text(tick) for tick in ticks]) if clock.fiscal else None
         planned = int(np.append(given, False).argmin())
-        return cls(panel, steps, keys, reading.shifts, dataset.timezone, periods, planned)
+        shifts, zone = reading.shifts, dataset.timezone
+        return cls(panel, steps, keys, shifts, zone, periods, planned, prices=reading.prices)
 
     def aggregated(self, chains: Sequence[Sequence[str]], season: int) -> ForecastData:
         """With every total of the hierarchy before the series themselves."""

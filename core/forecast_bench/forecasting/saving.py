@@ -83,6 +83,7 @@ class SavedModel:
         data, settings = entry["data"], entry["settings"]
         data.update(panel=panel_from_entry(data["panel"]), keys=pd.DataFrame(data["keys"]))
         data.update(hierarchy=hierarchy_from_entry(data["hierarchy"]))
+        data.update(prices=data.get("prices") and panel_from_entry(data["prices"]))
         settings.update(seasons=tuple(settings["seasons"]))
         entry.update(data=ForecastData(**data), settings=Settings(**settings))
         entry.update(options=ReadOptions(**entry["options"]))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from forecast_bench.analysis.returns import log_returns
 from forecast_bench.arrays import Floats, Ints, Stamps
 from forecast_bench.errors import InputError, notices
 from forecast_bench.forecasting.data import ForecastData, is_flag
@@ -23,7 +24,11 @@ def read_update(
     source: Source, remembered: ReadOptions, given: Mapping[str, Any], frequency: str, kept: Panel
 ) -> Reading:
     """As the fitted data were read, but for the options that are `given`."""
-    options = replace(remembered, **{"season": 1, **given})  # the model keeps its own seasons
+    if bool(given.get("returns", remembered.returns)) != bool(remembered.returns):
+        fitted = "returns" if remembered.returns else "the values as they are"
+        raise InputError(f"The model was fitted on {fitted}; fit another to change --returns.")
+    # The model keeps its own seasons, and the first return needs the last price that it keeps.
+    options = replace(remembered, **{"season": 1, **given, "returns": None})
     try:
         reading = read_data(source, options)
     except EmptyCovariate as empty:
@@ -57,7 +62,7 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     """The series that were read. One that was fitted keeps its row and its first stamp, and the
     kept values come before the new ones, so that a file may hold only the latest months.
     """
-    new, old = ForecastData.of(reading, kept.steps, needed), kept.history
+    new, old = ForecastData.of(reading, kept.steps, needed), kept.prices or kept.history
     panel = new.panel
     if len(old) == len(panel) == 1 and panel.ids[0] == reading.name:  # named after its file
         panel = replace(panel, ids=old.ids)
@@ -73,11 +78,17 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     panel = replace(panel, past=past, known=known, static=static)
     _check_spacing(reading, kept, old)
     if not fresh.all():
+        old = _adjusted(old, panel, places) if kept.prices else old
         panel = _continuing(old, panel, places, reading, kept.steps)
     if new.periods is not None and kept.periods is not None:
         names = dict(zip(kept.panel.clock, kept.periods, strict=True))
         names |= zip(new.panel.clock, new.periods, strict=True)
         new = replace(new, periods=np.array([names.get(at, stamp_text(at)) for at in panel.clock]))
+    if kept.prices:
+        new, panel = (
+            replace(new, prices=panel.until(panel.lengths - kept.steps)),
+            log_returns(panel),
+        )
     whole = replace(new, panel=panel).aggregated(reading.dataset.hierarchy, season)
     places = whole.panel.locate(old.ids)
     rows = np.where(places < 0, old.rows.max() + np.cumsum(places < 0), old.rows[places])
@@ -124,6 +135,16 @@ def _check_spacing(reading: Reading, kept: ForecastData, old: Panel) -> None:
             f"The model was fitted on {reading.clock.calendar} data, and the values in "
             f"{reading.source} lie {apart} such steps apart; fit another for that frequency."
         )
+
+
+def _adjusted(old: Panel, new: Panel, places: Ints) -> Panel:
+    """Kept prices on the new ones' scale, where they overlap. A split restates all earlier ones."""
+    both = np.flatnonzero(places >= 0)
+    fitted, firsts = old.take(places[both]), new.clock[new.starts[both]]
+    kept = fitted.window(np.searchsorted(old.clock, firsts) - fitted.starts, 1)[:, 0]
+    factors = np.ones(len(old))
+    factors[places[both]] = np.nan_to_num(new.values[new.offsets[both]] / kept, nan=1.0)
+    return old.with_values(old.values * np.repeat(np.where(factors > 0, factors, 1), old.lengths))
 
 
 def _continuing(old: Panel, new: Panel, places: Ints, reading: Reading, steps: int) -> Panel:

@@ -33,6 +33,8 @@ class ReadOptions:
     id: Names = None  # "none" pools all rows into one series
     hierarchy: Names = None  # id columns to sum over, such as ["state/zone", "purpose"]
     freq: str | None = None  # such as "D", "15min" or "monthly"; "observed" leaves no gaps
+    exchange: Names = None  # whose closed days are no steps, such as "XNYS"; or "none"
+    returns: bool | None = None  # the target is prices, and becomes their log returns
     season: int | Sequence[int] | None = None
     known: Names = None
     past: Names = None
@@ -53,6 +55,8 @@ class ReadOptions:
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 choices = ", ".join(map(repr, get_args(kind)))
                 raise InputError(f"--{name.replace('_', '-')} is {value!r}; use one of {choices}.")
+        if self.returns not in (None, True, False):
+            raise InputError(f"'returns' is {self.returns!r}; give True or False.")
         if not all(hasattr(season, "__index__") and season >= 1 for season in self.seasons):
             raise InputError(f"--season is {self.season!r}; give whole numbers of steps, from 1.")
 
@@ -73,6 +77,11 @@ class ReadOptions:
                 hint = f"did you mean '{close[0]}'?" if close else f"there are {', '.join(known)}."
                 raise InputError(f"fb.{caller.__name__} has no keyword {name!r}; {hint}")
         return cls(**keywords)
+
+    @property
+    def needs_a_file(self) -> bool:
+        """Whether any option is given that a registered dataset cannot take."""
+        return replace(self, season=None, returns=None) != ReadOptions()
 
     @property
     def pooled(self) -> bool:

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from charset_normalizer import is_binary
 
+from forecast_bench.analysis.returns import as_returns
 from forecast_bench.analysis.seasons import (
     SIGNIFICANCE,
     find_seasons,
@@ -35,11 +36,13 @@ from forecast_bench.reading.layout.grid import lay_out
 from forecast_bench.reading.layout.layouts import observe
 from forecast_bench.reading.layout.observations import Observations, merge
 from forecast_bench.reading.layout.ticks import in_zone, place
+from forecast_bench.reading.layout.trading import on_trading_days
 from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.paths import expanded
 from forecast_bench.reading.table import DATES, Column, RawTable
 from forecast_bench.timeindex.calendars import DAY
 from forecast_bench.timeindex.clock import Clock
+from forecast_bench.timeindex.exchanges import TradingSteps
 from forecast_bench.wording import counted, listed, quoted
 
 Source: TypeAlias = Any  # a path, several paths, or a frame or series of pandas, Polars or Arrow
@@ -61,6 +64,7 @@ class Reading:
     library: Any  # of the frame that was read, unless it was pandas
     days: bool  # that frame's times were dates with no time of day
     compared: Covariates  # [observation, column], existing forecasts that are kept from the panel
+    prices: Panel | None  # if the dataset holds their returns
 
     def like_source(self, result: pd.DataFrame) -> Any:
         """A result in the kind of frame that was read; pandas for a file."""
@@ -82,6 +86,8 @@ def read_data(
 ) -> Reading:
     """Read a path, several paths, "-" for standard input, or a data frame or series."""
     options = (options or ReadOptions()).with_hierarchy_ids()
+    if options.returns and compare:
+        raise InputError("--compare's columns forecast prices; drop it or --returns.")
     library, days = None, False
     if paths := source_paths(source):
         name, rows = _read_files(paths, options, compare)
@@ -98,13 +104,17 @@ def read_data(
         raise InputError(
             f"{rows.about('target')}: the target has no values; name another with --target."
         )
-    placement = place(rows, observed, options)
+    if options.returns:  # a series with one price has none
+        several = observed & (np.bincount(rows.series, observed) > 1)[rows.series]
+        observed = several if several.any() else observed
+    placement = on_trading_days(rows, observed, place(rows, observed, options), options)
     grid, values = lay_out(rows, observed, placement, options)
     kept = np.flatnonzero(grid.lengths)
     if len(kept) < rows.count:
         empty = [rows.name(series) for series in np.flatnonzero(grid.lengths == 0)[:5]]
         count = counted(rows.count - len(kept), "series")
-        notices.warning(f"Left out {count} with no values, such as {listed(empty)}.")
+        lacking = "returns" if options.returns else "values"
+        notices.warning(f"Left out {count} with no {lacking}, such as {listed(empty)}.")
     keys = _output_keys(rows, kept, name)
     texts = {key: labels.to_numpy(object).astype(np.str_) for key, labels in keys.items()}
     known, past = (covariates.numeric_columns(rows, role) for role in ("known", "past"))
@@ -133,6 +143,7 @@ def read_data(
         seasons_inferred=not options.seasons,
         hierarchy=_chains(options, rows, list(keys)),
     )
+    dataset = as_returns(dataset, season_significance) if options.returns else dataset
     return Reading(
         name,
         rows.source,
@@ -146,6 +157,7 @@ def read_data(
         library,
         days and clock.has_dates and not clock.zone,
         covariates.compared(rows, grid, options.aggregate or "mean"),
+        panel if options.returns else None,
     )
 
 
@@ -204,6 +216,7 @@ def _settled(rows: Observations, clock: Clock, panel: Panel) -> ReadOptions:
     return replace(
         given,
         freq=given.freq or (None if rows.freq or in_utc else clock.calendar.alias),
+        exchange=clock.calendar.exchanges if isinstance(clock.calendar, TradingSteps) else "none",
         timezone=rows.times.zone,
         missing=given.missing or ("gap" if np.isnan(panel.values).any() else None),
     )
@@ -249,7 +262,8 @@ def _tell_of_early_ends(panel: Panel, clock: Clock) -> None:
 def _summary(rows: Observations, dataset: Dataset, clock: Clock, options: ReadOptions) -> str:
     panel = dataset.panel
     gaps = int(np.count_nonzero(np.isnan(panel.values)))
-    size = f"{counted(len(panel), 'series')}, {counted(len(panel.values) - gaps, 'value')}"
+    values = counted(len(panel.values) - gaps, "log return" if options.returns else "value")
+    size = f"{counted(len(panel), 'series')}, {values}"
     size += f" and {counted(gaps, 'gap')}" if gaps else ""
     parts = [
         f"{size}, {clock.calendar}, {clock.text(0)} to {clock.text(len(clock.numbers) - 1)}",

@@ -18,6 +18,7 @@ _ERRORS = {
     "smape": "Symmetric mean absolute percentage error, from 0 to 200",
     "owa": "Mean of smape and mase, each over that of naive2; the M4 competition's",
     "msis": "Width of the 95% interval plus 40 times each miss, scaled as mase is",
+    "direction": "Wrong signs, over those of always guessing the history's commoner one",
 }
 _OTHERS = {
     "bias": "Mean of forecast minus actual value",

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from forecast_bench import FitInfo, FitMetric, Floats, Metric, Outcome, Truth
+from forecast_bench import Bools, FitInfo, FitMetric, Floats, Metric, Outcome, Truth
 from forecast_bench_plugins.shared.naive2 import naive2
 
 DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -73,6 +73,38 @@ def _parts_of_owa(outcome: Outcome) -> list[Floats]:
     return [np.where(scaled > 0, symmetric_percentage_error(outcome), scaled), scaled]
 
 
+def wrong_sign(outcome: Outcome) -> Floats:
+    zero = _sign_reference(outcome.truth)
+    return _misses(outcome.median - zero, outcome.actual - zero)
+
+
+def wrong_usual_sign(outcome: Outcome) -> Floats:
+    truth, panel = outcome.truth, outcome.truth.panel
+    is_signed = np.repeat(_has_both_signs(truth), panel.lengths)
+    signs = np.sign(np.where(is_signed, panel.values, panel.differences(1)))
+    usual = np.nan_to_num(panel.means(signs, truth.origins))[..., None]
+    return _misses(usual, outcome.actual - _sign_reference(truth))
+
+
+def _misses(guess: Floats, actual: Floats) -> Floats:
+    """A guess of zero is a coin's, and half wrong. An actual zero has no sign, and is left out."""
+    return np.where(actual == 0, np.nan, (1 - np.sign(guess) * np.sign(actual)) / 2)
+
+
+def _has_both_signs(truth: Truth) -> Bools:
+    values, starts = truth.panel.values, truth.panel.offsets[:-1]
+    return (np.fmin.reduceat(values, starts) < 0) & (np.fmax.reduceat(values, starts) > 0)
+
+
+def _sign_reference(truth: Truth) -> Floats:
+    """[series, window, 1]. A return has a sign of its own; a price moves from its last."""
+    panel = truth.panel
+    cells = panel.offsets[:-1, None] + truth.origins - 1
+    if np.isnan(panel.values[cells]).any():
+        panel = panel.filled()
+    return np.where(_has_both_signs(truth)[:, None], 0.0, panel.values[cells])[..., None]
+
+
 def akaike(fit: FitInfo) -> Floats | None:
     if fit.log_likelihood is None or fit.parameters is None:
         return None
@@ -102,6 +134,7 @@ mape = Metric(percentage_error, scaled=True)
 smape = Metric(symmetric_percentage_error)
 owa = Metric(overall_weighted_error, scaled=True, reference=errors_of_naive2)
 msis = Metric(lambda outcome: interval_score(outcome) / outcome.truth.scale, scaled=True)
+direction = Metric(wrong_sign, weight=wrong_usual_sign)
 bias = Metric(lambda outcome: outcome.mean - outcome.actual)
 coverage_80 = Metric(partial(inside, 0.1, 0.9))
 coverage_95 = Metric(partial(inside, 0.025, 0.975))

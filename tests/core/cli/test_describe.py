@@ -68,7 +68,7 @@ def test_the_span_is_in_the_users_own_zone():
         ("absent.csv", {}, "absent.csv"),
         ("absent (1).csv", {}, r"absent \(1\).csv"),
         ("sp500", {}, "forecast-bench download sp500"),
-        ("airline", {"target": "y"}, "only --season applies"),
+        ("airline", {"target": "y"}, "only --season and --returns apply"),
         ("airline", {"plot": "airline.gif"}, "end its name with"),
     ],
 )

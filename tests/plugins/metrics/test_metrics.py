@@ -98,3 +98,21 @@ def test_true_quantiles_of_rare_demand_are_calibrated_despite_ties():
     result = fb.run(oracle, data=dataset_of(demand), horizon=4, uncertainty="native", cache=False)
     scores = result.evaluation.scores["data", "oracle", 0]
     np.testing.assert_allclose(scores.below, fb.Spec(4).levels)
+
+
+@pytest.mark.parametrize(
+    ("values", "model", "expected"),
+    [
+        # The last four are scored, but for a zero. Up is the commoner sign in the first two.
+        ([1, 2, 1, 3, -1, 1, -2, -1, 4, 0], "naive", 2 / 2),
+        ([1, 2, 1, 3, -1, 1, -2, 1, -4, 0], "naive", 3 / 2),
+        ([-1, -2, -1, -3, -1, -1, 2, 1, 4, 1], "naive", 1 / 4),
+        # A price rises or falls. No change is no call, and half wrong; a gap is not scored.
+        ([1, 2, 3, 4, 5, 6, 5, np.nan, 7, 8], "naive", 1.5 / 1),
+        ([1, 2, 3, 4, 5, 6, 5, 6, 7, 8], "drift", 1 / 1),
+    ],
+)
+def test_direction_is_wrong_signs_over_those_of_the_commoner_one(values, model, expected):
+    task = {"horizon": 1, "windows": 4, "metric": "direction", "cache": False}
+    result = fb.run(model, data=dataset_of([values]), **task)
+    assert row_of(result, model)["direction"] == pytest.approx(expected)
