@@ -61,9 +61,10 @@ def recurrent(config: NetworkConfig, sequence: Tensor, patch: int) -> Tensor:
 
 def _hidden_layer(config: NetworkConfig, width: int) -> layers.Dense:
     """Small first weights, as PyTorch's, leave less noise in what little data cannot correct."""
+    if not config.centred:
+        return layers.Dense(width, config.activation)
     small = keras.initializers.VarianceScaling(1 / 3, "fan_in", "uniform")
-    start = small if config.centred else "glorot_uniform"
-    return layers.Dense(width, config.activation, kernel_initializer=start)
+    return layers.Dense(width, config.activation, kernel_initializer=small)
 
 
 def _dropout(config: NetworkConfig, hidden: Tensor) -> Tensor:
