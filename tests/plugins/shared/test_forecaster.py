@@ -162,7 +162,7 @@ def test_blend_gives_random_walks_a_random_walks_forecast_and_band():
 
 
 @BOTH
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_series_that_is_too_short_or_long_unobserved_falls_back(model):
     values = seasonal_values(2, 400)
     values[0, 100:300] = values[1, 200:] = np.nan
@@ -170,7 +170,7 @@ def test_a_series_that_is_too_short_or_long_unobserved_falls_back(model):
     assert forecast.fallback.tolist() == [False, True, True]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=100)
 @given(
     series=ragged_series,

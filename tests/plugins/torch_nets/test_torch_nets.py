@@ -63,7 +63,16 @@ def probe_against_conv1d(dilation):
 
     from forecast_bench_plugins.torch_nets.layers import Dilated
 
-    fitted = fit("dilated-cnn", PANEL, Spec(1), dilation=dilation, lags=13, units=5, epochs=1)
+    fitted = fit(
+        "dilated-cnn",
+        PANEL,
+        Spec(1),
+        dilation=dilation,
+        lags=13,
+        units=5,
+        epochs=1,
+        activation="relu",
+    )
     body = Dilated(fitted.regressor.config, channels=2, kernel=dilation, across=False)
     sequence = torch.randn(4, 13, 2)
     hidden = sequence.transpose(1, 2)
