@@ -15,6 +15,10 @@ from forecast_bench_plugins.shared.networks.objective import Adam, step_losses
 from forecast_bench_plugins.shared.networks.schedule import Batches, Update
 from forecast_bench_plugins.shared.windows.inputs import Examples, Inputs, Singles, Tensor
 
+# Its rewrites order a sum's terms differently from one process to the next, so a seed would not
+# repeat its forecasts exactly.
+tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})
+
 
 class KerasTrainer:
     def __init__(self, config: NetworkConfig) -> None:
