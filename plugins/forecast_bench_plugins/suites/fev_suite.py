@@ -102,7 +102,9 @@ class FevRun:
     def _predictions(self, outcome: Outcome, rows: Ints, windows: range) -> Iterator[Any]:
         task, targets = self.task, self.task.target_columns
         columns = {str(level): outcome.quantile(level) for level in task.quantile_levels}
-        columns["predictions"] = outcome.mean if self.own_metric in OF_MEANS else outcome.median
+        columns["predictions"] = (
+            outcome.mean if self.own_metric in OF_MEANS else outcome.quantile(0.5)
+        )
 
         def of_items(forecasts: Floats, at: int) -> Floats:
             """[target, item, horizon]. fev wants a number even for a series with no value yet."""
