@@ -23,7 +23,7 @@ PEAK_REFINEMENT = 8
 PEAK_WIDTH = 0.12  # of its frequency, on either side
 
 
-class Evidence(NamedTuple):
+class SeasonEvidence(NamedTuple):
     log_p: float  # of so strong a pattern arising by chance
     strength: float  # the pattern's power over that of the unpredictable part
 
@@ -87,7 +87,7 @@ def whole_times(longer: int, shorter: int) -> int:
     return times if times > 1 and abs(longer / shorter - times) < 0.02 else 0
 
 
-def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> Evidence:
+def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> SeasonEvidence:
     """For a pattern of that period, beyond any of the `given` ones."""
     cycles = len(values) // period
     if cycles < 2:
@@ -105,7 +105,7 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
     tested = fresh & (bins % cycles == 0)
     others = fresh & ~tested
     if not tested.any() or others.sum() < 2:
-        return Evidence(0.0, 0.0)
+        return SeasonEvidence(0.0, 0.0)
     power = _whitened_power(values, others)
     harmonics = np.flatnonzero(tested)
     # A smooth season lies in the first harmonics, and a sharp one in all of them.
@@ -118,10 +118,10 @@ def season_evidence(values: Floats, period: int, given: Sequence[int] = ()) -> E
         # The trend and the shape of the background were fitted to the neighbours.
         log_p = min(log_p, _log_tail(ratio, count, max(len(neighbours) - 1, 1)))
     strength = (power[tested].sum() / power[others].mean() - len(harmonics)) / len(bins)
-    return Evidence(min(log_p + math.log(len(counts)), 0.0), float(strength))
+    return SeasonEvidence(min(log_p + math.log(len(counts)), 0.0), float(strength))
 
 
-def _echoes(values: Floats, period: int, shorter: int) -> Evidence:
+def _echoes(values: Floats, period: int, shorter: int) -> SeasonEvidence:
     """With under two cycles there are no other frequencies, but changes may repeat a cycle on.
 
     A sharp season shows from one `shorter` season to the next, and a smooth one in longer blocks.
@@ -129,21 +129,21 @@ def _echoes(values: Floats, period: int, shorter: int) -> Evidence:
     sizes = {shorter, shorter * max(period // shorter // BLOCKS_IN_A_CYCLE, 1)}
     means = {size: values[len(values) % size :].reshape(-1, size).mean(axis=1) for size in sizes}
     best = min(_echo(blocks, round(period / size)) for size, blocks in means.items())
-    return Evidence(min(best.log_p + math.log(len(sizes)), 0.0), best.strength)
+    return SeasonEvidence(min(best.log_p + math.log(len(sizes)), 0.0), best.strength)
 
 
-def _echo(values: Floats, period: int) -> Evidence:
+def _echo(values: Floats, period: int) -> SeasonEvidence:
     changes = np.diff(values) - np.diff(values).mean()
     now, then = changes[period:], changes[:-period]
     size = math.sqrt(float(now @ now) * float(then @ then))
     if len(now) < 3 or size <= ROUNDING or now @ then <= 0:
-        return Evidence(0.0, 0.0)
+        return SeasonEvidence(0.0, 0.0)
     shared = min(float(now @ then / size) ** 2, 1 - 1e-12)
     from scipy.special import betainc  # slow to import
 
     lasting = autocorrelations(changes)[1]
     freedom = (len(now) - 1) / (1 + 2 * lasting**2)  # Bartlett's allowance for dependent changes
-    return Evidence(math.log(betainc(freedom / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
+    return SeasonEvidence(math.log(betainc(freedom / 2, 0.5, 1 - shared) / 2 + 1e-300), shared)
 
 
 def strongest_cycle(values: Floats) -> tuple[float, float]:

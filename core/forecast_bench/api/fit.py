@@ -24,7 +24,7 @@ from forecast_bench.evaluation.windows import check_gap
 from forecast_bench.execution.executors import Execution
 from forecast_bench.forecasting import saving
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import Fit, Learnt, Settings, fit_model, shares
+from forecast_bench.forecasting.fitted import Fit, FitSettings, FittedStages, fit_model, shares
 from forecast_bench.forecasting.outlook import Outlook
 from forecast_bench.forecasting.predicting import predict
 from forecast_bench.forecasting.state import code_version
@@ -135,7 +135,7 @@ class Request:
             raise InputError("Say how many steps ahead to forecast with --horizon, such as 12.")
         asked = {name: value for name, value in vars(self).items() if name != "model"}
         asked.update(horizon=horizon, gap=self.gap or 0)
-        settings = Settings(**asked, seasons=tuple(dataset.seasons), timezone=dataset.timezone)
+        settings = FitSettings(**asked, seasons=tuple(dataset.seasons), timezone=dataset.timezone)
         if self.reconciler:
             selection.check_reconciler(self.reconciler, bool(dataset.hierarchy))
         steps = settings.wanted.stop
@@ -163,7 +163,7 @@ class FittedModel:
     def __init__(
         self,
         described: saving.SavedModel,
-        learnt: Learnt | None,
+        learnt: FittedStages | None,
         execution: Execution,
         forecast: Forecast | None = None,
         like_source: Callable[[pd.DataFrame], Any] = lambda table: table,
@@ -280,7 +280,7 @@ class FittedModel:
 def _fit(
     data: ForecastData,
     model: Any,
-    settings: Settings,
+    settings: FitSettings,
     selection: Selection,
     execution: Execution,
     keep: bool,

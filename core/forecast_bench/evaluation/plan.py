@@ -175,7 +175,7 @@ class Plan:
             if failure := scored or earlier:
                 met.append(failure)
                 self._end_run_if_misnamed(name, failure)
-                # A model may well be unable to use a shorter history; a crash is never excused.
+                # A model may well be unable to use a shorter history; a crash is never tolerated.
                 if scored or len(self.members) > 1 or failure.kind in ("died", "timeout"):
                     when = "" if scored else ", on the shorter history of the validation forecasts"
                     notes.append(f"left out {name}{when}: {failure.cause.rstrip('.')}")

@@ -16,8 +16,8 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from forecast_bench.errors import InputError, notices
-from forecast_bench.execution.inputs import Inputs
-from forecast_bench.execution.pool import Chunk, Request, WorkerPool
+from forecast_bench.execution.inputs import OpenedFiles
+from forecast_bench.execution.pool import Chunk, WorkerPool, WorkRequest
 from forecast_bench.execution.shipping.own_modules import OwnModules, remove_mirrors
 from forecast_bench.execution.shipping.serialized import SerializedModel
 from forecast_bench.execution.worker import Limits
@@ -38,7 +38,7 @@ _pools: dict[str, WorkerPool] = {}  # on a Dask worker, by run
 
 
 @dataclass(frozen=True)
-class Expectation:
+class RequiredCode:
     """The code that a machine must have for its forecasts to count as ours."""
 
     module: str  # top-level; empty if the model's code travels with the job
@@ -46,7 +46,7 @@ class Expectation:
     requires: tuple[str, ...]
 
     @classmethod
-    def of(cls, config: ModelConfig) -> Expectation:
+    def of(cls, config: ModelConfig) -> RequiredCode:
         code = config.record.implementation
         module = code.partition(":")[0].partition(".")[0] if isinstance(code, str) else ""
         return cls(module, config.package or module, config.record.requires)
@@ -63,38 +63,38 @@ class Expectation:
         return found
 
 
-class Answer(NamedTuple):
+class RemoteResult(NamedTuple):
     result: Any
     dependencies: dict[str, str]
     missed: set[str]  # modules that the machine lacks
 
 
 @cache
-def _versions(_run: str, expected: Expectation) -> dict[str, object]:
+def _versions(_run: str, expected: RequiredCode) -> dict[str, object]:
     return expected.versions()
 
 
 def run_on_worker(
     run: str,
-    expected: Expectation,
+    expected: RequiredCode,
     versions: dict[str, object],
-    request: Request,
+    request: WorkRequest,
     own: OwnModules,
     *panel: Panel,
-) -> Answer:
+) -> RemoteResult:
     from distributed import get_worker
 
     for name, version in _versions(run, expected).items():
         if version != versions[name]:
             fault = "lacks the package" if version is None else "has another version of"
             cause = f"worker {get_worker().name} on {socket.gethostname()} {fault} '{name}'"
-            return Answer(Failure("died", cause), {}, set())
+            return RemoteResult(Failure("died", cause), {}, set())
     if run not in _pools:
         for pool in list(_pools.values()):
             pool.close_idle()  # a client that was killed never closed its own
-    mirror, answer = own.mirror(run), Answer(None, {}, set())
+    mirror, answer = own.mirror(run), RemoteResult(None, {}, set())
 
-    def note(inputs: Inputs) -> None:
+    def note(inputs: OpenedFiles) -> None:
         found = inputs.dependencies().items()
         answer.dependencies.update({name.replace(mirror, "", 1): was for name, was in found})
         answer.missed.update(inputs.missed)
@@ -162,7 +162,7 @@ class ClusterExecutor:
         chunk: Chunk | None = None,
         used: dict[str, str] | None = None,
     ) -> Any:
-        expected, request = Expectation.of(config), Request.of(work, config, self._limits)
+        expected, request = RequiredCode.of(config), WorkRequest.of(work, config, self._limits)
         code, name = config.record.implementation, config.fingerprint
         if name not in self._own:
             is_own = isinstance(code, SerializedModel)
@@ -179,7 +179,7 @@ class ClusterExecutor:
                 used[one] = state(one) if one.startswith(("library ", "module ")) else was
         return answer.result
 
-    def _answer(self, arguments: tuple[Any, ...], chunk: Chunk | None) -> Answer:
+    def _answer(self, arguments: tuple[Any, ...], chunk: Chunk | None) -> RemoteResult:
         failure = Failure("died", "the run was stopped")
         for attempt in range(ATTEMPTS):
             if self._stopped.wait(attempt * RETRY_SECONDS):
@@ -191,14 +191,14 @@ class ClusterExecutor:
             except (Exception, CancelledError) as error:
                 # A lost machine takes its chunks with it; the next attempt sends them again.
                 failure = replace(Failure.of(error), kind="died")
-        return Answer(failure, {}, set())
+        return RemoteResult(failure, {}, set())
 
-    def _submitted(self, *arguments: Any) -> Answer:
+    def _submitted(self, *arguments: Any) -> RemoteResult:
         self._running.add(future := self._client.submit(run_on_worker, *arguments, pure=False))
         try:
             if self._stopped.is_set():
                 future.cancel()
-            answer: Answer = future.result()
+            answer: RemoteResult = future.result()
         finally:
             self._running.discard(future)
         return answer

@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any, Protocol
 
 from forecast_bench.errors import InputError
-from forecast_bench.execution.inputs import Inputs
-from forecast_bench.execution.pool import Chunk, Request, WorkerPool
+from forecast_bench.execution.inputs import OpenedFiles
+from forecast_bench.execution.pool import Chunk, WorkerPool, WorkRequest
 from forecast_bench.execution.worker import DEFAULT_TIMEOUT, Limits
 from forecast_bench.pipeline.config import ModelConfig
 
@@ -50,11 +50,11 @@ class LocalExecutor:
         chunk: Chunk | None = None,
         used: dict[str, str] | None = None,
     ) -> Any:
-        def note(inputs: Inputs) -> None:
+        def note(inputs: OpenedFiles) -> None:
             if used is not None:
                 used.update(inputs.dependencies())
 
-        request = Request.of(work, config, self._limits)
+        request = WorkRequest.of(work, config, self._limits)
         return self._pool.run(request, *([chunk.load()] if chunk else []), note=note)
 
     def close(self) -> None:

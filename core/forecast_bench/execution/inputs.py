@@ -28,7 +28,7 @@ _INSTALLED = re.compile(r".*[/\\](?:site|dist)-packages(?:[/\\]([\w-]*)|$)")
 _QUOTED = re.compile(r"""["']([^"'\n]+)(?=["'])""")
 
 
-class Inputs:
+class OpenedFiles:
     def __init__(self) -> None:
         self.files: dict[str, Stamp] = {}
         self.missed: set[str] = set()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 
-from forecast_bench.execution.inputs import Inputs, is_own, plugin_packages, texts_in
+from forecast_bench.execution.inputs import OpenedFiles, is_own, plugin_packages, texts_in
 from forecast_bench.execution.shipping.contents import key_of_records
 from forecast_bench.execution.tracing import Trace, Tracer
 from forecast_bench.records import Record
@@ -49,7 +49,7 @@ def dependencies(
         return {}
     with _lock:
         _catch_up(str(store.folder))
-        inputs = Inputs()
+        inputs = OpenedFiles()
         if not _are_built_in(records):
             held = [getattr(record.implementation, "texts", ()) for record in records]
             inputs.add(_so_far, texts_in([parameters, held, [one.parameters for one in records]]))

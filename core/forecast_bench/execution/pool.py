@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from forecast_bench.execution.inputs import Inputs, texts_in
+from forecast_bench.execution.inputs import OpenedFiles, texts_in
 from forecast_bench.execution.worker import GIGABYTE, Limits, Worker
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.config import ModelConfig
@@ -36,7 +36,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class WorkRequest:
     """Work in a form that can travel without importing any of it."""
 
     packed_work: bytes
@@ -47,7 +47,7 @@ class Request:
     texts: tuple[str, ...] = ()  # the model's strings, as some may name files
 
     @classmethod
-    def of(cls, work: Callable[..., Any], config: ModelConfig, limits: Limits) -> Request:
+    def of(cls, work: Callable[..., Any], config: ModelConfig, limits: Limits) -> WorkRequest:
         """`work.prepare()`, if there is one, runs first and outside the time limit."""
         record, group = config.record, config.process_group
         held = getattr(record.implementation, "texts", ())
@@ -64,7 +64,7 @@ def _surroundings() -> object:
 
 
 @dataclass(eq=False)
-class _Member:
+class _PooledWorker:
     worker: Worker
     group: str
     environment: Mapping[str, str]
@@ -72,7 +72,7 @@ class _Member:
     surroundings: object = field(default_factory=_surroundings)
     idle_since: float | None = None  # None while it serves the run that last checked it
 
-    def serves(self, request: Request) -> bool:
+    def serves(self, request: WorkRequest) -> bool:
         return (self.group, self.environment) == (request.group, request.environment)
 
     def is_good(self) -> bool:
@@ -83,16 +83,16 @@ class _Warm:
     """The workers of this process that no run is using."""
 
     def __init__(self) -> None:
-        self._members: list[_Member] = []
+        self._members: list[_PooledWorker] = []
         self._changed = threading.Condition()
         self._reaper: threading.Thread | None = None
 
-    def take(self) -> list[_Member]:
+    def take(self) -> list[_PooledWorker]:
         with self._changed:
             taken, self._members = self._members, []
         return taken
 
-    def keep(self, members: Iterable[_Member]) -> None:
+    def keep(self, members: Iterable[_PooledWorker]) -> None:
         with self._changed:
             for member in members:
                 member.idle_since = member.idle_since or time.monotonic()
@@ -141,9 +141,9 @@ def _start(
     environment: Mapping[str, str],
     framework: str | None = None,
     imports: Iterable[str] = (),
-) -> _Member:
+) -> _PooledWorker:
     _started.add(worker := Worker(environment, imports))
-    return _Member(worker, group, environment, framework)
+    return _PooledWorker(worker, group, environment, framework)
 
 
 def start_early(registry: Registry, selector: str) -> None:
@@ -172,8 +172,8 @@ class WorkerPool:
 
     def __init__(self, *, warm: bool = False) -> None:
         self._lock = threading.Lock()
-        self._idle: list[_Member] = []  # the longest idle first
-        self._busy: set[_Member] = set()
+        self._idle: list[_PooledWorker] = []  # the longest idle first
+        self._busy: set[_PooledWorker] = set()
         self._most_busy, self._is_warm, self._closed = 0, warm, False
         now = _surroundings()
         for member in _warm.take() if warm else ():
@@ -183,7 +183,10 @@ class WorkerPool:
                 member.worker.close()
 
     def run(
-        self, request: Request, *arguments: Any, note: Callable[[Inputs], object] | None = None
+        self,
+        request: WorkRequest,
+        *arguments: Any,
+        note: Callable[[OpenedFiles], object] | None = None,
     ) -> Any:
         """The work's result, or a `Failure`. May be called from many threads.
 
@@ -210,7 +213,7 @@ class WorkerPool:
                 worker.close()
         return result
 
-    def _take(self, request: Request) -> _Member:
+    def _take(self, request: WorkRequest) -> _PooledWorker:
         for member in [one for one in reversed(self._idle) if one.serves(request)]:
             self._idle.remove(member)
             if member.is_good():

@@ -20,7 +20,7 @@ from typing import Any
 import psutil
 
 from forecast_bench.errors import notices
-from forecast_bench.execution.inputs import Inputs
+from forecast_bench.execution.inputs import OpenedFiles
 from forecast_bench.execution.tracing import Trace
 from forecast_bench.pipeline.failure import Failure
 
@@ -64,7 +64,7 @@ def usable_memory(root: Path = Path("/")) -> int:
 class Worker:
     def __init__(self, environment: Mapping[str, str], imports: Iterable[str] = ()) -> None:
         """It begins with the `imports`. A PYTHONPATH of `environment` comes before `sys.path`."""
-        self.inputs = Inputs()
+        self.inputs = OpenedFiles()
         lifeline, self._lifeline = os.pipe()
         first = [environment["PYTHONPATH"]] if "PYTHONPATH" in environment else []
         own = [path or os.curdir for path in sys.path if isinstance(path, str)]

@@ -11,7 +11,7 @@ from forecast_bench.analysis.anomalies import expectation
 from forecast_bench.arrays import Floats, Texts
 from forecast_bench.execution.executors import Executor
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import Learnt
+from forecast_bench.forecasting.fitted import FittedStages
 from forecast_bench.forecasting.predicting import run_all
 from forecast_bench.model import Spec
 from forecast_bench.panel import Panel
@@ -19,7 +19,7 @@ from forecast_bench.pipeline.config import ModelConfig
 from forecast_bench.pipeline.prepare import fit_steps
 
 
-def anomalies(learnt: Learnt, data: ForecastData, executor: Executor) -> pd.DataFrame:
+def anomalies(learnt: FittedStages, data: ForecastData, executor: Executor) -> pd.DataFrame:
     """The keys, `ds`, `y`, `expected` and `action`."""
     # Of an ensemble, the member that knows the most.
     config = max(

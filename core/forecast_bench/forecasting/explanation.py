@@ -14,7 +14,7 @@ from forecast_bench.analysis.decomposition import decompose, history_needed
 from forecast_bench.arrays import Floats
 from forecast_bench.execution.executors import Executor
 from forecast_bench.forecasting.data import ForecastData, is_flag
-from forecast_bench.forecasting.fitted import Learnt
+from forecast_bench.forecasting.fitted import FittedStages
 from forecast_bench.forecasting.predicting import predict
 from forecast_bench.panel import Covariates
 
@@ -44,7 +44,9 @@ class Explanation:
     effects: list[Effect]
 
 
-def explain(learnt: Learnt, data: ForecastData, mean: Floats, executor: Executor) -> Explanation:
+def explain(
+    learnt: FittedStages, data: ForecastData, mean: Floats, executor: Executor
+) -> Explanation:
     """A covariate's part is what the forecast loses when that one alone takes its usual value."""
     future, usual = data.future.known, _usual_values(data)
     everywhere = np.broadcast_to(usual[:, None], future.values.shape)
@@ -87,7 +89,7 @@ def explain(learnt: Learnt, data: ForecastData, mean: Floats, executor: Executor
     return Explanation({f"part_{name}": part for name, part in parts.items()}, effects)
 
 
-def _steps_with_effects(learnt: Learnt) -> list[str]:
+def _steps_with_effects(learnt: FittedStages) -> list[str]:
     configs = (member.config for member in learnt.members.values())
     steps = (step.record for config in configs for step in config.possible_steps())
     return list(dict.fromkeys(step.name for step in steps if step.explains))

@@ -27,7 +27,7 @@ from forecast_bench.store.store import Store
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitSettings:
     """All that fixes a fit, beside the model and the data."""
 
     horizon: int
@@ -65,7 +65,7 @@ class FittedMember:
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
+class FittedStages:
     """What the stages learnt, with which any later history can be forecast."""
 
     spec: Spec
@@ -83,13 +83,13 @@ class Fit:
     forecast: Forecast
     steps: str  # what they did
     weights: Mapping[str, float]  # of an ensemble's members
-    learnt: Learnt | None  # if it was to be kept
+    learnt: FittedStages | None  # if it was to be kept
 
 
 def fit_model(
     data: ForecastData,
     model: Any,
-    settings: Settings,
+    settings: FitSettings,
     selection: Selection,
     execution: Execution,
     watcher: Watcher | None = None,
@@ -98,14 +98,14 @@ def fit_model(
     config, task, store = selection.model(model), settings.task(data), Store.temporary()
     selection.report_problems()
     name_ignored_covariates(task, [config])
-    kept: list[Learnt] = []
+    kept: list[FittedStages] = []
     panel = data.panel
 
     def keeper(plan: Plan, members: Mapping[str, Member], postprocessing: Postprocessing) -> None:
         fitted = {name: _member(plan, name) for name in members}
         validation = validation_forecasts(task, members, postprocessing)
         kept.append(
-            Learnt(
+            FittedStages(
                 plan.spec,
                 panel.ids,
                 fitted,

@@ -16,7 +16,7 @@ from forecast_bench.distribution import quantiles_at
 from forecast_bench.errors import InputError
 from forecast_bench.execution.executors import Execution
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import Learnt, Settings
+from forecast_bench.forecasting.fitted import FitSettings, FittedStages
 from forecast_bench.forecasting.predicting import own_paths
 from forecast_bench.model import LEVELS, Forecast
 
@@ -41,9 +41,9 @@ class Outlook:
     label: str
     steps: str  # what they did
     data: ForecastData
-    settings: Settings
+    settings: FitSettings
     forecast: Forecast  # of the gap's steps too
-    learnt: Learnt | None  # kept only if something beyond the forecast is wanted
+    learnt: FittedStages | None  # kept only if something beyond the forecast is wanted
     execution: Execution
     like_source: Callable[[pd.DataFrame], Any]  # gives a table as the kind of frame that came in
     quantity: str = ""  # the target's name, if all series share one
@@ -124,7 +124,7 @@ class Outlook:
         return None if own is None else by_ranks(self.forecast, own)
 
     @property
-    def _learnt(self) -> Learnt:
+    def _learnt(self) -> FittedStages:
         assert self.learnt
         return self.learnt
 

@@ -16,7 +16,7 @@ from forecast_bench.errors import InputError, ModelFailed, notices
 from forecast_bench.execution.executors import Executor
 from forecast_bench.execution.pool import Chunk
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import FittedMember, Learnt
+from forecast_bench.forecasting.fitted import FittedMember, FittedStages
 from forecast_bench.model import Forecast
 from forecast_bench.panel import Panel
 from forecast_bench.pipeline.combine import typical
@@ -48,7 +48,7 @@ def run_all(executor: Executor, works: Sequence[Work]) -> list[Any]:
 
 
 def predict(
-    learnt: Learnt, data: ForecastData, executor: Executor, without: Collection[str] = ()
+    learnt: FittedStages, data: ForecastData, executor: Executor, without: Collection[str] = ()
 ) -> Forecast:
     """The steps in `without` restore nothing."""
     horizon, panel, final = learnt.spec.horizon, data.panel, learnt.postprocessing
@@ -74,7 +74,9 @@ def predict(
     return made[:, None].at(slice(None), 0)
 
 
-def own_paths(learnt: Learnt, data: ForecastData, count: int, executor: Executor) -> Floats | None:
+def own_paths(
+    learnt: FittedStages, data: ForecastData, count: int, executor: Executor
+) -> Floats | None:
     """[series, path, step], if the model is one that draws its own and needs no fitting for it."""
     [member, *others] = learnt.members.values()
     assigned = list(_assigned(learnt, member, data.panel, ()))
@@ -94,7 +96,7 @@ def own_paths(learnt: Learnt, data: ForecastData, count: int, executor: Executor
 
 
 def _assigned(
-    learnt: Learnt, member: FittedMember, panel: Panel, without: Collection[str]
+    learnt: FittedStages, member: FittedMember, panel: Panel, without: Collection[str]
 ) -> Iterator[tuple[Ints, Callable[[Panel], Fitted]]]:
     """Some series, and the work that forecasts them."""
     record, origins = member.config.record, panel.lengths[:, None] - learnt.spec.horizon

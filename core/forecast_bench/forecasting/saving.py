@@ -19,7 +19,7 @@ from forecast_bench.evaluation.task import hierarchy_from_entry, panel_from_entr
 from forecast_bench.execution.executors import Executor
 from forecast_bench.execution.shipping.model_file import split_file
 from forecast_bench.forecasting.data import ForecastData
-from forecast_bench.forecasting.fitted import FittedChunk, FittedMember, Learnt, Settings
+from forecast_bench.forecasting.fitted import FitSettings, FittedChunk, FittedMember, FittedStages
 from forecast_bench.forecasting.predicting import Work, run_all
 from forecast_bench.forecasting.state import NotPlainData, State, code_version
 from forecast_bench.metric import Truth
@@ -38,7 +38,7 @@ class SavedModel:
 
     label: str
     selector: str | None  # None for a model that was given as an object
-    settings: Settings
+    settings: FitSettings
     options: ReadOptions
     frequency: str
     data: ForecastData
@@ -85,7 +85,7 @@ class SavedModel:
         data.update(hierarchy=hierarchy_from_entry(data["hierarchy"]))
         data.update(prices=data.get("prices") and panel_from_entry(data["prices"]))
         settings.update(seasons=tuple(settings["seasons"]))
-        entry.update(data=ForecastData(**data), settings=Settings(**settings))
+        entry.update(data=ForecastData(**data), settings=FitSettings(**settings))
         entry.update(options=ReadOptions(**entry["options"]))
         return cls(**entry)
 
@@ -113,7 +113,7 @@ class CautiousSelection(Selection):
         )
 
 
-def learnt_as_entry(learnt: Learnt, executor: Executor) -> dict[str, Any] | None:
+def learnt_as_entry(learnt: FittedStages, executor: Executor) -> dict[str, Any] | None:
     """None if any part of it is not plain data."""
     works: list[Work] = [
         (partial(_state_of, chunk.predictor), member.config, None)
@@ -143,7 +143,7 @@ def learnt_as_entry(learnt: Learnt, executor: Executor) -> dict[str, Any] | None
 
 def learnt_from_entry(
     saved: SavedModel, model: ModelConfig, selection: Selection, executor: Executor, device: str
-) -> Learnt:
+) -> FittedStages:
     entry, members = saved.learnt, {}
     assert entry is not None
     spec, postprocessing = State(**entry["shared"]).restored()
@@ -164,7 +164,7 @@ def learnt_from_entry(
     used = postprocessing.reconciliation.weights if postprocessing.reconciliation else ()
     reconcilers = [selection.registry.reconcilers.find(name) for name in used]
     prober = entry["prober"] and selection.estimator(entry["prober"])
-    return Learnt(
+    return FittedStages(
         replace(spec, device=device),
         saved.data.panel.ids,
         members,

@@ -27,27 +27,27 @@ def vetted(forecast: object, series: int, spec: Spec) -> Forecast:
 
 
 def calibrated(
-    forecast: Forecast, band: Any, spec: Spec, excused: Bools | None = None
+    forecast: Forecast, band: Any, spec: Spec, skipped: Bools | None = None
 ) -> Forecasts:
     """One origin's forecast with an estimator's quantiles, and still the model's own median."""
     series = len(forecast.mean)
-    quantiles = _ordered(band, series, spec, np.zeros(series, bool) if excused is None else excused)
+    quantiles = _ordered(band, series, spec, np.zeros(series, bool) if skipped is None else skipped)
     banded = replace(forecast, quantiles=quantiles).within(forecast.bounds)
     return replace(Forecasts.of(forecast), quantiles=banded.quantiles)
 
 
-def _ordered(values: Any, series: int, spec: Spec, excused: Bools) -> Floats:
-    quantiles = _finite("quantiles", values, (series, spec.horizon, len(spec.levels)), excused)
+def _ordered(values: Any, series: int, spec: Spec, skipped: Bools) -> Floats:
+    quantiles = _finite("quantiles", values, (series, spec.horizon, len(spec.levels)), skipped)
     crossing = (quantiles[..., 1:] < quantiles[..., :-1]).any()
     return np.sort(quantiles) if crossing else quantiles
 
 
-def _finite(name: str, values: Any, shape: tuple[int, ...], excused: Bools) -> Floats:
+def _finite(name: str, values: Any, shape: tuple[int, ...], skipped: Bools) -> Floats:
     array = np.asarray(values, dtype=np.float64)
     if array.shape != shape:
         raise ValueError(f"the shape of its {name} is {array.shape}, not {shape}")
     if not np.isfinite(array).all():
-        faulty = ~np.isfinite(array).reshape(len(array), -1).all(axis=1) & ~excused
+        faulty = ~np.isfinite(array).reshape(len(array), -1).all(axis=1) & ~skipped
         if faulty.any():
             raise ValueError(f"NaN or infinity in its {name} for {faulty.sum()} series")
     return array

@@ -14,7 +14,7 @@ import cloudpickle
 
 from forecast_bench.errors import InputError, Refusal
 from forecast_bench.evaluation.selection import Selection
-from forecast_bench.execution.pool import Request, WorkerPool
+from forecast_bench.execution.pool import WorkerPool, WorkRequest
 from forecast_bench.execution.worker import Limits
 from forecast_bench.pipeline.failure import Failure
 from forecast_bench.pipeline.prepare import StepConfig
@@ -67,7 +67,7 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
     if step := _step(selection, model):
         owner = None if step.record is model else selection.registry.steps.owners[step.record.name]
         packed = {name: cloudpickle.dumps(_Check(step, name)) for name in STEP_CHECKS}
-        requests = {name: Request(work, "step", {}, limits) for name, work in packed.items()}
+        requests = {name: WorkRequest(work, "step", {}, limits) for name, work in packed.items()}
     else:
         try:
             config = selection.model(model).with_steps(selection.steps, {}, plain=True)
@@ -77,7 +77,7 @@ def findings(model: Any, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Finding]:
         selection.estimator(config.record.uncertainty)
         subject = Subject(config, selection.available)
         owner = selection.registry.models.owners[config.record.name] if config.package else None
-        requests = {name: Request.of(_Check(subject, name), config, limits) for name in CHECKS}
+        requests = {name: WorkRequest.of(_Check(subject, name), config, limits) for name in CHECKS}
     with closing(WorkerPool()) as pool:
         yield _registration(owner, pool, limits)
         blocker = None
@@ -110,7 +110,7 @@ def _registration(owner: Plugin | None, pool: WorkerPool, limits: Limits) -> Fin
     if owner is None:
         return Finding(registration.CHECK, "skipped", "no plugin offers it")
     work = partial(registration.check_registration, owner.name, owner.package)
-    return _told(registration.CHECK, pool.run(Request(cloudpickle.dumps(work), "", {}, limits)))
+    return _told(registration.CHECK, pool.run(WorkRequest(cloudpickle.dumps(work), "", {}, limits)))
 
 
 def _not_run(name: str, blocker: Finding) -> Finding:

@@ -35,19 +35,19 @@ _CARRIED_BACK = 0.3  # a correlation; by chance, these samples stay under half o
 _SWAYED = 0.25  # of a series' size, when its last few fitted values are doubled
 
 
-class Answer(NamedTuple):
+class StepOutput(NamedTuple):
     """What a step makes of a history, and of a forecast that repeats its last prepared value."""
 
     history: Panel
     forecast: Forecast
 
-    def differs(self, other: Answer) -> bool:
+    def differs(self, other: StepOutput) -> bool:
         ours, theirs = self.history.values, other.history.values
         same = ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-9, 0, equal_nan=True)
         return not same or differ(self.forecast, other.forecast)
 
-    def take(self, series: list[int]) -> Answer:
-        return Answer(self.history.take(series), self.forecast.take(np.array(series)))
+    def take(self, series: list[int]) -> StepOutput:
+        return StepOutput(self.history.take(series), self.forecast.take(np.array(series)))
 
 
 class Case(NamedTuple):
@@ -56,7 +56,7 @@ class Case(NamedTuple):
     panel: Panel
     spec: Spec
     fitted: Any
-    answer: Answer
+    answer: StepOutput
 
 
 @dataclass
@@ -83,12 +83,12 @@ class StepTrial:
             raise Fault(f"fit returned {type(fitted).__name__}, which has no prepare", CONTRACT)
         return fitted
 
-    def answer(self, fitted: Any, panel: Panel, spec: Spec, later: int = 0) -> Answer:
+    def answer(self, fitted: Any, panel: Panel, spec: Spec, later: int = 0) -> StepOutput:
         return self.begun(fitted, panel, spec, later)(lambda forecast: forecast)
 
     def begun(
         self, fitted: Any, panel: Panel, spec: Spec, later: int = 0
-    ) -> Callable[[Callable[[Forecast], Forecast]], Answer]:
+    ) -> Callable[[Callable[[Forecast], Forecast]], StepOutput]:
         """Prepares now. The result restores the forecast, once a function has changed it."""
         history = panel.until(origins := panel.lengths - HELD_BACK + later)
         prepared = Prepared(history.values)
@@ -97,7 +97,7 @@ class StepTrial:
         shown = history.with_values(np.array(prepared.values, np.float64))
         mean = np.nan_to_num(shown.filled().tail(1)).repeat(spec.horizon, axis=1)
 
-        def finish(change: Callable[[Forecast], Forecast]) -> Answer:
+        def finish(change: Callable[[Forecast], Forecast]) -> StepOutput:
             forecast = change(Forecast.normal(mean.copy(), np.abs(mean) / 100, spec))
             if prepared.restore:
                 future = panel.future(origins, spec.horizon)
@@ -105,7 +105,7 @@ class StepTrial:
             if not isinstance(forecast, Forecast):
                 raise Fault(f"restore returned {type(forecast).__name__}, not a Forecast", CONTRACT)
             outputs.require_shapes(forecast, len(panel), spec)
-            return Answer(shown, forecast)
+            return StepOutput(shown, forecast)
 
         return finish
 

@@ -56,7 +56,7 @@ class Estimate(NamedTuple):
         return 2 * k + small_sample - 2 * self.log_likelihood
 
 
-class _Regression:
+class _Detrended:
     """A differenced series less its least-squares fit, at unit size, and orthonormal regressors.
 
     The optimiser thus meets the same well-scaled problem whatever the data's units.
@@ -115,7 +115,7 @@ class Estimator:
     ) -> None:
         self.series, self.covariates = series, covariates
         self.engine, self.tolerance = engine, tolerance
-        self._regressions: dict[tuple[int, int, bool], _Regression] = {}
+        self._regressions: dict[tuple[int, int, bool], _Detrended] = {}
 
     def on(self, series: Floats) -> Estimator:
         """The same for another series, which starts where this one does."""
@@ -139,7 +139,7 @@ class Estimator:
             return None
         key = order.d, order.D, order.constant
         if key not in self._regressions:
-            self._regressions[key] = _Regression(self.series, self.covariates, order)
+            self._regressions[key] = _Detrended(self.series, self.covariates, order)
         regression = self._regressions[key]
         point = np.zeros(terms + len(regression.design))
         if count <= len(point):

@@ -11,8 +11,8 @@ from forecast_bench import Floats, Spec
 from forecast_bench_plugins.arima.differencing import can_difference
 from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order
-from forecast_bench_plugins.arima.selection import Member, Selector, normalised
-from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.arima.selection import OrderSelector, WeightedEstimate, normalised
+from forecast_bench_plugins.arima.settings import ArimaSettings
 from forecast_bench_plugins.numerics.logarithms import compounds
 from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles, widening
 
@@ -26,7 +26,7 @@ class Branch:
 
     logged: bool
     profiles: tuple[Profile, ...]
-    members: list[Member]  # the leading one first
+    members: list[WeightedEstimate]  # the leading one first
     log_likelihood: float  # the leader's, on the data's own scale; NaN for a perfect fit
 
     @property
@@ -65,7 +65,7 @@ class _Scale:
         jacobian = -float(self.scaled[-estimate.observations :].sum()) if self.logged else 0.0
         return estimate.log_likelihood + jacobian
 
-    def branch(self, members: list[Member]) -> Branch:
+    def branch(self, members: list[WeightedEstimate]) -> Branch:
         leader = members[0].estimate
         likelihood = self.log_likelihood(leader) if leader.deviation else math.nan
         return Branch(self.logged, self.profiles, members, likelihood)
@@ -74,9 +74,9 @@ class _Scale:
 class Fitter:
     """Fits series one at a time for one task."""
 
-    def __init__(self, settings: Settings, spec: Spec, engine: Engine) -> None:
+    def __init__(self, settings: ArimaSettings, spec: Spec, engine: Engine) -> None:
         self.settings, self.spec, self.engine = settings, spec, engine
-        self.selector = Selector(settings, settings.polynomial_season(spec), spec.horizon)
+        self.selector = OrderSelector(settings, settings.polynomial_season(spec), spec.horizon)
         self.may_log = settings.transform == "auto" and settings.averages
 
     def fit(self, values: Floats, covariates: Floats) -> list[Branch]:
@@ -123,9 +123,9 @@ class Fitter:
         return scale.log_likelihood(estimate) if estimate else math.nan
 
 
-def _refitted(estimator: Estimator, members: list[Member]) -> list[Member]:
+def _refitted(estimator: Estimator, members: list[WeightedEstimate]) -> list[WeightedEstimate]:
     refits = [(weight, estimator.fit(one.order, one)) for weight, one in members]
-    return normalised(Member(weight, one) for weight, one in refits if one)
+    return normalised(WeightedEstimate(weight, one) for weight, one in refits if one)
 
 
 def _adjusted(values: Floats, logged: bool, profiles: tuple[Profile, ...], window: int) -> Floats:

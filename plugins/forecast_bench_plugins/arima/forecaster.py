@@ -14,7 +14,7 @@ from forecast_bench_plugins.numerics.logarithms import compounds, from_logarithm
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class SeriesFit:
+class ArimaFit:
     branches: list[Branch]  # the leading one first; none if the series falls back
     usual: Floats  # [covariate], what stands in for a missing value
 
@@ -41,7 +41,7 @@ def fill_covariates(covariates: Floats, usual: Floats) -> Floats:
 class ArimaForecaster:
     """Filters each new history with the parameters of the fit."""
 
-    fits: dict[str, SeriesFit]  # by id
+    fits: dict[str, ArimaFit]  # by id
     spec: Spec
     window: int
     textbook: bool  # the user gave the order, and gets exactly its intervals
@@ -56,7 +56,7 @@ class ArimaForecaster:
             return forecast if self.textbook else plausible(forecast, history)
 
     def _predict_series(
-        self, fit: SeriesFit, history: Panel, future: Future, index: int, out: Floats
+        self, fit: ArimaFit, history: Panel, future: Future, index: int, out: Floats
     ) -> None:
         values, covariates = history.series(index), future.known.values[index]
         if len(fit.usual):

@@ -11,18 +11,18 @@ from forecast_bench_plugins.arima import kernels
 from forecast_bench_plugins.arima.estimation import Engine
 from forecast_bench_plugins.arima.fitting import Fitter
 from forecast_bench_plugins.arima.forecaster import (
+    ArimaFit,
     ArimaForecaster,
-    SeriesFit,
     fill_covariates,
 )
-from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.arima.settings import ArimaSettings
 from forecast_bench_plugins.numerics.profile import own_seasons
 
 _MOST_COVARIATES = 200  # the time grows with their square
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sarima(Settings):
+class Sarima(ArimaSettings):
     """Seasonal ARIMA, fitted to each series alone, with regression on known covariates."""
 
     def fit(self, history: Panel, spec: Spec) -> ArimaForecaster:
@@ -39,7 +39,7 @@ class Sarima(Settings):
             values = history.series(index)
             own = replace(spec, seasons=own_seasons(values, spec.seasons))
             branches = Fitter(self, own, engine).fit(values, fill_covariates(known, usual))
-            fits[name] = SeriesFit(branches, usual)
+            fits[name] = ArimaFit(branches, usual)
         return ArimaForecaster(fits, spec, self.window, textbook=self.order is not None)
 
     def _engine(self) -> Engine:

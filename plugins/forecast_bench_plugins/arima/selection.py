@@ -13,7 +13,7 @@ from forecast_bench_plugins.arima import kernels, search
 from forecast_bench_plugins.arima.differencing import ROUNDING, can_difference, differencings
 from forecast_bench_plugins.arima.estimation import Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order, Space
-from forecast_bench_plugins.arima.settings import Settings
+from forecast_bench_plugins.arima.settings import ArimaSettings
 
 _ROOT_MARGIN = 0.01
 _LONG_SERIES = 500  # from here on, second seasonal terms are worth their cost
@@ -23,18 +23,18 @@ _LEAST_WEIGHT = 0.15  # beside the leader's
 _MOST_HOLDOUT_ORIGINS = 50
 
 
-class Member(NamedTuple):
+class WeightedEstimate(NamedTuple):
     weight: float
     estimate: Estimate
 
 
 @dataclass(frozen=True)
-class Selector:
-    settings: Settings
+class OrderSelector:
+    settings: ArimaSettings
     season: int  # of the polynomial
     horizon: int
 
-    def select(self, estimator: Estimator) -> list[Member]:
+    def select(self, estimator: Estimator) -> list[WeightedEstimate]:
         """The models to average, the leading one first. Empty if none could be fitted."""
         space = self._space(len(estimator.series))
         if space.least == space.most and space.constant is not None:
@@ -44,7 +44,7 @@ class Selector:
             return _alone(_fit_thoroughly(estimator, order)) if order else []
         # Likelihoods of differently differenced data do not compare, so tests settle d and D.
         members = [
-            Member(share * weight, estimate)
+            WeightedEstimate(share * weight, estimate)
             for share, part in differencings(estimator.unexplained(), space, self.settings.averages)
             for weight, estimate in self._best_by_likelihood(estimator, part)
         ]
@@ -73,7 +73,7 @@ class Selector:
         supported = max(length // (3 * self.season), 1)
         return [min(most, supported) for most in self.settings.max_seasonal_order or usual]
 
-    def _best_by_likelihood(self, estimator: Estimator, space: Space) -> list[Member]:
+    def _best_by_likelihood(self, estimator: Estimator, space: Space) -> list[WeightedEstimate]:
         estimates: dict[Order | None, Estimate] = {}
 
         def score(order: Order, near: Order | None) -> float:
@@ -84,7 +84,9 @@ class Selector:
 
         ranked = self._ranked(space, score)[: _MOST_AVERAGED if self.settings.averages else 1]
         # Akaike's weights, flattened because the winner of a search flatters itself.
-        return normalised(Member(math.exp((ranked[0][0] - s) / 4), estimates[o]) for s, o in ranked)
+        return normalised(
+            WeightedEstimate(math.exp((ranked[0][0] - s) / 4), estimates[o]) for s, o in ranked
+        )
 
     def _best_on_holdout(self, estimator: Estimator, space: Space) -> Order | None:
         """Fit on the start of the history, and forecast its end a horizon at a time."""
@@ -115,14 +117,14 @@ class Selector:
         return sorted((s, order) for order, s in walk(space, score).items() if math.isfinite(s))
 
 
-def normalised(members: Iterable[Member]) -> list[Member]:
+def normalised(members: Iterable[WeightedEstimate]) -> list[WeightedEstimate]:
     listed = list(members)
     total = sum(member.weight for member in listed)
-    return [Member(weight / total, estimate) for weight, estimate in listed]
+    return [WeightedEstimate(weight / total, estimate) for weight, estimate in listed]
 
 
-def _alone(estimate: Estimate | None) -> list[Member]:
-    return [Member(1.0, estimate)] if estimate else []
+def _alone(estimate: Estimate | None) -> list[WeightedEstimate]:
+    return [WeightedEstimate(1.0, estimate)] if estimate else []
 
 
 def _handicap(estimate: Estimate) -> float:

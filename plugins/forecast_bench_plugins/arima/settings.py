@@ -29,7 +29,7 @@ _LARGEST_GRID = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class ArimaSettings:
     order: Sequence[int] | None = None  # (p, d, q); searched if None
     seasonal_order: Sequence[int] | None = None  # (P, D, Q); searched if None
     max_order: Sequence[int] = (5, 2, 5)

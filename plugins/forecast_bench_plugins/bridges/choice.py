@@ -54,7 +54,7 @@ class Library:
             raise InputError(f"'{name}' is not a model class: it has no fit method.")
         return found
 
-    def choose(self, name: object, parameters: Mapping[str, Any]) -> Choice:
+    def choose(self, name: object, parameters: Mapping[str, Any]) -> LibraryModel:
         """`options` holds parameters whose names are taken, such as AutoETS's own `model`."""
         given = dict(parameters)
         if not isinstance(options := given.pop("options", {}), dict):
@@ -62,7 +62,7 @@ class Library:
         kind = self.find(name)
         own = parameters_of(kind)
         given = {key: self._value(one, own.get(key)) for key, one in (given | options).items()}
-        return Choice(kind, given)
+        return LibraryModel(kind, given)
 
     def _value(self, value: Any, parameter: inspect.Parameter | None) -> Any:
         if isinstance(value, dict) and "model" in value:
@@ -93,7 +93,7 @@ class Bridge:
 
 
 @dataclass(frozen=True)
-class Choice:
+class LibraryModel:
     kind: Any
     given: Mapping[str, Any]
 

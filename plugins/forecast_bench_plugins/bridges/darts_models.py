@@ -13,8 +13,8 @@ from darts.models.forecasting.forecasting_model import ForecastingModel, GlobalF
 from forecast_bench import Floats, Forecast, Forecaster, Future, InputError, Panel, Refusal, Spec
 from forecast_bench_plugins.bridges.choice import (
     Bridge,
-    Choice,
     Library,
+    LibraryModel,
     input_window,
     parameters_of,
 )
@@ -52,7 +52,7 @@ class Darts(Bridge):
         if self.choice.kind.__name__ == "GlobalNaiveSeasonal":  # its window is its season
             given = {"input_chunk_length": spec.season, "output_chunk_length": 1} | given
         window = given.get("input_chunk_length", input_window(history, spec))
-        model = Choice(self.choice.kind, given).build(
+        model = LibraryModel(self.choice.kind, given).build(
             lags=window,
             input_chunk_length=window,
             output_chunk_length=spec.horizon,
@@ -80,7 +80,7 @@ def _has_spread(model: Any, series: list[Any], spec: Spec) -> bool:
 
 @dataclass(frozen=True)
 class _Local:
-    choice: Choice
+    choice: LibraryModel
     spec: Spec
 
     def fit(self, series: Series) -> Any:
@@ -92,7 +92,7 @@ class _Local:
         choice = self.choice
         if wrapped := _wrapped_parameters(choice.kind):
             hidden = {name: offered[name] for name in offered if name in wrapped}
-            choice = Choice(choice.kind, hidden | dict(choice.given))
+            choice = LibraryModel(choice.kind, hidden | dict(choice.given))
         model = choice.build(random_state=self.spec.seed, **offered)
         model.fit(_time_series(series.y))
         return model

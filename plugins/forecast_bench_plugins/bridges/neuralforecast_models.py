@@ -14,8 +14,8 @@ from neuralforecast.losses import pytorch as losses
 from forecast_bench import Forecast, Future, InputError, Panel, Refusal, Spec
 from forecast_bench_plugins.bridges.choice import (
     Bridge,
-    Choice,
     Library,
+    LibraryModel,
     input_window,
     parameters_of,
 )
@@ -54,7 +54,7 @@ class NeuralForecast(Bridge):
     def _network(self, history: Panel, spec: Spec, **loss: Any) -> Any:
         given = {**loss, **lightning_settings(spec.device), **self.choice.given, "h": spec.horizon}
         offered = {"input_size": input_window(history, spec), "random_seed": spec.seed}
-        return Choice(self.choice.kind, given).build(**offered)
+        return LibraryModel(self.choice.kind, given).build(**offered)
 
     def _loss(self, spec: Spec) -> Any:
         levels = list(spec.levels)

@@ -14,7 +14,7 @@ from sktime.forecasting.base import BaseForecaster
 from sktime.registry import all_estimators
 
 from forecast_bench import Floats, InputError, Panel, Spec
-from forecast_bench_plugins.bridges.choice import Bridge, Choice, Library
+from forecast_bench_plugins.bridges.choice import Bridge, Library, LibraryModel
 from forecast_bench_plugins.bridges.local import Series, SeriesBySeries
 
 
@@ -40,12 +40,12 @@ class Sktime(Bridge):
             raise InputError(f"'{model}' is not an sktime forecaster.")
 
     def fit(self, history: Panel, spec: Spec) -> SeriesBySeries:
-        return SeriesBySeries.fit(_Adapter(self.choice, self.update, spec), history, spec)
+        return SeriesBySeries.fit(_SktimeAdapter(self.choice, self.update, spec), history, spec)
 
 
 @dataclass(frozen=True)
-class _Adapter:
-    choice: Choice
+class _SktimeAdapter:
+    choice: LibraryModel
     update: bool
     spec: Spec
 

@@ -9,7 +9,7 @@ import numpy as np
 from statsforecast import models
 
 from forecast_bench import Floats, Panel, Spec, notices
-from forecast_bench_plugins.bridges.choice import Bridge, Choice, Library
+from forecast_bench_plugins.bridges.choice import Bridge, Library, LibraryModel
 from forecast_bench_plugins.bridges.local import Series, SeriesBySeries, lacks_intervals
 
 _SEVERAL_SEASONS = ("MSTL", "AutoTBATS", "TBATS")
@@ -25,21 +25,21 @@ class StatsForecast(Bridge):
         kind = self.choice.kind
         if len(history.known) and not kind.uses_exog and history.rows[0] == 0:
             notices.info("statsforecast's %s uses no covariates.", kind.__name__)
-        return SeriesBySeries.fit(_Adapter(self.choice, spec), history, spec)
+        return SeriesBySeries.fit(_StatsForecastAdapter(self.choice, spec), history, spec)
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class _FittedLocal:
     model: Any
     widths: list[float] | None  # of the central intervals, in percent; None if it has none
 
 
 @dataclass(frozen=True)
-class _Adapter:
-    choice: Choice
+class _StatsForecastAdapter:
+    choice: LibraryModel
     spec: Spec
 
-    def fit(self, series: Series) -> _Fitted:
+    def fit(self, series: Series) -> _FittedLocal:
         several = self.choice.kind.__name__ in _SEVERAL_SEASONS
         season = sorted(self.spec.seasons) if several else self.spec.season
         model = self.choice.build(season_length=season, test_size=self.spec.horizon)
@@ -48,9 +48,11 @@ class _Adapter:
             model = model.trend_forecaster
         model.fit(series.y, series.known if model.uses_exog else None)
         widths = sorted({_width(level) for level in self.spec.levels} - {0})
-        return _Fitted(model, widths if _has_intervals(model, series) else None)
+        return _FittedLocal(model, widths if _has_intervals(model, series) else None)
 
-    def forecast(self, fitted: _Fitted, series: Series, same: bool) -> tuple[Floats, Floats | None]:
+    def forecast(
+        self, fitted: _FittedLocal, series: Series, same: bool
+    ) -> tuple[Floats, Floats | None]:
         if not (same or hasattr(fitted.model, "forward")):
             # Not its `forecast`, which for some models lacks the intervals that `predict` has.
             fitted, same = self.fit(series), True

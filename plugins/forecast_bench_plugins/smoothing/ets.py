@@ -17,10 +17,10 @@ from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import LONG_SEASON, Form, candidate_forms
 from forecast_bench_plugins.smoothing.local import (
+    FormSummary,
     LocalForecaster,
     Normal,
     SeriesFit,
-    Summary,
     fit_growth,
 )
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
@@ -54,10 +54,10 @@ class Smoother:
     observations: int
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> FormSummary:
         best = self.components[0]
         log_likelihood = best.log_likelihood - self.observations * math.log(self.unit)
-        return Summary(best.form.name, log_likelihood, best.form.parameters, self.observations)
+        return FormSummary(best.form.name, log_likelihood, best.form.parameters, self.observations)
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         values = (y - self.centre) / self.unit

@@ -17,7 +17,7 @@ _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12
 
 
-class Summary(NamedTuple):
+class FormSummary(NamedTuple):
     form: str
     log_likelihood: float = np.nan
     parameters: float = np.nan
@@ -34,7 +34,7 @@ class Normal(NamedTuple):
 
 class SeriesFit(Protocol):
     @property
-    def summary(self) -> Summary: ...
+    def summary(self) -> FormSummary: ...
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         """None to fall back."""
@@ -61,9 +61,9 @@ class Logged:
         return cls(found, reserve, y.max(), y.min() / 2, np.log(y).sum()) if found else None
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> FormSummary:
         form, log_likelihood, *rest = self.fit.summary
-        return Summary(f"{form}, of logarithms", log_likelihood - self.jacobian, *rest)
+        return FormSummary(f"{form}, of logarithms", log_likelihood - self.jacobian, *rest)
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         found = self.fit.forecast(np.log(np.maximum(y, self.floor) / self.unit), horizon)
@@ -108,7 +108,7 @@ class LocalForecaster:
         return plausible(Forecast(mean, quantiles, fallback), history)
 
     def describe(self) -> FitInfo:
-        summaries = [fit.summary if fit else Summary("fallback") for fit in self.fits.values()]
+        summaries = [fit.summary if fit else FormSummary("fallback") for fit in self.fits.values()]
         forms = [summary.form for summary in summaries]
         log_likelihood, parameters, observations = np.array([s[1:] for s in summaries], float).T
         if np.isnan(log_likelihood).all():

@@ -13,11 +13,11 @@ from forecast_bench_plugins.numerics.logarithms import compounds, suits_logarith
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
 from forecast_bench_plugins.smoothing.local import (
+    FormSummary,
     LocalForecaster,
     Logged,
     Normal,
     SeriesFit,
-    Summary,
 )
 
 
@@ -51,8 +51,8 @@ class _Decomposed:
     smoother: Smoother
 
     @property
-    def summary(self) -> Summary:
-        return Summary(f"MSTL{list(self.seasons)} + {self.smoother.summary.form}")
+    def summary(self) -> FormSummary:
+        return FormSummary(f"MSTL{list(self.seasons)} + {self.smoother.summary.form}")
 
     def forecast(self, y: Floats, horizon: int) -> Normal | None:
         if len(y) < 2 * max(self.seasons, default=0):

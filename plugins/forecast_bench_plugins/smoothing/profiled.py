@@ -16,7 +16,7 @@ from forecast_bench_plugins.numerics.profile import (
     repeat_profiles,
     widening,
 )
-from forecast_bench_plugins.smoothing.local import Normal, SeriesFit, Summary
+from forecast_bench_plugins.smoothing.local import FormSummary, Normal, SeriesFit
 
 # With fewer values than so many cycles and so many more, a model would reject its own season.
 _CYCLES_TO_CARRY, _MORE_TO_CARRY = 3, 10
@@ -80,7 +80,7 @@ class _Profiled:
     jacobian: float
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> FormSummary:
         summary, profiles = self.rest.summary, self.first.profiles
         return summary._replace(
             form=(" + " if self.first.floor is None else " × ").join(

@@ -11,7 +11,7 @@ from forecast_bench import Floats, InputError, Panel, Spec
 from forecast_bench_plugins.numerics.logarithms import suits_factors
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
-from forecast_bench_plugins.smoothing.local import LocalForecaster, Normal, Summary, fit_growth
+from forecast_bench_plugins.smoothing.local import FormSummary, LocalForecaster, Normal, fit_growth
 from forecast_bench_plugins.smoothing.profiled import fit_with_profiles
 
 _FORM = np.array([k.ADDITIVE, k.NONE], dtype=np.int64)
@@ -79,12 +79,12 @@ class _ThetaFit:
     unit: float
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> FormSummary:
         name = f"Theta({1 / (1 - self.drift_share):.3g})"
         if self.adjustment.season == 1:
-            return Summary(name)
+            return FormSummary(name)
         kind = "multiplicative" if self.adjustment.multiplicative else "additive"
-        return Summary(f"{name} with {kind} season {self.adjustment.season}")
+        return FormSummary(f"{name} with {kind} season {self.adjustment.season}")
 
     def forecast(self, y: Floats, horizon: int) -> Normal:
         adjusted, factors, terms = self.adjustment.apply(y, horizon)

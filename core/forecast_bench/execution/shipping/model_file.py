@@ -14,8 +14,8 @@ from typing import Any
 import cloudpickle
 
 from forecast_bench.errors import InputError
-from forecast_bench.execution.inputs import Inputs, is_own
-from forecast_bench.execution.pool import Request, WorkerPool
+from forecast_bench.execution.inputs import OpenedFiles, is_own
+from forecast_bench.execution.pool import WorkerPool, WorkRequest
 from forecast_bench.execution.shipping.declaration import SerializedRecord, declared_tags
 from forecast_bench.execution.shipping.serialized import (
     SerializedModel,
@@ -59,8 +59,8 @@ class ModelFile:
         """The worker that looks at the file stays warm, to run its jobs."""
         content = (str(self.path), self.attribute)
         model = SerializedModel(content, key_of(content))
-        work, inputs = cloudpickle.dumps(self._inspect), list[Inputs]()
-        request = Request(work, model.fingerprint, {}, Limits(IMPORT_SECONDS))
+        work, inputs = cloudpickle.dumps(self._inspect), list[OpenedFiles]()
+        request = WorkRequest(work, model.fingerprint, {}, Limits(IMPORT_SECONDS))
         with closing(WorkerPool(warm=True)) as pool:
             tags = pool.run(request, note=inputs.append)
         if isinstance(tags, Failure):

@@ -136,8 +136,8 @@ def _parse_days(
         _check_years(texts, first)
         return first.astype("datetime64[us]"), None, None
     chosen = _likeliest(valid, texts, unevenness)
-    if (mended := _unswapped(texts, valid[chosen])) is not None:
-        return mended, chosen, "day and month put back where a spreadsheet swapped them"
+    if (corrected := _unswapped(texts, valid[chosen])) is not None:
+        return corrected, chosen, "day and month put back where a spreadsheet swapped them"
     return (
         valid[chosen].astype("datetime64[us]"),
         chosen,
@@ -151,10 +151,12 @@ def _unswapped(texts: Sequence[str], days: Stamps) -> Stamps | None:
     early = (days - days.astype("datetime64[M]")).astype(np.int64) < 12
     if not converted.any() or (converted != early).any():
         return None
-    mended = days.astype("datetime64[us]")
-    mended[converted] = [day.replace(month=day.day, day=day.month) for day in days[early].tolist()]
-    travel = [np.abs(np.diff(one)).sum() for one in (mended, days)]
-    return mended if travel[0] < travel[1] else None
+    corrected = days.astype("datetime64[us]")
+    corrected[converted] = [
+        day.replace(month=day.day, day=day.month) for day in days[early].tolist()
+    ]
+    travel = [np.abs(np.diff(one)).sum() for one in (corrected, days)]
+    return corrected if travel[0] < travel[1] else None
 
 
 def _likeliest(

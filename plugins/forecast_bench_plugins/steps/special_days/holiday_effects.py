@@ -64,7 +64,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class HolidayEffects:
     calendar: Calendar
     names: tuple[str, ...]
     restfulness: Floats  # [series, term], of `_terms`
@@ -72,18 +72,18 @@ class Effects:
     noise: Floats  # [series], the relative variance of an ordinary day
 
     @classmethod
-    def none(cls, calendar: Calendar, days: Ints) -> Effects:
+    def none(cls, calendar: Calendar, days: Ints) -> HolidayEffects:
         """For one series, with a term for each name within `days`."""
         names = tuple(sorted(set(calendar.labels(days[calendar.within(days)])[1])))
         zeros = np.zeros((1, 1 + Role.OTHER + len(names)))
         return cls(calendar, names, zeros, zeros, np.zeros(1))
 
     @classmethod
-    def joined(cls, parts: Sequence[Effects]) -> Effects:
+    def joined(cls, parts: Sequence[HolidayEffects]) -> HolidayEffects:
         arrays = zip(*((part.restfulness, part.levels, part.noise) for part in parts), strict=True)
         return cls(parts[0].calendar, parts[0].names, *map(np.concatenate, arrays))
 
-    def refined(self, block: Block) -> Effects:
+    def refined(self, block: Block) -> HolidayEffects:
         """Those of each series of a block, starting from these, which are of one series."""
         at = self.calendar.within(block.days)
         terms = self._terms(*self.calendar.labels(block.days[at]))
@@ -95,7 +95,7 @@ class Effects:
         blend[:, at] += shares[..., None] * (rest - base)[:, at]
         in_level = _Slopes.of(block.values - blend, blend, base, at)
         levels = in_level.shrunken(_of_levels(terms), self.levels, 0.0)
-        return Effects(self.calendar, self.names, restfulness, levels, in_level.noise[:, 0])
+        return HolidayEffects(self.calendar, self.names, restfulness, levels, in_level.noise[:, 0])
 
     def on(self, series: Ints, days: Ints) -> Change:
         """[series, day], for special `days`."""

@@ -24,7 +24,11 @@ from forecast_bench_plugins.steps.special_days.detection import (
     find_regions,
     works_on,
 )
-from forecast_bench_plugins.steps.special_days.holiday_effects import Change, Effects, UsualDays
+from forecast_bench_plugins.steps.special_days.holiday_effects import (
+    Change,
+    HolidayEffects,
+    UsualDays,
+)
 from forecast_bench_plugins.steps.special_days.markers import Markers
 
 _SURPRISE = 0.3  # of an effect: how far it strays from one year to the next
@@ -36,7 +40,7 @@ _MOST_STRAYS = 0.2  # of the days that a covariate marks, that the calendar may 
 
 @dataclass(frozen=True, eq=False)
 class Holidays:
-    effects: Effects
+    effects: HolidayEffects
     markers: Markers
 
     @property
@@ -122,7 +126,7 @@ def learn_holidays(
     search = partial(_by_calendar, history, grid, partial(_chosen, named, shared, whole))
     members = {named: series} if named and not named.is_country else _by_sample(search, series)
     for calendar, some in members.items():
-        start = Effects.none(calendar, grid.days)
+        start = HolidayEffects.none(calendar, grid.days)
         if whole and shared and shared.country == calendar.country:
             start = start.refined(whole)
         parts = [
@@ -131,12 +135,12 @@ def learn_holidays(
         if parts:
             kept, effects, markers = zip(*parts, strict=True)
             joined = Markers(*map(np.concatenate, zip(*markers, strict=True)))
-            yield np.concatenate(kept), Holidays(Effects.joined(effects), joined)
+            yield np.concatenate(kept), Holidays(HolidayEffects.joined(effects), joined)
 
 
 def _learnt(
-    history: Panel, block: Block, start: Effects
-) -> Iterator[tuple[Ints, Effects, Markers]]:
+    history: Panel, block: Block, start: HolidayEffects
+) -> Iterator[tuple[Ints, HolidayEffects, Markers]]:
     """Leaves a series to a covariate that marks its holidays among many other days."""
     markers = Markers.find(block, history.known, start.calendar.days_off(block.days), _MARKED)
     marked = markers.past(block, history.known)

@@ -62,12 +62,12 @@ def fit_effects(
     measures how much of a miss lasts to the next day.
     """
     terms = np.column_stack([places @ _SHAPES, np.ones(len(places))])
-    seen, trusted, before = weights > 0, weights, _days_before(weights > 0)
+    seen, robust_weights, before = weights > 0, weights, _days_before(weights > 0)
     penalties = np.full((len(ratios), terms.shape[1], 1), 1e-3)
     lasting = np.zeros((len(ratios), 1))
     for _ in range(rounds):
         design = terms - lasting[..., None] * terms[before]
-        weighted = (design * trusted[..., None]).swapaxes(1, 2)
+        weighted = (design * robust_weights[..., None]).swapaxes(1, 2)
         system = weighted @ design + penalties * np.eye(terms.shape[1])
         found = np.linalg.solve(system, weighted @ _fresh(ratios, before, lasting)[..., None])[
             ..., 0
@@ -76,7 +76,7 @@ def fit_effects(
         lasting = _persistence(_tamed(misses, seen), before).clip(0)
         misses = _fresh(misses, before, lasting) * np.sqrt(weights)
         deviation = quantile(np.where(seen, np.abs(misses), np.nan), 0.68)[:, None] + 1e-4
-        trusted = weights / (1 + np.square(misses / (_FREAK * deviation)))
+        robust_weights = weights / (1 + np.square(misses / (_FREAK * deviation)))
         penalties = (_PRICE * np.square(deviation) / (np.square(found) + 1e-12) + 1e-6)[..., None]
     found[np.abs(found) < 0.02 * deviation] = 0
     pattern = found[:, :-1] @ terms[:, :-1].T

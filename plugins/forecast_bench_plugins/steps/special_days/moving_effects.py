@@ -218,13 +218,13 @@ class _Years(NamedTuple):
         return np.asarray(effects)
 
 
-class _Regression(NamedTuple):
+class _EffectFit(NamedTuple):
     effects: Floats  # [series, shape, term]
     variances: Floats  # like `effects`
     scores: Floats  # [series, shape], normal ones; minus infinity with too little to go by
 
 
-def _regress(levels: Floats, design: Floats, weights: Floats) -> _Regression:
+def _regress(levels: Floats, design: Floats, weights: Floats) -> _EffectFit:
     """Weighted least squares of each series on each shape, beside a term for each time of year.
 
     Over many years that term is a line, as seasons change.
@@ -248,7 +248,7 @@ def _regress(levels: Floats, design: Floats, weights: Floats) -> _Regression:
     noise = np.maximum((total - explained) / free, _LEAST_NOISE**2)
     scores = chi_square_score(free * np.log1p(np.abs(explained) / free / noise), count)
     variances = np.diagonal(inverse, axis1=2, axis2=3) * noise[..., None]
-    return _Regression(effects[..., 0], variances, np.where(free < _FEWEST_FREE, -np.inf, scores))
+    return _EffectFit(effects[..., 0], variances, np.where(free < _FEWEST_FREE, -np.inf, scores))
 
 
 def _weights(levels: Floats) -> Floats:
