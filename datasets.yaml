@@ -245,6 +245,22 @@ bike-sharing:
   horizon: 7
   windows: 26
 
+bike-sharing-hourly:
+  summary: Hourly bicycle hires in 2011 and 2012, with calendar and weather
+  source: github.com/udacity/deep-learning-v2-pytorch
+  credit: Fanaee-T and Gama (2013), UCI Machine Learning Repository
+  licence: CC BY 4.0
+  family: bike-sharing
+  download:
+    url: https://raw.githubusercontent.com/udacity/deep-learning-v2-pytorch/cb8954f3e0bb25d9e5906f51a798c3b054aacca0/project-bikesharing/Bike-Sharing-Dataset/hour.csv
+    sha256: e03de4ee4ef4dc376ac6e04bf829673c6269e8eba5c60fa121640fa2f829504f
+  loader: downloaded:hourly_bike_hires
+  known: [holiday, workingday]
+  past: [weathersit, temp, atemp, hum, windspeed]
+  season: [24, 168]
+  horizon: 24
+  windows: 28
+
 m4-hourly: &m4
   summary: The 414 hourly series of the M4 competition
   source: github.com/Mcompetitions/M4-methods
@@ -272,11 +288,12 @@ m4-weekly:
   season: 1  # as the competition scaled its errors
   horizon: 13
 
-etth1:
+etth1: &ett
   summary: Hourly loads and oil temperature of one electricity transformer, 2016 to 2018
   source: github.com/zhouhaoyi/ETDataset
   credit: Zhou et al. (2021)
   licence: CC BY-ND 4.0
+  family: ett
   only_when_named: true
   download:
     url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/1d16c8f4f943005d613b5bc962e9eeb06058cf07/ETT-small/ETTh1.csv
@@ -286,3 +303,10 @@ etth1:
   season: 24
   horizon: 24
   windows: 28
+
+etth2:
+  <<: *ett
+  summary: Hourly loads and oil temperature of a second transformer, 2016 to 2018
+  download:
+    url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/1d16c8f4f943005d613b5bc962e9eeb06058cf07/ETT-small/ETTh2.csv
+    sha256: a3dc2c597b9218c7ce1cd55eb77b283fd459a1d09d753063f944967dd6b9218b

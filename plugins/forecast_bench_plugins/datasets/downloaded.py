@@ -39,3 +39,20 @@ def open_market_bars(path: Path) -> Panel:
         dated=True,
         past=Covariates(others, bars[list(others)].to_numpy(np.float64)),
     )
+
+
+def hourly_bike_hires(path: Path) -> Panel:
+    """The hours that the file lacks are gaps. Their kind of day is known from the other hours."""
+    table = pd.read_csv(path, parse_dates=["dteday"])
+    stamps = table.pop("dteday") + pd.to_timedelta(table["hr"], "h")
+    table = table.set_index(stamps).asfreq("h")
+    calendar = ["holiday", "workingday"]
+    table[calendar] = table[calendar].groupby(pd.Grouper(freq="D")).transform("max")
+    others = (*calendar, "weathersit", "temp", "atemp", "hum", "windspeed")
+    return Panel.from_series(
+        [table["cnt"]],
+        ids=["cnt"],
+        clock=table.index.to_numpy("datetime64[s]"),
+        dated=True,
+        past=Covariates(others, table[list(others)].to_numpy(np.float64)),
+    )

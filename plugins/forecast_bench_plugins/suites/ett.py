@@ -1,4 +1,4 @@
-"""The long-horizon protocol of Zhou et al. (2021) on ETTh1, with no test window dropped."""
+"""The long-horizon protocol of Zhou et al. (2021), with no test window dropped."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,20 @@ TRAINING, VALIDATION, TEST = 12 * MONTH, 4 * MONTH, 4 * MONTH
 HORIZONS = (96, 192, 336, 720)
 SOURCE = "the corrected table in the README of github.com/VEWOXIC/FITS"
 MSE = {
-    "FITS": (0.375, 0.407, 0.430, 0.427),
-    "PatchTST": (0.385, 0.413, 0.440, 0.456),
-    "FEDformer": (0.375, 0.427, 0.459, 0.484),
-    "DLinear": (0.384, 0.443, 0.446, 0.504),
-    "TimesNet": (0.384, 0.436, 0.491, 0.521),
+    "etth1": {
+        "FITS": (0.375, 0.407, 0.430, 0.427),
+        "PatchTST": (0.385, 0.413, 0.440, 0.456),
+        "FEDformer": (0.375, 0.427, 0.459, 0.484),
+        "DLinear": (0.384, 0.443, 0.446, 0.504),
+        "TimesNet": (0.384, 0.436, 0.491, 0.521),
+    },
+    "etth2": {
+        "FITS": (0.271, 0.331, 0.354, 0.378),
+        "PatchTST": (0.274, 0.338, 0.367, 0.391),
+        "FEDformer": (0.340, 0.433, 0.508, 0.480),
+        "DLinear": (0.282, 0.350, 0.414, 0.588),
+        "TimesNet": (0.340, 0.402, 0.452, 0.462),
+    },
 }
 NOTE = (
     "Models are fitted once, on the first 12 months, by which the values are standardised. Every "
@@ -25,11 +34,14 @@ NOTE = (
 
 
 def suite() -> Suite:
-    tasks = [SuiteTask(f"etth1-{h}", "etth1", partial(split, horizon=h)) for h in HORIZONS]
+    tasks = [
+        SuiteTask(f"{name}-{h}", name, partial(split, horizon=h)) for name in MSE for h in HORIZONS
+    ]
     published = [
-        PublishedScore(task.name, model, "mse", value, SOURCE)
-        for model, values in MSE.items()
-        for task, value in zip(tasks, values, strict=True)
+        PublishedScore(f"{name}-{horizon}", model, "mse", value, SOURCE)
+        for name, results in MSE.items()
+        for model, values in results.items()
+        for horizon, value in zip(HORIZONS, values, strict=True)
     ]
     return Suite("ETT", tasks, ("mse", "mae"), published, points_only=True, note=NOTE)
 

@@ -15,7 +15,7 @@ from forecast_bench.report.board.tables import Column, Table
 from forecast_bench.suites.scoring import SuiteRow, SuiteScores
 from forecast_bench.wording import counted
 
-MOST_TASKS = 6  # with a column each; more are summed up as skill
+MOST_TASKS = 8  # with a column each; more are summed up as skill
 MOST_PUBLISHED = 16
 
 
