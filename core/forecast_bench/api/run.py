@@ -22,11 +22,11 @@ from forecast_bench.evaluation.given.cells import GivenForecasts, free_label
 from forecast_bench.evaluation.given.columns import compared
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.selection import EVERYTHING, Selection, on_returns
-from forecast_bench.evaluation.task import Task
+from forecast_bench.evaluation.task import About, Task
 from forecast_bench.execution.executors import Execution
 from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.report.progress import RunDisplay
-from forecast_bench.report.provenance import python_call
+from forecast_bench.report.provenance import python_call, with_command
 from forecast_bench.report.result import Result
 from forecast_bench.store.folders import locked
 from forecast_bench.store.store import Store
@@ -78,7 +78,7 @@ def run(
     it runs only its baselines unless `models` are named. The other arguments are the flags of
     `forecast-bench run`.
     """
-    call = python_call(run, locals())
+    call, given_here = python_call(run, locals()), dict(locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
     pinned = [None if date is None else str(date) for date in (test_start, end)]
     asked = Windows(horizon, windows, step, test_size, pinned[0], pinned[1], refit, gap)
@@ -112,14 +112,15 @@ def run(
     if reconciler:
         selection.check_reconciler(reconciler, any(task.hierarchy for task in tasks))
     tasks = [replace(task.with_steps(keywords, plain), reconciler=reconciler) for task in tasks]
+    own = tasks[-1] if data is not None else None
+    tasks = [with_command(task, "run", given_here, reads=task is own) for task in tasks]
     seeds = list(dict.fromkeys(several(seed))) or [0]
     experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty, given)
     with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
         plain_models = list(dict.fromkeys(config.label for config in configs if config.plain))
-        return Result(
-            evaluation, call, SuiteScores.of(loaded, evaluation, plain_models) if loaded else None
-        )
+        scores = SuiteScores.of(loaded, evaluation, plain_models) if loaded else None
+        return Result(evaluation, call, scores, metric)
 
 
 def leaderboard(
@@ -137,7 +138,7 @@ def leaderboard(
     selection = Selection()
     scorer = Scorer(selection.registry.metrics, kept, selection.metric(metric))
     named = (several(models), several(datasets), several(seed))
-    return Result(recall(kept, scorer, *named, baseline), call)
+    return Result(recall(kept, scorer, *named, baseline), call, metric=metric)
 
 
 def several(given: Any) -> list[Any]:
@@ -195,7 +196,8 @@ def _own_task(
     reading = read_data(data, options, compare=compare)
     if compare and not reading.compared:
         raise InputError(f"{reading.source} has no columns for --compare to name.")
-    task = Task.of(reading.name, reading.dataset, asked, options.seasons)
+    about = About(quantity=reading.options.quantity)
+    task = Task.of(reading.name, reading.dataset, asked, options.seasons, about)
     horizon = task.horizon - task.gap
     spacing = "" if task.step == horizon else f", {task.step} steps apart"
     spacing += f", after a gap of {task.gap}" * bool(task.gap)

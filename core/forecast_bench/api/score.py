@@ -29,7 +29,7 @@ from forecast_bench.reading.paths import expanded, labelled_path
 from forecast_bench.reading.read import Source, read_data
 from forecast_bench.reading.table import RawTable
 from forecast_bench.report.progress import RunDisplay
-from forecast_bench.report.provenance import python_call
+from forecast_bench.report.provenance import python_call, with_command
 from forecast_bench.report.result import Result
 from forecast_bench.selector import Selector
 from forecast_bench.store.folders import locked
@@ -69,7 +69,7 @@ def score(
     after `forecast_`, as in `forecast_sheet`, describe the forecasts. `models` join the board as in
     `run`. The other arguments are the flags of `forecast-bench score`.
     """
-    call = python_call(score, locals())
+    call, given_here = python_call(score, locals()), dict(locals())
     execution = Execution(jobs, timeout, memory, scheduler, device)
     check_windows(Windows(horizon=horizon, step=step, refit=refit, gap=gap))
     selection = Selection()
@@ -90,7 +90,7 @@ def score(
             pieces = [p for file in files for p in file.pieces(actuals, layout, gap or 0, step)]
             task, rows = place(actuals, board_rows(pieces), horizon, refit)
             notices.info("%s", _summary(actuals, task, rows))
-            tasks.append(task.with_steps(keywords, plain))
+            tasks.append(with_command(task.with_steps(keywords, plain), "score", given_here))
             given += rows
         # A run's file has the baselines as that run made them.
         fitted = [config.label for config in asked]
@@ -106,7 +106,7 @@ def score(
     experiment = Experiment(selection, tasks, configs, reference, list(seeds) or [0], None, given)
     with locked(kept.folder), RunDisplay(progress if asked else False) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
-    return Result(evaluation, call)
+    return Result(evaluation, call, metric=metric)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +183,8 @@ def _actuals(actual: Source, options: ReadOptions, selection: Selection) -> Iter
     else:
         reading = read_data(actual, options)
         notices.info("%s", reading.summary)
-        yield Actuals(reading.name, _as_asked(reading.dataset, options), reading)
+        about = About(quantity=reading.options.quantity)
+        yield Actuals(reading.name, _as_asked(reading.dataset, options), reading, about=about)
 
 
 def _as_asked(dataset: Dataset, options: ReadOptions) -> Dataset:

@@ -121,7 +121,7 @@ def evaluate(
     for one in experiment.given:
         task = evaluation.tasks[one.dataset]
         for cell in one.cells(task, store, experiment.seeds):
-            store.write_cell(task.key, cell)
+            store.write_cell(task.key, cell := replace(cell, flags=task.about.command))
             evaluation.add(cell)
             on_cell(evaluation, cell)
     asked_for, unshown = {config.label for config in experiment.configs}, dict(evaluation.tasks)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -239,9 +240,19 @@ class Plan:
             fit=key,
             dependencies=tuple(sorted(used)),
             sources=self._sources,
+            flags=self._flags,
         )
 
     def _failed(self, failure: Failure) -> Cell:
         log = self.store.write_log(failure.log) if failure.log else ""
         label, seed = self.config.label, self.spec.seed
-        return Cell(self.task.name, label, seed, failure.status, failure.cause, log)
+        return Cell(
+            self.task.name, label, seed, failure.status, failure.cause, log, flags=self._flags
+        )
+
+    @property
+    def _flags(self) -> str:
+        asked = (
+            ["--uncertainty", self.uncertainty] if self.uncertainty and not self.replaces else []
+        )
+        return shlex.join(["-m", self.config.selector, *asked])

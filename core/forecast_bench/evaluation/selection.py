@@ -93,13 +93,13 @@ class Selection:
         if isinstance(named, str) and named in self._configs:
             return self._configs[named]
         if config := adhoc_config(named):
-            return config
+            return replace(config, selector=named) if isinstance(named, str) else config
         selector, shelf = Selector.parse(named), self.registry.models
         record = shelf.find(selector.name)
         config = ModelConfig.of(
             record, selector.parameters, fingerprint(record), shelf.owners[record.name].package
         )
-        return self._configs.setdefault(named, config)
+        return self._configs.setdefault(named, replace(config, selector=config.label))
 
     def baseline(self, named: Any, given: Sequence[str]) -> ModelConfig | str:
         """A model, or the label of a row of `given` forecasts."""

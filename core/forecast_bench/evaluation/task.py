@@ -33,6 +33,8 @@ class About:
     credit: str = ""
     licence: str = ""
     family: str | None = None
+    quantity: str = ""  # the target's name
+    command: str = ""  # one that makes this task, less its models and any registered dataset
 
     @classmethod
     def of(cls, record: DatasetRecord) -> About:

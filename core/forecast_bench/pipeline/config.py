@@ -30,6 +30,7 @@ class ModelConfig:
     folds: int = DEFAULT_FOLDS
     steps: tuple[StepRecord, ...] = ()  # all that there are, in order
     plain: bool = False  # it gets only the steps that `parameters` asks for
+    selector: str = ""  # as it was named, unless it was an object
 
     @classmethod
     def of(

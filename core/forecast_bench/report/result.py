@@ -30,10 +30,15 @@ class Result:
     """Each view is made when it is first asked for, and imports what it needs only then."""
 
     def __init__(
-        self, evaluation: Evaluation, command: str = "", suite: SuiteScores | None = None
+        self,
+        evaluation: Evaluation,
+        command: str = "",
+        suite: SuiteScores | None = None,
+        metric: object = None,
     ) -> None:
         self.evaluation, self.suite = evaluation, suite
         self.command = command  # the command line or Python call that made it
+        self._metric = metric  # as it was named
 
     @cached_property
     def board(self) -> Board:
@@ -163,8 +168,9 @@ class Result:
         match Path(path).suffix.lower():
             case ".html":
                 from forecast_bench.report.html.page import as_page
+                from forecast_bench.report.provenance import repeat
 
-                text = as_page(self.board, self.command)
+                text = as_page(self.board, repeat(self.evaluation, self.command, self._metric))
             case ".md":
                 from forecast_bench.report.board.markdown import as_markdown
 

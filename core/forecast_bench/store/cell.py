@@ -35,3 +35,4 @@ class Cell:
     plan: str = ""  # a later run with the same plan reuses the cell; empty if none may
     dependencies: tuple[str, ...] = ()  # and only while all that these entries list is unchanged
     given: bool = False  # its forecasts are the user's, from a file or a column
+    flags: str = ""  # those that name its model; or for given forecasts, the task's command

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +38,12 @@ class BacktestPlot:
         return bool(self.task.panel.clock.dtype.kind == "M")
 
     @property
+    def quantity(self) -> str:
+        """For the axis. The summary of a dataset with one series begins by naming it."""
+        about = self.task.about
+        return about.quantity or about.summary.partition(",")[0] * (len(self.task.panel) == 1)
+
+    @property
     def windows(self) -> Ints:
         return self._apart(np.arange(self.task.windows))
 
@@ -56,21 +62,20 @@ class BacktestPlot:
             for name, ends in parts.items()
         ]
 
-    def forecasts(self, reader: ForecastReader, series: int) -> list[Row]:
-        """A line for each window, or one through them all if each is a single step."""
+    def forecasts(self, reader: ForecastReader, series: int) -> Row:
+        """One line, with a break after each window unless each is a single step."""
         windows, origins = self._origins(series)
         found = reader.read(range(series, series + 1))[0, windows]
         assert found.quantiles is not None
         columns = {"forecast": found.mean}
         columns |= {key: found.quantiles[..., QUANTILES.index(q)] for key, q in BANDS.items()}
-        stamps = self._times(series, origins[:, None] + np.arange(self.task.horizon))
-        lines: Iterable[tuple[int | slice, ...]] = (
-            [(slice(None), 0)] if self.task.horizon == 1 else zip(range(len(windows)))
-        )
-        return [
-            trace(stamps[line], {key: one[line] for key, one in columns.items()}, self.most)
-            for line in lines
-        ]
+        times = self._times(series, origins[:, None] + np.arange(self.task.horizon))
+        if self.task.horizon > 1 and len(windows) > 1:
+            times = np.hstack([times, times[:, -1:]])
+            breaks = np.full((len(windows), 1), np.nan)
+            columns = {key: np.hstack([one, breaks]) for key, one in columns.items()}
+        flat = {key: one.ravel() for key, one in columns.items()}
+        return trace(times.ravel(), flat, self.most if len(windows) == 1 else times.size)
 
     def _apart(self, windows: Ints) -> Ints:
         stride = math.ceil(self.task.horizon / self.task.step)
@@ -84,6 +89,8 @@ class BacktestPlot:
         return windows, origins[windows]
 
     def _times(self, series: int, places: Ints) -> Ints:
-        panel = self.task.panel
-        stamps = panel.clock.take(panel.starts[series] + places.ravel(), mode="clip")
-        return time_axis(local_times(stamps, self.task.timezone)).reshape(places.shape)
+        return self._clock.take(self.task.panel.starts[series] + places, mode="clip")
+
+    @cached_property
+    def _clock(self) -> Ints:
+        return time_axis(local_times(self.task.panel.clock, self.task.timezone))

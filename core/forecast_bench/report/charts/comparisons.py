@@ -9,6 +9,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
+from forecast_bench.arrays import Bools, Floats
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.grid import Grid
@@ -17,7 +18,9 @@ from forecast_bench.report.charts.forecasts import compact, outline
 from forecast_bench.report.charts.theme import Chart, Row
 
 LOWEST_SKILL = -0.25  # one hopeless model must not squeeze the rest together
-SMALLEST = (230, 200)  # pixels between the outer dots, on a phone
+SMALLEST = np.array([240, 240])  # the plot's pixels, on a phone
+BADGE = 10  # the radius of a rank's circle, with a margin
+MOST_NAMED = 3  # besides the quickest for their skill
 LONGEST_NAME = 130
 FAR_BEHIND = 2.0
 MOST_POINTS = 100
@@ -25,38 +28,36 @@ SECONDS = [float(f"{digit}e{power}") for power in range(-4, 8) for digit in (1, 
 
 
 def time_chart() -> Chart:
-    """Skill against CPU time. Dots carry their rank, and their name where there is room."""
-    points = alt.Chart().encode(
-        x=alt.X(
-            "seconds:Q",
-            title="CPU seconds",
-            scale={"type": "log", "padding": 8, "nice": False},
-            axis={"format": ",~r", "values": SECONDS, "labelBound": True},
-        ),
-        y=alt.Y(
-            "height:Q",
-            title="Skill",
-            scale={"padding": 22, "nice": False},
-            axis={"format": "~%", "tickCount": 5},
-        ),
-    )
-    frontier = points.transform_filter("datum.frontier")
+    """Skill against CPU time. A rank that would cover another stands aside, on a thread."""
+    fixed = {"nice": False, "padding": 0}
+    ticks = {"format": ",~r", "values": SECONDS, "labelBound": True}
+    x = {"title": "CPU seconds", "scale": fixed | {"type": "log"}, "axis": ticks}
+    y = {"title": "Skill: how much less error", "scale": fixed | {"zero": False}}
+    y["axis"] = {"format": "~%", "tickCount": 5}
+
+    def at(across: str, up: str) -> Chart:
+        return alt.Chart().encode(x=alt.X(f"{across}:Q", **x), y=alt.Y(f"{up}:Q", **y))
+
+    points, badges = at("seconds", "height"), at("x", "y")
     tips = ["model:N", alt.Tooltip("skill:Q", format=".1%"), alt.Tooltip("seconds:Q", format=".3r")]
     dot = {"size": 280, "opacity": alt.expr("datum.skill < datum.height ? 0.5 : 1")}
-    names = points.transform_filter("datum.named")
     label = {"style": "ink", "fontSize": 12, "limit": LONGEST_NAME, "dy": -17}
-    margins = points.transform_calculate(seconds="[datum.seconds / 1.8, datum.seconds * 1.8]")
+    corners = at("across", "up").transform_filter("datum.up").transform_flatten(["across", "up"])
     return alt.layer(
-        margins.transform_flatten(["seconds"]).mark_point(size=0, aria=False),
-        frontier.mark_line(interpolate="step-after", strokeWidth=1, strokeDash=[3, 3]),
-        points.transform_filter("!datum.frontier")
-        .mark_circle(style="muted", **dot)
-        .encode(tooltip=tips),
-        frontier.mark_circle(**dot).encode(tooltip=tips),
-        points.mark_text(style="paper", fontSize=10, fontWeight=600, dy=0.5).encode(
+        corners.mark_point(size=0, aria=False),
+        points.transform_filter("datum.frontier").mark_line(
+            interpolate="step-after", strokeWidth=1, strokeDash=[3, 3]
+        ),
+        points.mark_rule(style="muted", opacity=0.5).encode(x2="x:Q", y2="y:Q"),
+        points.mark_circle(style="muted", size=14, opacity=1),
+        badges.transform_filter("!datum.frontier").mark_circle(style="muted", **dot),
+        badges.transform_filter("datum.frontier").mark_circle(**dot),
+        badges.mark_text(style="paper", fontSize=10, fontWeight=600, dy=0.5).encode(
             text="rank:N", tooltip=tips
         ),
-        names.mark_text(align=alt.expr("datum.align"), **label).encode(text="model:N"),
+        badges.transform_filter("datum.named")
+        .mark_text(align=alt.expr("datum.align"), **label)
+        .encode(text="model:N"),
     )
 
 
@@ -79,25 +80,56 @@ def time_rows(board: Board) -> list[Row]:
 
 
 def _place_names(rows: list[Row]) -> None:
-    """A name stands over its dot, leaning off the edge, unless it would cover anything."""
-    places = np.array([(math.log(row["seconds"]), row["height"]) for row in rows])
-    places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9) * SMALLEST
-    taken = [(x - 9, x + 9, y) for x, y in places]  # left, right and height, in pixels
-    for at in np.argsort([not row["frontier"] for row in rows], kind="stable"):
-        row, (x, y) = rows[at], places[at]
+    """The best first, each takes the nearest free place on the smallest plot, so on any other.
+
+    A leader's name goes with its rank. Another's is added afterwards, if there is room.
+    """
+    points = np.array([(math.log(row["seconds"]), row["height"]) for row in rows])
+    spread = np.maximum(np.ptp(points, axis=0), (1.0, 0.02))
+    pixel = spread / (SMALLEST - 6 * BADGE)
+    corner = (points.max(axis=0) + points.min(axis=0) - pixel * SMALLEST) / 2
+    across, up = np.array([corner, corner + pixel * SMALLEST]).T
+    rows[0] |= {"across": np.exp(across).tolist(), "up": up.tolist()}
+    taken = np.empty((0, 4))  # left, bottom, right and top
+
+    def footprint(row: Row, places: Floats, named: bool) -> tuple[Floats, Floats]:
+        """Boxes [place, box, side], and how far the name leans left, in halves of its width."""
         width = min(7 * len(row["model"]), LONGEST_NAME)
-        lean = 0 if x < width / 2 else 2 if x > SMALLEST[0] - width / 2 else 1
-        left, right = x - lean * width / 2, x + (2 - lean) * width / 2
-        clear = all(b < left or right < a or abs(y + 17 - level) > 14 for a, b, level in taken)
-        row |= {"align": ("left", "center", "right")[lean], "named": clear}
-        taken += [(left, right, y + 17)] * clear
+        lean = np.digitize(places[:, 0], [width / 2, SMALLEST[0] - width / 2]).astype(np.float64)
+        left, bottom = places[:, 0] - lean * width / 2, places[:, 1] + BADGE
+        name = np.column_stack([left, bottom, left + width, bottom + 15])
+        return np.stack([np.hstack([places - BADGE, places + BADGE]), name][: 1 + named], 1), lean
+
+    def is_free(boxes: Floats) -> Bools:
+        low, high = boxes[..., None, :2], boxes[..., None, 2:]
+        covers = ((low < taken[:, 2:]) & (taken[:, :2] < high)).all(axis=-1).any(axis=(1, 2))
+        return np.asarray(~covers & ((low >= 0) & (high <= SMALLEST)).all(axis=(1, 2, 3)))
+
+    moves = np.mgrid[-120:121:6, -120:121:6].reshape(2, -1).T
+    moves = moves[np.argsort(np.hypot(*moves.T), kind="stable")]
+    for row, point in zip(rows, (points - corner) / pixel, strict=True):
+        row["named"] = row["rank"] <= MOST_NAMED or row["frontier"]
+        boxes, lean = footprint(row, point + moves, row["named"])
+        nearest = int(is_free(boxes).argmax())
+        taken, place = np.vstack([taken, boxes[nearest]]), corner + (point + moves[nearest]) * pixel
+        row |= {"x": math.exp(place[0]), "y": float(place[1])}
+        row["align"] = ("left", "center", "right")[int(lean[nearest])]
+    for row in rows:
+        place = (np.array([[math.log(row["x"]), row["y"]]]) - corner) / pixel
+        name = footprint(row, place, True)[0][:, 1:] + (0, 0.01, 0, 0)
+        if not row["named"] and is_free(name)[0]:
+            row["named"], taken = True, np.vstack([taken, name[0]])
 
 
 def calibration_chart(chosen: str = "") -> Chart:
     """How far the share of actual values under each quantile is from its promise."""
     axis = {"format": "~%", "values": [0.1, 0.3, 0.5, 0.7, 0.9]}
     x = alt.X("x:Q", title="Quantile", axis=axis, scale={"domain": [0, 1]})
-    y = alt.Y("y:Q", title="Share below, minus promised", axis={"format": "~%", "tickCount": 5})
+    y = alt.Y(
+        "y:Q",
+        title="Share of values below it, minus promised",
+        axis={"format": "~%", "tickCount": 5},
+    )
     perfect = alt.Chart().transform_sample(1).mark_rule(style="muted").encode(y=alt.datum(0))
     return alt.layer(*_lines(x, y, "+.1%"), perfect).add_params(_chosen(chosen))
 
@@ -114,11 +146,11 @@ def calibration_rows(grid: Grid, datasets: Sequence[str]) -> list[Row]:
     return rows
 
 
-def steps_chart(chosen: str = "") -> Chart:
+def steps_chart(chosen: str = "", metric: str = "") -> Chart:
     """The ranking metric at each step ahead."""
     axis = {"format": "d", "tickMinStep": 1, "tickCount": 6}
     x = alt.X("x:Q", title="Steps ahead", axis=axis, scale={"zero": False, "nice": False})
-    y = alt.Y("y:Q", title="Error", axis={"tickCount": 5})
+    y = alt.Y("y:Q", title=f"Error ({metric})", axis={"tickCount": 5})
     return alt.layer(*_lines(x, y, ",.4~r")).add_params(_chosen(chosen))
 
 
@@ -143,7 +175,7 @@ def curves_chart() -> Chart:
         .transform_flatten(["x", "y"])
         .mark_line(strokeWidth=1.6)
         .encode(
-            x=alt.X("x:Q", title="Checkpoint", axis={"format": "d", "tickMinStep": 1}),
+            x=alt.X("x:Q", title="Checks during training", axis={"format": "d", "tickMinStep": 1}),
             y=alt.Y("y:Q", title="Loss", scale={"zero": False}, axis={"tickCount": 4}),
             color="curve:N",
         )

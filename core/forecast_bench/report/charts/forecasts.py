@@ -44,7 +44,9 @@ def forecast_layers(
     axis: Row = {"tickCount": 6} | ({} if dated else {"format": "d", "tickMinStep": 1})
     if periods is not None:
         axis["labelExpr"] = f"{json.dumps(periods.tolist())}[datum.value - 1]"
-    time = alt.X(f"ds:{kind}", title=None, scale=scale | {"nice": False}, axis=axis)
+    time = alt.X(
+        f"ds:{kind}", title=None if dated else "Period", scale=scale | {"nice": False}, axis=axis
+    )
     when = (
         alt.Tooltip("ds:T", timeUnit="utcyearmonthdatehoursminutes", format="%Y-%m-%d %H:%M")
         if dated
@@ -54,10 +56,10 @@ def forecast_layers(
     legend = {"symbolType": "square", "symbolOpacity": 1, "symbolStrokeWidth": 0}
     legend |= {"values": ["History", *beside, *PARTS[2:5]]}
     colour = alt.Color("part:N", scale={"domain": PARTS, "range": "ordinal"}, legend=legend)
-    title = printable(quantity) or "Value"
+    title, upright = printable(quantity) or "Value", {"tickCount": 5, "titleLimit": 270}
 
     def layer(part: str, *fields: str) -> Chart:
-        y = alt.Y(f"{fields[0]}:Q", title=title, scale={"zero": False}, axis={"tickCount": 5})
+        y = alt.Y(f"{fields[0]}:Q", title=title, scale={"zero": False}, axis=upright)
         return (
             alt.Chart()
             .transform_filter(f"isArray(datum.{fields[0]})")

@@ -32,8 +32,9 @@ def view(board: Board, kind: str, dataset: str | None, model: str | None, series
         rows = comparisons.calibration_rows(grid, [name] if dataset else grid.datasets)
         return _filled(comparisons.calibration_chart(model), rows, "Calibration")
     if kind == "steps":
-        title = f"{grid.metrics[grid.datasets.index(name)]} on {name}"
-        return _filled(comparisons.steps_chart(model), comparisons.steps_rows(grid, name), title)
+        metric = grid.metrics[grid.datasets.index(name)]
+        chart = comparisons.steps_chart(model, metric)
+        return _filled(chart, comparisons.steps_rows(grid, name), f"{metric} on {name}")
     return _forecast(board, name, model, str(series))
 
 
@@ -63,9 +64,9 @@ def _forecast(board: Board, dataset: str, model: str, series: str) -> Chart:
     else:
         place = places[_check(series, [*places, *task.panel.ids.tolist()], "series")]
     plot = BacktestPlot(task)
-    rows = plot.observed(place) + plot.forecasts(evaluation.forecasts(cell), place)
+    rows = [*plot.observed(place), plot.forecasts(evaluation.forecasts(cell), place)]
     title = f"{model} on {dataset}" + f": {task.panel.ids[place]}" * (len(task.panel) > 1)
-    return _filled(forecast_layers(plot.dated), rows, title)
+    return _filled(forecast_layers(plot.dated, plot.quantity), rows, title)
 
 
 def _check(name: str, known: list[str], noun: str = "model") -> str:

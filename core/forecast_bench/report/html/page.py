@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import altair as alt
-
+from forecast_bench.errors import printable
 from forecast_bench.evaluation.experiment import NAIVE
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.friedman import mean_ranks
 from forecast_bench.evaluation.task import Task
+from forecast_bench.registry import Registry
 from forecast_bench.report.board import phrases, tables
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
@@ -22,12 +23,27 @@ from forecast_bench.report.charts.backtests import MOST_POINTS, BacktestPlot
 from forecast_bench.report.charts.forecasts import forecast_layers
 from forecast_bench.report.charts.saving import as_html
 from forecast_bench.report.charts.theme import Row
-from forecast_bench.report.html.page_dataset import dataset_text, dataset_view, plotted_series
-from forecast_bench.report.provenance import versions
+from forecast_bench.report.html.page_dataset import (
+    FEWEST_SERIES,
+    MOST_SERIES,
+    dataset_text,
+    dataset_view,
+)
+from forecast_bench.report.html.series import Times, page_spec
+from forecast_bench.report.provenance import Repeat, versions
 from forecast_bench.wording import counted
 
-POINTS_IN_ALL = 70_000  # forecasts plotted, at about 50 bytes each
+POINTS_IN_ALL = 160_000  # forecasts plotted, at about 35 bytes each
+USUAL_POINTS = 48  # of one plot; it has fewer only if the page has no room for three series
 FEWEST_POINTS = 24
+HISTORY_POINTS = 20  # a series' history takes the room of so many forecasts
+_PAST = "as a multiple of the error that repeating the last season made in the series' history"
+SCALED = {
+    "mase": f"Mean absolute scaled error: the average miss, {_PAST}",
+    "rmsse": f"Root mean squared scaled error, in which large misses weigh more, {_PAST}",
+    "sql": f"Scaled quantile loss: the error of the forecast with its bands, {_PAST}",
+    "crps": "The error of the forecast with its bands, as a share of the actual values",
+}
 
 
 @dataclass(frozen=True)
@@ -48,18 +64,21 @@ class SkillAxis:
         return round(100 * min(max((skill - self.low) / (self.high - self.low), 0), 1), 1)
 
 
-def as_page(board: Board, command: str) -> str:
+def as_page(board: Board, repeat: Repeat) -> str:
     grid, tasks = board.grid, board.evaluation.tasks
-    most = _points_a_plot(tasks.values(), len(grid.models))
+    series, most = _room(list(tasks.values()), len(grid.models))
+    times, registry = Times(), Registry()
     plots = [BacktestPlot(task, most) for task in tasks.values()]
     ranked = mean_ranks(board)
     data = {
         "specs": _specs(),
-        "models": [standing.model for standing in board.standings],
+        "models": [printable(standing.model) for standing in board.standings],
         "time": comparisons.time_rows(board),
         "calibration": comparisons.calibration_rows(grid, grid.datasets),
         "ranks": ranks.ranks_rows(ranked) if ranked else [],
-        "datasets": [dataset_view(board, plot) for plot in plots],
+        "datasets": [dataset_view(board, plot, series, times) for plot in plots],
+        "times": times.lists,
+        "baseline": printable(board.evaluation.baseline),
     }
     return as_html(
         "page.html",
@@ -77,7 +96,9 @@ def as_page(board: Board, command: str) -> str:
         axis=SkillAxis.of(board),
         coverages=[grid.values("coverage_80"), grid.values("coverage_95")],
         rivals=list(dict.fromkeys([board.evaluation.baseline, NAIVE])),
-        command=command,
+        repeat=repeat,
+        terms=_terms(board, registry),
+        summaries={name: record.summary for name, record in registry.models.items()},
         versions=versions(),
         tables=tables,
         phrases=phrases,
@@ -87,13 +108,30 @@ def as_page(board: Board, command: str) -> str:
     )
 
 
-def _points_a_plot(tasks: Iterable[Task], models: int) -> int:
-    """As many as keep the page small."""
-    wanted = [(plotted_series(len(t.panel)) * models, t.windows * t.horizon) for t in tasks]
-    for most in range(MOST_POINTS, FEWEST_POINTS, -8):
-        if sum(plots * min(points, most) for plots, points in wanted) <= POINTS_IN_ALL:
-            return most
-    return FEWEST_POINTS
+def _room(tasks: Sequence[Task], models: int) -> tuple[int, int]:
+    """How many series of a dataset are plotted, and how many forecasts in each plot."""
+
+    def is_too_large(series: int, points: int) -> bool:
+        sizes = ((len(t.panel), min(t.windows * t.horizon, points) + 3) for t in tasks)
+        total = sum(min(count, series) * (models * size + HISTORY_POINTS) for count, size in sizes)
+        return total > POINTS_IN_ALL
+
+    series = bisect(range(1, MOST_SERIES + 1), False, key=lambda n: is_too_large(n, USUAL_POINTS))
+    series = max(series, FEWEST_SERIES)
+    points = bisect(range(1, MOST_POINTS + 1), False, key=lambda n: is_too_large(series, n))
+    return series, max(points, FEWEST_POINTS)
+
+
+def _terms(board: Board, registry: Registry) -> dict[str, str]:
+    """The metrics and the baseline, in words."""
+    found = {
+        name: SCALED.get(name) or (name in registry.metrics and registry.metrics[name].summary)
+        for name in board.grid.metrics
+    }
+    terms = {name: f"{text or 'Your own metric'}. Less is better." for name, text in found.items()}
+    baseline = board.evaluation.baseline
+    does = f"{registry.models[baseline].summary}. " if baseline in registry.models else ""
+    return terms | {baseline: f"{does}It is the baseline, which the others are measured against."}
 
 
 def _specs() -> dict[str, Row]:
@@ -104,13 +142,10 @@ def _specs() -> dict[str, Row]:
         "ranks": ranks.ranks_chart(),
         "narrow ranks": ranks.ranks_chart(longest_name=64),
         "curves": comparisons.curves_chart(),
-        "dated": forecast_layers(dated=True),
-        "counted": forecast_layers(dated=False),
+        "dated": forecast_layers(True, beside=["Actual", "Other"]),
+        "counted": forecast_layers(False, beside=["Actual", "Other"]),
     }
-    return {
-        name: chart.properties(data=alt.NamedData("rows")).to_dict(validate=False)
-        for name, chart in charts.items()
-    }
+    return {name: page_spec(chart) for name, chart in charts.items()}
 
 
 def _shade(ratio: float) -> int:

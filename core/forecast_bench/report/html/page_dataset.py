@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from forecast_bench.arrays import Floats, Ints
 from forecast_bench.errors import InputError, printable
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.scoring import Scores
@@ -19,46 +20,62 @@ from forecast_bench.model import FitInfo
 from forecast_bench.report.board import notes, phrases, verdict
 from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
+from forecast_bench.report.charts.forecasts import plain_numbers
 from forecast_bench.report.charts.theme import Row
+from forecast_bench.report.html.series import Times, listed_series
 from forecast_bench.store.archive import Damaged
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.keys import key_of
 from forecast_bench.store.store import Store
 from forecast_bench.wording import counted
 
-FEW_SERIES = 8  # of these, all are shown
+MOST_SERIES = 2_000  # listed, of one dataset
+FEWEST_SERIES = 3  # plotted
 MOST_FORMS = 4
 MOST_FACTS = 24
 LONGEST_FACT = 800
+
+MEANINGS = {
+    "Form": "the model's structure",
+    "AIC": "for comparing forms of one model; less is better",
+    "BIC": "as AIC, with more cost for each parameter",
+    "Preparation": "what was done to the history before fitting",
+    "Intervals": "how the bands were made",
+    "Fallbacks": "series on which it failed, where the past was repeated",
+    "Weights": "each member's share",
+    "Shrinkage": "the share of the learnt correction that tests on the history discarded",
+    "Parameters": "how many numbers it learnt",
+    "Steps": "of training",
+    "Lags": "past values that it reads",
+    "Windows": "stretches of history that it learnt from",
+    "Mixed series": "series that it reads together",
+    "Alpha": "the strength of the penalty on large coefficients",
+}
 
 Fact = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A series that the reader can choose."""
-
-    label: str
-    series: int
-    caption: str
-    rows: list[Row]
-
-
-@dataclass(frozen=True)
 class ModelView:
-    facts: list[Fact]
+    facts: list[tuple[str, str, str]]  # each with what it means
     curves: list[Row]
-    choices: list[Choice]
+    errors: list[float | None]  # [listed series]
+    plots: dict[int, Row]  # by place in the list
 
 
 @dataclass(frozen=True)
 class DatasetView:
     """What the page's script draws."""
 
+    name: str
     dated: bool
-    sampled: bool  # each model has its own choice of series
+    quantity: str
+    metric: str
+    scope: str  # what the page leaves out
+    windows: str
     best: int
-    observed: dict[int, list[Row]]  # by series
+    first: int  # the series to begin with
+    series: list[Row]
     calibration: list[Row]
     steps: list[Row]
     models: list[ModelView]  # in the leaderboard's order
@@ -71,10 +88,6 @@ class DatasetText:
     notes: list[str]
     facts: list[Fact]
     forecastability: str
-
-
-def plotted_series(series: int) -> int:
-    return series if series <= FEW_SERIES else 3
 
 
 def dataset_text(board: Board, name: str) -> DatasetText:
@@ -110,23 +123,70 @@ def _description(store: Store, task: Task) -> tuple[list[Fact], str]:
     return found
 
 
-def dataset_view(board: Board, plot: BacktestPlot) -> DatasetView:
-    grid, name = board.grid, plot.task.name
+def dataset_view(board: Board, plot: BacktestPlot, most: int, times: Times) -> DatasetView:
+    """With plots of at `most` so many series."""
+    grid, task, name = board.grid, plot.task, plot.task.name
     names = [standing.model for standing in board.standings]
-    models = [_model_view(board, plot, model) for model in names]
-    shown = {choice.series for model in models for choice in model.choices}
+    best = names.index(board.findings[name].best or names[0])
+    errors = [_errors(board, name, model) for model in names]
+    order = _by_interest(task, errors[best])
+    listed = np.sort(order[:MOST_SERIES])
+    plotted = {int(np.searchsorted(listed, one)): int(one) for one in np.sort(order[:most])}
+    series = listed_series(task.panel.ids[listed], task.panel.rows[listed], task.hierarchy)
+    for at, one in plotted.items():
+        series[at]["observed"] = list(map(times.shared, plot.observed(one)))
+    shown = len(plot.windows)
     return DatasetView(
-        plot.dated,
-        len(plot.task.panel) > FEW_SERIES,
-        names.index(board.findings[name].best or names[0]),
-        {series: plot.observed(series) for series in sorted(shown)},
+        *(printable(name), plot.dated, printable(plot.quantity) or "Value"),
+        grid.metrics[grid.datasets.index(name)],
+        _scope(task, len(listed), len(plotted)),
+        f"{shown} of {task.windows} windows shown" * (shown < task.windows),
+        *(best, int(np.searchsorted(listed, order[0])), series),
         comparisons.calibration_rows(grid, [name]) if len(grid.datasets) > 1 else [],
-        comparisons.steps_rows(grid, name) if plot.task.horizon > 1 else [],
-        models,
+        comparisons.steps_rows(grid, name) if task.horizon > 1 else [],
+        [
+            _model_view(board, plot, model, own[listed], plotted, times)
+            for model, own in zip(names, errors, strict=True)
+        ],
     )
 
 
-def _model_view(board: Board, plot: BacktestPlot, model: str) -> ModelView:
+def _errors(board: Board, dataset: str, model: str) -> Floats:
+    """[series], over all seeds."""
+    if not (seeds := board.grid.scored(dataset, model)):
+        return np.full(len(board.evaluation.tasks[dataset].panel), np.nan)
+    sums = np.sum([one.by_series for one in seeds], axis=0)
+    return board.evaluation.scorer.finish(seeds[0].metric, sums)
+
+
+def _by_interest(task: Task, errors: Floats) -> Ints:
+    """A hierarchy from the top. Else the typical, the best and the worst, and then a sample."""
+    if task.hierarchy:
+        return np.arange(len(errors))
+    notable = list(dict.fromkeys(notable_series(errors).values()))
+    sample = np.random.default_rng(0).permutation(len(errors))
+    return np.concatenate([notable, sample[~np.isin(sample, notable)]])
+
+
+def _scope(task: Task, listed: int, plotted: int) -> str:
+    if plotted == len(task.panel):
+        return ""
+    which = "the top levels" if task.hierarchy else "the best model's best and worst, and a sample"
+    return (
+        f"Of {len(task.panel):,} series, this page lists {listed:,} and has room to plot "
+        f"{plotted:,}: {which}. A page with fewer datasets or models plots up to {MOST_SERIES:,}. "
+        "--series-scores and --forecasts write them all."
+    )
+
+
+def _model_view(
+    board: Board,
+    plot: BacktestPlot,
+    model: str,
+    errors: Floats,
+    plotted: Mapping[int, int],
+    times: Times,
+) -> ModelView:
     evaluation, cells = board.evaluation, board.grid.cells(plot.task.name, model)
     facts = [
         (f"Seed {one.seed}" if len(cells) > 1 else "Status", f"{one.status}: {one.cause}")
@@ -135,38 +195,26 @@ def _model_view(board: Board, plot: BacktestPlot, model: str) -> ModelView:
     ]
     cell = next((one for one in cells if one.status == "ok"), None)
     if cell is None:
-        return ModelView(facts or [("Status", "not run")], [], [])
+        return ModelView([(*fact, "") for fact in facts or [("Status", "not run")]], [], [], {})
     fit, scores = evaluation.fit(cell), evaluation.scores[cell.dataset, model, cell.seed]
     facts += [("Seed shown", str(cell.seed))] * (len(cells) > 1)
     facts += [*_fit_facts(fit, scores), *_cell_facts(cell), *_details(fit.details)]
     short = [
-        (key, text[:LONGEST_FACT] + "…" * (len(text) > LONGEST_FACT))
+        (key, text[:LONGEST_FACT] + "…" * (len(text) > LONGEST_FACT), _meaning(key))
         for key, text in facts[:MOST_FACTS]
     ]
-    choices = _choices(board, plot, cell, scores, fit)
-    return ModelView(short, comparisons.curves_rows(fit.curves), choices)
+    reader, plots = evaluation.forecasts(cell), {}
+    for at, series in plotted.items():
+        plots[at] = times.shared(plot.forecasts(reader, series))
+        if len(fit.forms) and fit.forms[series]:
+            plots[at]["form"] = fit.forms[series]
+    return ModelView(
+        short, comparisons.curves_rows(fit.curves), plain_numbers(errors, ".4g"), plots
+    )
 
 
-def _choices(
-    board: Board, plot: BacktestPlot, cell: Cell, scores: Scores, fit: FitInfo
-) -> list[Choice]:
-    ids, reader = plot.task.panel.ids, board.evaluation.forecasts(cell)
-    errors = board.evaluation.scorer.finish(scores.metric, scores.by_series)
-    roles: dict[int, list[str]] = {}
-    for role, series in notable_series(errors).items():
-        roles.setdefault(series, []).append(role)
-    if len(ids) <= FEW_SERIES:
-        roles |= {series: [] for series in range(len(ids)) if series not in roles}
-    choices = {}
-    for series in sorted(roles):  # the order in which they are stored
-        role = (
-            f"{', '.join(roles[series]).capitalize()}: " if roles[series] and len(ids) > 1 else ""
-        )
-        caption = f"{scores.metric} {phrases.number(errors[series])}"
-        caption += f" · {fit.forms[series]}" if len(fit.forms) and fit.forms[series] else ""
-        rows = plot.forecasts(reader, series)
-        choices[series] = Choice(role + printable(ids[series]), series, caption, rows)
-    return [choices[series] for series in roles]
+def _meaning(key: str) -> str:
+    return MEANINGS.get(key.removesuffix(" (mean)"), "")
 
 
 def _fit_facts(fit: FitInfo, scores: Scores) -> Iterator[Fact]:
@@ -183,7 +231,7 @@ def _fit_facts(fit: FitInfo, scores: Scores) -> Iterator[Fact]:
 
 
 def _cell_facts(cell: Cell) -> Iterator[Fact]:
-    yield "Steps", cell.steps or "none changed anything"
+    yield "Preparation", cell.steps or "none"
     yield "Intervals", cell.uncertainty
     yield "CPU time", phrases.duration(cell.seconds)
     yield "Fallbacks", counted(cell.fallbacks, "series") if cell.fallbacks else "none"

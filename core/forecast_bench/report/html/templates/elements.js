@@ -54,7 +54,7 @@ function table(columns, rows, label, sortable = false) {
   };
   const body = make("tbody", {}, rows.map((row) => make("tr", {}, columns.map(cell(row)))));
   const head = make("thead", {}, make("tr", {}, columns.map(heading)));
-  const box = make("div", { class: `card scroll${rows.length > 14 ? " long" : ""}` }, make("table", { "aria-label": label }, head, body));
+  const box = make("div", { class: `card scroll${rows.length > 14 ? " long" : ""}` }, make("table", { "aria-label": label, style: `--columns: ${columns.length}` }, head, body));
   return [box, sidewaysHint(box)];
 }
 

@@ -11,22 +11,22 @@ const columns = [
   series.some((one) => one.unusual) && { heading: "Unusual values", value: (one) => one.unusual?.count ?? 0, format: String },
 ].filter(Boolean);
 
-function explanation(one, ahead, when, format) {
+function explanation(one, steps, when, format) {
   const terms = data.terms.map((name, at) => ({ name, values: one.terms[at] }));
   const [trend, ...others] = terms.filter(({ values }, at) => !at || values.some(Boolean));
   const [first, last] = [trend.values[0], trend.values.at(-1)].map(format);
   const effect = ({ name, values }) => {
     const sorted = values.toSorted((a, b) => a - b);
-    const peak = (verb, value) => `${verb} ${values.length > 1 ? "as much as " : ""}${format(Math.abs(value))} (${when(ahead.ds[values.indexOf(value)])})`;
+    const peak = (verb, value) => `${verb} ${values.length > 1 ? "as much as " : ""}${format(Math.abs(value))} (${when(steps[values.indexOf(value)].x)})`;
     const moves = [sorted.at(-1) > 0 && peak("adds", sorted.at(-1)), sorted[0] < 0 && peak("takes away", sorted[0])];
     const acting = values.filter(Boolean).length;
     const share = acting < values.length ? `, in ${acting} of the ${counted(values.length, unit)}` : "";
     return `${name}: ${moves.filter(Boolean).join(" and ")}${share}.`;
   };
   const sentences = [`${trend.name}: ${first === last ? `steady at ${first}` : `from ${first} to ${last}`}.`, ...others.map(effect)];
-  const [time, forecast] = forecastColumns(ahead, when, format);
-  const parts = [trend, ...others].map(({ name, values }) => ({ heading: name, value: (at) => values[at], format }));
-  const figures = others.length && make("details", {}, make("summary", {}, `The parts, ${unit} by ${unit}`), table([time, forecast, ...parts], [...ahead.ds.keys()], "Parts"));
+  const [time, forecast] = forecastColumns(steps, when, format);
+  const parts = [trend, ...others].map(({ name, values }) => ({ heading: name, value: ({ at }) => values[at], format }));
+  const figures = others.length && make("details", {}, make("summary", {}, `The parts, ${unit} by ${unit}`), table([time, forecast, ...parts], steps, "Parts"));
   return make("div", { class: "why" }, make("h4", {}, "Why"), make("ul", {}, sentences.map((text) => make("li", {}, text))), figures);
 }
 
@@ -79,10 +79,12 @@ function card(one) {
   const inView = [...(one.unusual?.ds.keys() ?? [])].filter((at) => one.unusual.ds[at] >= history.ds[0]);
   const odd = { ds: inView.map((at) => one.unusual.ds[at]), unusual: inView.map((at) => one.unusual.y[at]) };
   const scale = scaleWithout(odd, history, ahead);
-  const [chart, drawChart] = seriesChart(scale ? encoded(data.spec, "y", { scale }) : data.spec, [history, ahead, odd], { when, format });
+  const { chart, drawChart } = seriesChart(scale ? encoded(data.spec, "y", { scale }) : data.spec, [history, ahead, odd], { when, format });
   const { above, below } = relatives(one, series, columns);
-  const asked = data.quantiles.map((level, place) => ({ heading: `${number(100 * level)}% quantile`, value: (at) => one.quantiles[place][at], format }));
-  const figures = table([...forecastColumns(ahead, when, format), ...asked], [...ahead.ds.keys()], "Forecast");
+  const asked = data.quantiles.map((level, place) => ({ heading: `${number(100 * level)}% quantile`, value: ({ at }) => one.quantiles[place][at], format }));
+  // Not the chart's points, in which the hour that a clock repeats is one.
+  const steps = ahead.ds.map((x, at) => ({ x, at, values: Object.fromEntries(Object.keys(ahead).map((key) => [key, ahead[key][at]])) }));
+  const figures = table([...forecastColumns(steps, when, format), ...asked], steps, "Forecast");
   const element = make(
     "article",
     { class: "card series" },
@@ -98,7 +100,7 @@ function card(one) {
     below,
     data.plotsOnly
       ? make("details", { open: series.length === 1 }, make("summary", {}, "The figures"), figures)
-      : [make("h4", {}, "The forecast"), figures, explanation(one, ahead, when, format), accuracy(one), unusualValues(one, when, format)],
+      : [make("h4", {}, "The forecast"), figures, explanation(one, steps, when, format), accuracy(one), unusualValues(one, when, format)],
   );
   return { element, drawChart };
 }

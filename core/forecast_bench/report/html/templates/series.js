@@ -10,9 +10,9 @@ function timeFormat(spec, times, periods) {
   return (time) => new Date(time).toISOString().slice(0, length).replace("T", " ");
 }
 
-function seriesLink({ name }) {
+function seriesLink({ name, unplotted }) {
   const breakable = name.split(/(?<=[/_])/).map((piece, at) => [at && make("wbr", {}), piece]);
-  return make("a", { href: `#${new URLSearchParams({ series: name })}`, "data-series": name }, breakable);
+  return make("a", { href: `#${new URLSearchParams({ series: name })}`, "data-series": name, class: unplotted && "soft" }, breakable);
 }
 const NAME_COLUMN = { heading: "Series", text: seriesLink };
 
@@ -96,7 +96,7 @@ const KEYS = {
   unusual: ["ring", "other0", "Unusual"],
 };
 
-// A figure of `rows`, and a function that draws it once it is on the page. `names` renames lines.
+// A `chart` of `rows`, to draw once it is on the page, and its forecast `points`. `names` renames lines.
 function seriesChart(spec, rows, { when, format, names = {} }) {
   const label = (key) => names[key] ?? KEYS[key][2];
   const byTime = new Map();
@@ -124,12 +124,16 @@ function seriesChart(spec, rows, { when, format, names = {} }) {
   const box = make("div", { class: "chart tall" });
   const shown = Object.keys(KEYS).filter((key) => points.some((point) => key in point.values));
   const keys = shown.map((key) => make("span", {}, make("i", { class: KEYS[key][0], style: `color: var(--${KEYS[key][1]})` }), label(key)));
-  return [[box, make("p", { class: "legend" }, keys)], () => draw(box, encoded(spec, "color", { legend: null }), rows, points)];
+  return {
+    chart: [box, make("p", { class: "legend" }, keys)],
+    drawChart: () => draw(box, encoded(spec, "color", { legend: null }), rows, points),
+    points: points.filter((point) => point.first),
+  };
 }
 
-// The columns of a table of forecasts, whose rows are places in `line`.
-function forecastColumns(line, when, format) {
-  const headings = { actual: "Actual", forecast: "Forecast", low80: "80% low", high80: "80% high", low95: "95% low", high95: "95% high" };
-  const held = Object.keys(headings).filter((key) => line[key]?.some((value) => value != null));
-  return [{ heading: "Time", text: (at) => when(line.ds[at]) }, ...held.map((key) => ({ heading: headings[key], value: (at) => line[key][at], format }))];
+// The columns of a table whose rows are those `points`.
+function forecastColumns(points, when, format, names = {}) {
+  const headings = { actual: "Actual", forecast: "Forecast", low80: "80% low", high80: "80% high", low95: "95% low", high95: "95% high", ...names };
+  const held = Object.keys(headings).filter((key) => points.some((point) => key in point.values));
+  return [{ heading: "Time", text: (point) => when(point.x) }, ...held.map((key) => ({ heading: headings[key], value: (point) => point.values[key], format }))];
 }
