@@ -106,12 +106,12 @@ def repeat(evaluation: Evaluation, typed: str, metric: object) -> Repeat:
     runs, objects = _runs(evaluation)
     metric = _from_here(metric) if isinstance(metric, str) else evaluation.scorer.asked
     ranking = ["--metric", metric] if metric else []
-    baseline = evaluation.baseline
+    baseline = _from_here(evaluation.baseline)
     ranking += ["--baseline", baseline] * (baseline != DEFAULT_BASELINE)
     if len(runs) > 1:
         # `score` keeps nothing unless it is told to.
         runs = [run + ["--store", ".forecast-bench"] * (run[1] == "score") for run in runs]
-        models = [model for model in evaluation.models if model not in objects]
+        models = [_from_here(model) for model in evaluation.models if model not in objects]
         named = _flagged("-m", models) + _flagged("-d", evaluation.tasks)
         runs.append(["forecast-bench", "leaderboard", *named])
     commands = [*runs[:-1], *([*run, *ranking, "-o", "report.html"] for run in runs[-1:])]

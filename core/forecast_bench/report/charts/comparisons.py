@@ -127,7 +127,7 @@ def calibration_chart(chosen: str = "") -> Chart:
     x = alt.X("x:Q", title="Quantile", axis=axis, scale={"domain": [0, 1]})
     y = alt.Y(
         "y:Q",
-        title="Share of values below it, minus promised",
+        title="Share below it, minus promised",
         axis={"format": "~%", "tickCount": 5},
     )
     perfect = alt.Chart().transform_sample(1).mark_rule(style="muted").encode(y=alt.datum(0))
