@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from forecast_bench import Covariates, Forecast, InputError, Panel, Refusal, Spec
 from forecast_bench.forecasting.state import State
 from forecast_bench_plugins.blend.model import Blend
-from forecast_bench_plugins.shared.windows.model import TrainedLearner, TrainingData
+from forecast_bench_plugins.shared.windows.model import Learnt, TrainingData
 from forecast_bench_plugins.shared.windows.roots import Roots
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
 from tests.panels import ragged_series, seasonal_values
@@ -28,7 +28,7 @@ class LeastSquares(WindowSettings):
         gram = weighted @ features + np.eye(len(weighted))
         solved = np.linalg.solve(gram, weighted @ targets[..., 1]).astype(np.float32)
         return data.forecaster(
-            TrainedLearner(lambda new: (new.flat() @ solved[:-1] + solved[-1])[:, None], None)
+            Learnt(lambda new: (new.flat() @ solved[:-1] + solved[-1])[:, None], None)
         )
 
 
