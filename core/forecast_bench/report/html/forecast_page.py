@@ -19,7 +19,7 @@ from forecast_bench.report.charts.theme import Row
 from forecast_bench.report.forecast_table import decimals
 from forecast_bench.report.handover.choice import history_shown, largest, named_series
 from forecast_bench.report.handover.summary import BANDS, Summary
-from forecast_bench.report.html.series import Times, listed_series, page_spec
+from forecast_bench.report.html.series import SharedTimes, listed_series, page_spec
 from forecast_bench.report.output import write_text
 from forecast_bench.wording import counted
 
@@ -40,7 +40,7 @@ def write_page(
     plots_only: bool = False,
 ) -> None:
     """With `plots_only` it holds nothing that needs the fitted model."""
-    data, summary, times = outlook.data, Summary(outlook), Times()
+    data, summary, times = outlook.data, Summary(outlook), SharedTimes()
     asked = () if levels == LEVELS else levels
     parts = {} if plots_only else _parts(summary)
     columns = 1 + len(forecasts.BANDS) + len(asked) + len(parts)

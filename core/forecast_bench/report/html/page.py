@@ -29,7 +29,7 @@ from forecast_bench.report.html.page_dataset import (
     dataset_text,
     dataset_view,
 )
-from forecast_bench.report.html.series import Times, page_spec
+from forecast_bench.report.html.series import SharedTimes, page_spec
 from forecast_bench.report.provenance import Repeat, versions
 from forecast_bench.wording import counted
 
@@ -67,7 +67,7 @@ class SkillAxis:
 def as_page(board: Board, repeat: Repeat) -> str:
     grid, tasks = board.grid, board.evaluation.tasks
     series, most = _room(list(tasks.values()), len(grid.models))
-    times, registry = Times(), Registry()
+    times, registry = SharedTimes(), Registry()
     plots = [BacktestPlot(task, most) for task in tasks.values()]
     ranked = mean_ranks(board)
     data = {

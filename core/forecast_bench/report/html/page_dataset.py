@@ -22,7 +22,7 @@ from forecast_bench.report.charts import comparisons
 from forecast_bench.report.charts.backtests import BacktestPlot, notable_series
 from forecast_bench.report.charts.forecasts import plain_numbers
 from forecast_bench.report.charts.theme import Row
-from forecast_bench.report.html.series import Times, listed_series
+from forecast_bench.report.html.series import SharedTimes, listed_series
 from forecast_bench.store.archive import Damaged
 from forecast_bench.store.cell import Cell
 from forecast_bench.store.keys import key_of
@@ -123,7 +123,7 @@ def _description(store: Store, task: Task) -> tuple[list[Fact], str]:
     return found
 
 
-def dataset_view(board: Board, plot: BacktestPlot, most: int, times: Times) -> DatasetView:
+def dataset_view(board: Board, plot: BacktestPlot, most: int, times: SharedTimes) -> DatasetView:
     """With plots of at `most` so many series."""
     grid, task, name = board.grid, plot.task, plot.task.name
     names = [standing.model for standing in board.standings]
@@ -185,7 +185,7 @@ def _model_view(
     model: str,
     errors: Floats,
     plotted: Mapping[int, int],
-    times: Times,
+    times: SharedTimes,
 ) -> ModelView:
     evaluation, cells = board.evaluation, board.grid.cells(plot.task.name, model)
     facts = [

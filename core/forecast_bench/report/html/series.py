@@ -15,7 +15,7 @@ from forecast_bench.report.charts.theme import Chart, Row
 
 
 @dataclass
-class Times:
+class SharedTimes:
     """Each list of times is written once, since series and models share them."""
 
     places: dict[tuple[int, ...], int] = field(default_factory=dict)

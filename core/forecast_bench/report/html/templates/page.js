@@ -148,7 +148,7 @@ function goTo(section) {
 }
 
 plotRanking();
-matchMedia("(max-width: 799px)").addEventListener("change", plotRanking);
+matchMedia("(max-width: 799px)").addEventListener("change", () => matchMedia("print").matches || plotRanking());
 follow(show);
 // A link with choices in it is meant to show them. On a reload the browser keeps the place.
 const asked = address();
