@@ -203,6 +203,7 @@ def test_the_command_of_a_board_from_several_runs_repeats_it_in_an_empty_folder(
         pd.read_csv(name).set_index(["dataset", "model"])["mae"].to_dict()
         for name in (home / "scores.csv", "again.csv")
     )
+    first["airline", "own.py:last"] = first.pop(("airline", "home/own.py:last"))  # it has moved
     assert again == first
     assert Path("report.html").exists()
 

@@ -89,7 +89,7 @@ class BacktestPlot:
         return windows, origins[windows]
 
     def _times(self, series: int, places: Ints) -> Ints:
-        return self._clock.take(self.task.panel.starts[series] + places, mode="clip")
+        return np.asarray(self._clock.take(self.task.panel.starts[series] + places, mode="clip"))
 
     @cached_property
     def _clock(self) -> Ints:

@@ -102,7 +102,8 @@ def _place_names(rows: list[Row]) -> None:
 
     def is_free(boxes: Floats) -> Bools:
         low, high = boxes[..., None, :2], boxes[..., None, 2:]
-        covers = ((low < taken[:, 2:]) & (taken[:, :2] < high)).all(axis=-1).any(axis=(1, 2))
+        overlaps = np.asarray((low < taken[:, 2:]) & (taken[:, :2] < high))
+        covers = np.any(np.all(overlaps, axis=-1), axis=(1, 2))
         return np.asarray(~covers & ((low >= 0) & (high <= SMALLEST)).all(axis=(1, 2, 3)))
 
     moves = np.mgrid[-120:121:6, -120:121:6].reshape(2, -1).T
