@@ -12,7 +12,7 @@ airline:
   arguments: {name: AirPassengers, first: 1949-01}
   season: 12
   horizon: 12
-  windows: 5
+  windows: 6  # the second half
 
 sunspots: &sunspots
   summary: Yearly sunspot numbers, 1700 to 2008
@@ -73,7 +73,8 @@ seatbelts:
   past: [kms, PetrolPrice]
   season: 12
   horizon: 3
-  windows: 6  # the first origin is five months into the law, so that its effect can be learnt
+  windows: 24  # the last six years
+  refit: 18  # again five months into the law, so that its effect can be learnt
 
 m1-yearly: &m1
   summary: The 181 yearly series of the M1 competition

@@ -12,14 +12,15 @@ from forecast_bench.analysis.seasons import seasons_text
 from forecast_bench.dataset import Dataset, Windows
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.experiment import (
+    BASELINES,
     DEFAULT_BASELINE,
-    NAIVE,
     Experiment,
     evaluate,
     recall,
 )
 from forecast_bench.evaluation.given.cells import GivenForecasts, free_label
 from forecast_bench.evaluation.given.columns import compared
+from forecast_bench.evaluation.own_data import OwnData
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.selection import EVERYTHING, Selection, on_returns
 from forecast_bench.evaluation.task import About, Task
@@ -99,8 +100,10 @@ def run(
             loaded.check(selection, scorer, uncertainty)
             tasks, configs = loaded.tasks, loaded.models(selection, configs)
         else:
-            tasks, given = _tasks(selection, several(datasets), data, options, asked, columns)
-        taken = [*(config.label for config in configs), DEFAULT_BASELINE, NAIVE]
+            tasks, given, options = _tasks(
+                selection, several(datasets), data, options, asked, columns
+            )
+        taken = [*(config.label for config in configs), *BASELINES]
         given = [replace(one, label=free_label(one.label, taken)) for one in given]
         reference = selection.baseline(baseline, [one.label for one in given])
         if loaded and not isinstance(reference, str):
@@ -118,6 +121,10 @@ def run(
     experiment = Experiment(selection, tasks, configs, reference, seeds, uncertainty, given)
     with locked(kept.folder), RunDisplay(progress) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
+        if data is not None:
+            evaluation.own_data = OwnData.of(
+                tasks[-1].name, data, options, selection.typed, uncertainty=uncertainty
+            )
         plain_models = list(dict.fromkeys(config.label for config in configs if config.plain))
         scores = SuiteScores.of(loaded, evaluation, plain_models) if loaded else None
         return Result(evaluation, call, scores, metric)
@@ -165,7 +172,7 @@ def _tasks(
     options: ReadOptions,
     asked: Windows,
     compare: Sequence[str],
-) -> tuple[list[Task], list[GivenForecasts]]:
+) -> tuple[list[Task], list[GivenForecasts], ReadOptions]:
     if compare and options.hierarchy:
         raise InputError("--compare cannot be combined with --hierarchy; run each on its own.")
     if compare and (data is None or isinstance(data, Dataset)):
@@ -177,20 +184,20 @@ def _tasks(
     tasks = selection.tasks(named, asked, options.seasons) if registered else []
     given: list[GivenForecasts] = []
     if data is not None:
-        own, given = _own_task(data, options, asked, compare)
+        own, given, options = _own_task(data, options, asked, compare)
         tasks.append(own)
         if any(task.name == own.name for task in tasks[:-1]):
             raise InputError(f"Your data and a registered dataset are both named '{own.name}'.")
-    return tasks, given
+    return tasks, given, options
 
 
 def _own_task(
     data: Any, options: ReadOptions, asked: Windows, compare: Sequence[str]
-) -> tuple[Task, list[GivenForecasts]]:
+) -> tuple[Task, list[GivenForecasts], ReadOptions]:
+    """With the options that read the same series when no column is compared."""
     if isinstance(data, Dataset):
-        return Task.of(
-            "data", as_returns(data) if options.returns else data, asked, options.seasons
-        ), []
+        dataset = as_returns(data) if options.returns else data
+        return Task.of("data", dataset, asked, options.seasons), [], options
     from forecast_bench.reading.read import read_data
 
     reading = read_data(data, options, compare=compare)
@@ -209,4 +216,7 @@ def _own_task(
             "--season overrides it.",
             seasons_text(task.seasons),
         )
-    return compared(task, reading.dataset.panel, reading.compared) if compare else (task, [])
+    if not compare:
+        return task, [], options
+    options = replace(options, target=reading.options.target)
+    return *compared(task, reading.dataset.panel, reading.compared), options

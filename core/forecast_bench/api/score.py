@@ -18,6 +18,7 @@ from forecast_bench.evaluation.given.cells import GivenForecasts, free_label
 from forecast_bench.evaluation.given.matching import Actuals, Timing, match
 from forecast_bench.evaluation.given.placing import place
 from forecast_bench.evaluation.given.rows import Piece, board_rows
+from forecast_bench.evaluation.own_data import OwnData
 from forecast_bench.evaluation.scoring import Scorer
 from forecast_bench.evaluation.selection import Selection, on_returns
 from forecast_bench.evaluation.task import About, Task, with_totals
@@ -106,6 +107,8 @@ def score(
     experiment = Experiment(selection, tasks, configs, reference, list(seeds) or [0], None, given)
     with locked(kept.folder), RunDisplay(progress if asked else False) as display:
         evaluation = evaluate(experiment, kept, scorer, execution, display, display.cell_ended)
+    if tasks[0].about == About():
+        evaluation.own_data = OwnData.of(tasks[0].name, actual, options, selection.typed)
     return Result(evaluation, call, metric=metric)
 
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, replace
 from forecast_bench.errors import InputError, notices
 from forecast_bench.evaluation.engine import Engine, Watcher
 from forecast_bench.evaluation.given.cells import GivenForecasts
+from forecast_bench.evaluation.own_data import OwnData
 from forecast_bench.evaluation.plan import Plan
 from forecast_bench.evaluation.reader import ForecastReader
 from forecast_bench.evaluation.scoring import Scorer, Scores
 from forecast_bench.evaluation.selection import Selection, by_label
-from forecast_bench.evaluation.task import Task
+from forecast_bench.evaluation.task import About, Task
 from forecast_bench.execution.executors import Execution
 from forecast_bench.model import FitInfo
 from forecast_bench.pipeline.config import ModelConfig
@@ -24,6 +25,7 @@ from forecast_bench.store.store import Store
 
 DEFAULT_BASELINE = "seasonal-naive"
 NAIVE = "naive"
+BASELINES = (NAIVE, DEFAULT_BASELINE, "drift", "mean")  # the simplest first
 
 
 @dataclass(eq=False)
@@ -31,12 +33,13 @@ class Evaluation:
     store: Store
     scorer: Scorer
     tasks: dict[str, Task]
-    models: list[str]  # those on the board; `cells` may also hold naive, to test against
+    models: list[str]  # those on the board; `cells` may also hold the `BASELINES`, to test against
     seeds: list[int]
     baseline: str
     cells: dict[tuple[str, str, int], Cell] = field(default_factory=dict)  # dataset, model, seed
     scores: dict[tuple[str, str, int], Scores] = field(default_factory=dict)  # of the ok cells
     broken_datasets: list[str] = field(default_factory=list)  # they failed to load
+    own_data: OwnData | None = None
     is_incomplete: bool = False  # a suite's summary lacks a row that it should have
 
     @property
@@ -99,7 +102,8 @@ def evaluate(
         broken_datasets=selection.broken_datasets,
     )
     if len(evaluation.models) > 1:
-        configs = by_label([*configs.values(), selection.model(NAIVE)])
+        unlisted = [name for name in BASELINES if name not in evaluation.models]
+        configs |= {name: selection.model(name) for name in unlisted}
     for task in experiment.tasks:
         if not store.intact("tasks", task.key):
             store.write("tasks", task.key, task)
@@ -175,7 +179,9 @@ def recall(
     listed = list(dict.fromkeys([baseline, *matching(models, stored, "model")]))
     found_seeds = sorted({cell.seed for cell in cells})
     evaluation = Evaluation(store, scorer, tasks, listed, found_seeds, baseline)
+    if len(own := [name for name, task in tasks.items() if task.about == About()]) == 1:
+        evaluation.own_data = OwnData(own[0])
     for cell in cells:
-        if cell.model in (*listed, NAIVE):
+        if cell.model in (*listed, *BASELINES):
             evaluation.add(cell)
     return evaluation

@@ -39,6 +39,8 @@ class Selection:
     def __init__(self, registry: Registry | None = None) -> None:
         self.registry = registry or Registry()
         self.broken_datasets: list[str] = []
+        # What names a model in a command, where its label does not. Nothing names an object.
+        self.typed: dict[str, str] = {}
         self._configs: dict[str, ModelConfig] = {}
 
     @cached_property
@@ -89,10 +91,12 @@ class Selection:
         """One model: a selector, a `file.py:Name`, or a class, function or instance."""
         if isinstance(named, Mapping):
             [(label, model)] = named.items()
+            self.typed[str(label)] = model if isinstance(model, str) else ""
             return replace(self.model(model), label=str(label))
         if isinstance(named, str) and named in self._configs:
             return self._configs[named]
         if config := adhoc_config(named):
+            self.typed[config.label] = named if isinstance(named, str) else ""
             return replace(config, selector=named) if isinstance(named, str) else config
         selector, shelf = Selector.parse(named), self.registry.models
         record = shelf.find(selector.name)

@@ -20,6 +20,10 @@ MAX_HISTORY_READ = 10**11  # observations × windows: each origin gets its own c
 MAX_STEPS = 10**12
 MIN_HISTORY = 2
 DEFAULT_SCORED_SHARE = 0.3
+# A few series give a test little but their windows, so they get more: `AMPLE_WINDOWS` where the
+# usual share holds them, and up to half of the data for `NEEDED_WINDOWS`.
+AMPLE_SERIES, AMPLE_WINDOWS, NEEDED_WINDOWS, MAX_SCORED_SHARE = 20, 20, 10, 0.5
+SEASONS_KEPT = 3  # or horizons, to fit on
 DEFAULT_MAX_WINDOWS = 400
 DEFAULT_MAX_POINTS = 5_000_000
 # The usual horizon, by the most ticks a year that a calendar has: yearly to daily.
@@ -42,6 +46,8 @@ def overlay(dataset: Dataset, asked: Windows) -> Windows:
         own = replace(own, test_start=None)
     if asked.windows or asked.test_size or asked.test_start:
         own = replace(own, windows=None, test_size=None, test_start=None)
+    if dataset.windows.windows and not own.windows:
+        own = replace(own, refit=None)  # it was counted in the declared windows
     given = {f.name: getattr(asked, f.name) for f in fields(asked)}
     return replace(own, **{name: value for name, value in given.items() if value is not None})
 
@@ -130,7 +136,12 @@ def _default_windows(
     whole_year = year if 2 * year <= length else 0
     # One-step errors say little each, so there are hundreds of them.
     wanted = max(3, 250 // horizon**2) * (step or horizon)
-    span = max(min(wanted, int(DEFAULT_SCORED_SHARE * length)), horizon)
+    room = int(DEFAULT_SCORED_SHARE * length)
+    if len(panel) < AMPLE_SERIES:
+        wanted = max(wanted, AMPLE_WINDOWS * (step or horizon))
+        spare = min(int(MAX_SCORED_SHARE * length), length - SEASONS_KEPT * max(season, horizon))
+        room = max(room, min(NEEDED_WINDOWS * horizon, spare))
+    span = max(min(wanted, room), horizon)
     count = max((span - horizon) // (step or horizon), 0) + 1
     count = max(count, math.ceil((whole_year - horizon) / (step or horizon)) + 1)
     most = min(DEFAULT_MAX_WINDOWS, max(3, DEFAULT_MAX_POINTS // (len(panel) * horizon)))

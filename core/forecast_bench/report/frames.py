@@ -62,6 +62,8 @@ def significance(board: Board) -> pd.DataFrame:
             "among_best": found.among_best(grid.models[at]),
             "p_baseline": found.p_value(grid.models[at], grid.evaluation.baseline),
             "p_naive": found.p_value(grid.models[at], NAIVE),
+            "best_baseline": found.best_baseline,
+            "p_best_baseline": found.p_value(grid.models[at], found.best_baseline),
             "evidence": found.basis,
         }
         for row, (dataset, found) in enumerate(board.findings.items())

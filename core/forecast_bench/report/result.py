@@ -76,7 +76,7 @@ class Result:
 
     @property
     def significance(self) -> pd.DataFrame:
-        """For each dataset and model: the confidence set, and tests against baseline and naive."""
+        """For each dataset and model: whether it is tied for best, and tests against baselines."""
         from forecast_bench.report.frames import significance
 
         return significance(self.board)
@@ -134,7 +134,7 @@ class Result:
     def verdict(self) -> str:
         from forecast_bench.report.board.verdict import verdict
 
-        return "\n".join(verdict(self.board))
+        return "\n".join(verdict(self.board, with_paths=True))
 
     def plot(
         self,

@@ -129,3 +129,16 @@ def test_windows_with_nothing_to_score_are_refused():
     one_after_the_other = monthly_dataset([np.ones(12), np.ones(3)], starts=[0, 20])
     with pytest.raises(InputError, match="No series has both"):
         task_of(one_after_the_other, horizon=3, windows=2)
+
+
+@pytest.mark.parametrize(
+    ("length", "series", "windows"),
+    [(48, 1, 1), (144, 1, 6), (300, 1, 10), (900, 1, 20), (300, 20, 3)],
+)
+def test_a_few_series_get_more_windows_but_keep_half_their_history(length, series, windows):
+    assert task_of(monthly_dataset([np.arange(float(length))] * series)).windows == windows
+
+
+def test_a_declared_refit_goes_with_the_declared_windows():
+    declared = replace(MONTHS, windows=Windows(horizon=1, windows=6, refit=4))
+    assert (task_of(declared).refit, task_of(declared, windows=9).refit) == (4, None)

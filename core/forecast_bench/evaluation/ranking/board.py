@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
-from forecast_bench.evaluation.experiment import Evaluation
+from forecast_bench.evaluation.experiment import BASELINES, Evaluation
 from forecast_bench.evaluation.ranking import bootstrap
 from forecast_bench.evaluation.ranking.evidence import FEWEST_UNITS, by_family
 from forecast_bench.evaluation.ranking.findings import Findings, on_dataset
 from forecast_bench.evaluation.ranking.grid import Grid
+from forecast_bench.evaluation.ranking.skill import log_clipped, relative
 
 if TYPE_CHECKING:
     from forecast_bench.suites.scoring import SuiteScores
@@ -90,10 +92,17 @@ class Board:
         names = [grid.models[at] for at in self.scored]
         if not (self.is_comparison and self.spans_datasets):
             return Findings(next(iter(names), None))
-        evidence = by_family(grid.log_ratios[:, self.scored], self._families)
+        rated = list(compress(self.findings.values(), grid.rated))
+        unlisted = [
+            name
+            for name in BASELINES
+            if name not in grid.models and any(name in one.errors for one in rated)
+        ]
+        columns = [[_log_ratio(one, name) for one in rated] for name in unlisted]
+        losses = np.column_stack([grid.log_ratios[:, self.scored], *columns])
+        evidence = by_family(losses, self._families)
         basis = f"{evidence.units} unrelated datasets or groups of them"
-        # With so few units, a correction for every pair would be too strict to drop any model.
-        return Findings.of(names[0], basis, evidence, names, self.evaluation, easing=True)
+        return Findings.of(names[0], basis, evidence, names + unlisted, self.evaluation, np.exp)
 
     @property
     def spans_datasets(self) -> bool:
@@ -131,10 +140,17 @@ class Board:
 
     def _deviations(self, row: int) -> Floats | None:
         grid, found = self.grid, self.findings[self.grid.datasets[row]]
-        places = {model: at for at, model in enumerate(found.compared)}
+        places = {model: at for at, model in enumerate(found.errors)}
         baseline = places.get(self.evaluation.baseline)
         if baseline is None or not found.evidence or found.evidence.units < bootstrap.FEWEST_UNITS:
             return None
         finish = partial(self.evaluation.scorer.finish, grid.metrics[row])
         moved = bootstrap.deviations(found.evidence, finish, baseline, seed=row)
         return moved[:, [places.get(model, baseline) for model in grid.models]]
+
+
+def _log_ratio(findings: Findings, model: str) -> float:
+    """To the baseline, which stands in for a model with no score."""
+    reference = findings.errors.get(findings.baseline, 1.0)
+    ratio = relative(np.array(findings.errors.get(model, reference)), np.array(reference))
+    return float(log_clipped(ratio))

@@ -11,11 +11,12 @@ import numpy as np
 
 from forecast_bench.arrays import Floats, Ints
 from forecast_bench.evaluation.task import Task
+from forecast_bench.evaluation.windows import AMPLE_SERIES
 from forecast_bench.wording import counted
 
 FEWEST_UNITS = 5  # for a test
+ROUNDING = 1e-9  # a smaller relative difference is no difference
 AMPLE_BLOCKS = 10
-AMPLE_SERIES = 20
 MOST_UNITS = 1_000  # more are summed in groups, which leaves the variance of their mean alone
 
 
@@ -73,10 +74,12 @@ def gather(
 
     Each model has [2, series] and [2, window] sums of loss and weight.
     """
-    length = block_length(task.windows, task.horizon, task.step)
-    blocks = _grouped(by_window, max(task.windows // length, 1))
+    overlap = max(task.horizon / task.step, 1.0)
+    blocks = _grouped(by_window, count := block_count(task.windows, task.horizon, task.step))
     in_time = counted(task.windows, "window")
-    if length > 1:
+    if overlap > 1:
+        blocks = replace(blocks, inflation=overlap_inflation(task.windows, count, overlap))
+    if count < task.windows:
         in_time += f" in {counted(blocks.units, 'block')}"
     series = _grouped(by_series, min(len(task.panel), MOST_UNITS))
     across = counted(np.count_nonzero(by_series[0][1]), "series")
@@ -94,11 +97,33 @@ def by_family(losses: Floats, families: Ints) -> Evidence:
     return Evidence.of(members @ np.stack([losses, np.ones_like(losses)]))
 
 
-def block_length(windows: int, horizon: int, step: int) -> int:
-    """Long enough that overlapping horizons and calm or wild spells stay within a block."""
-    overlapped = math.ceil(horizon / step) - 1
-    spell = min(round(windows ** (1 / 3)), windows // AMPLE_BLOCKS)
-    return max(1 + 4 * overlapped, spell)
+def block_count(windows: int, horizon: int, step: int) -> int:
+    """One for each horizon that the windows span.
+
+    Once blocks are ample they grow instead, to the cube root of the span, so that calm or wild
+    spells stay within one.
+    """
+    length = max(horizon, step)
+    horizons = (windows - 1) * step // length + 1
+    spell = min(round((horizons * length) ** (1 / 3) / length), horizons // AMPLE_BLOCKS)
+    return horizons // max(spell, 1)
+
+
+def overlap_inflation(windows: int, blocks: int, overlap: float) -> float:
+    """The true variance of the pooled loss, over what the blocks show of it.
+
+    Two windows' losses are taken to be correlated by the share of their steps that they have in
+    common, which is so if an error depends on the date alone, and else mostly too cautious.
+    """
+    if blocks < 2:
+        return 1.0
+    lags = np.arange(1, math.ceil(overlap))
+
+    def variance(count: float) -> float:
+        return count + 2 * float((count - lags).clip(min=0) @ (1 - lags / overlap))
+
+    whole = variance(windows)
+    return whole * (blocks - 1) / (blocks**2 * variance(windows / blocks) - whole)
 
 
 def _grouped(by_model: Sequence[Floats], groups: int) -> Evidence:

@@ -131,11 +131,11 @@ def _error(board: Board, row: int, at: int) -> str:
 def _marked(text: str, model: str, findings: Findings) -> str:
     if model == findings.best:
         return rf"\best{{{text}}}"
-    return rf"\tied{{{text}}}" if model in findings.tied else text
+    return rf"\tied{{{text}}}" if findings.starred(model) else text
 
 
 def _key(findings: Sequence[Findings], marks: str) -> str:
-    tested = [one.tested for one in findings]
+    tested = [one.tested and not one.is_weak for one in findings]
     key = r"\best{Bold}: the best" + r"; \tied{underlined}: not significantly worse" * any(tested)
     if not all(tested):
         key += "; ties are " + (

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.report.board.advice import Command
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.suite import suite_tables
@@ -21,7 +22,11 @@ def as_markdown(board: Board) -> str:
     blocks = [block for table in tables for block in _table(table)]
     if remarks := notes(board):
         blocks += ["## Notes", _bullets(remarks)]
-    return "\n\n".join([*blocks, "## Verdict", *map(_text, verdict(board))]) + "\n"
+    return "\n\n".join([*blocks, "## Verdict", *map(_sentence, verdict(board))]) + "\n"
+
+
+def _sentence(text: str) -> str:
+    return f"    {printable(text)}" if isinstance(text, Command) else _text(text)
 
 
 def _table(table: Table) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.grid import Grid
 from forecast_bench.evaluation.scoring import DEFAULT_METRIC, Scores
+from forecast_bench.report.board.bands import narrow_bands
 from forecast_bench.report.board.phrases import listing, percent
 from forecast_bench.store.cell import Cell
 from forecast_bench.wording import counted
@@ -32,6 +33,7 @@ def notes(board: Board, with_logs: bool = False) -> list[str]:
     found += _fallbacks(cells)
     seen = "may have been trained on {}, which would flatter it."
     found += _by_model((cell, seen) for cell in cells if cell.may_have_seen)
+    found += narrow_bands(grid)
     for name in grid.datasets:
         found += on_dataset(board, name)
     return found

@@ -16,7 +16,7 @@ from forecast_bench.wording import counted
 
 AMONG_BEST, STOOD_IN, SEEN = "*", "!", "^"
 MARKS = {
-    AMONG_BEST: "the best, or not significantly worse",
+    AMONG_BEST: "tied for best: no model beats it by more than chance",
     STOOD_IN: "failed or not run, and counted as the baseline",
     SEEN: "may have been trained on the data",
 }
@@ -52,7 +52,7 @@ def title(grid: Grid) -> str:
 def marks(board: Board, standing: Standing) -> str:
     grid, model = board.grid, standing.model
     applies = {
-        AMONG_BEST: board.overall.among_best(model),
+        AMONG_BEST: board.overall.starred(model),
         STOOD_IN: standing.failures,
         SEEN: any(c.may_have_seen for name in grid.datasets for c in grid.cells(name, model)),
     }
@@ -87,7 +87,7 @@ def leaderboard(board: Board) -> Table:
         column("skill", lambda one: percent(one.skill, 1)),
         column("seed sd", lambda one: percent(one.skill_spread, 1)),
         column("interval", lambda one: interval(one.skill_low, one.skill_high)),
-        column("win rate", lambda one: percent(one.win_rate)),
+        column("win rate", lambda one: ABSENT if single else percent(one.win_rate)),
         column("interval", lambda one: ABSENT if single else win_interval(one)),
         column("cover", _coverage),
         column("time", lambda one: phrases.duration(one.seconds)),
@@ -150,8 +150,10 @@ def winners(board: Board) -> Table:
 
 
 def _tied(findings: Findings) -> str:
+    if findings.too_little or findings.is_weak:
+        return "(too little evidence)"
     if not findings.tested:
-        return "(too little evidence)" if findings.too_little else ABSENT
+        return ABSENT
     names = ", ".join(findings.tied) or "none"
     return names if len(names) <= 22 else counted(len(findings.tied), "other")
 

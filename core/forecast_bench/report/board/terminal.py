@@ -12,6 +12,7 @@ from rich.text import Text
 from forecast_bench.errors import printable
 from forecast_bench.evaluation.experiment import DEFAULT_BASELINE
 from forecast_bench.evaluation.ranking.board import Board
+from forecast_bench.report.board.advice import Command
 from forecast_bench.report.board.given import given_tables
 from forecast_bench.report.board.notes import notes
 from forecast_bench.report.board.suite import suite_tables
@@ -46,8 +47,11 @@ def lines(board: Board, width: int) -> Iterator[Text]:
             yield from _prose(remark, width, "", lead="- ")
         yield Text()
     yield Text("Verdict", "bold")
-    for sentence in verdict(board):
-        yield from _prose(sentence, width, "")
+    for sentence in verdict(board, with_paths=True):
+        if isinstance(sentence, Command):
+            yield Text(f"  {printable(sentence)}", "bold")
+        else:
+            yield from _prose(sentence, width, "")
 
 
 def table_lines(table: Table, width: int) -> Iterator[Text]:

@@ -8,25 +8,31 @@ from itertools import compress
 
 import numpy as np
 
-from forecast_bench.evaluation.experiment import NAIVE
 from forecast_bench.evaluation.ranking.board import Board
 from forecast_bench.evaluation.ranking.evidence import FEWEST_UNITS
-from forecast_bench.evaluation.ranking.findings import Findings
+from forecast_bench.evaluation.ranking.findings import AS_GOOD, Findings
 from forecast_bench.evaluation.ranking.skill import LEAST_RATIO
+from forecast_bench.report.board.advice import LARGE_LEAD, advice, recommended
+from forecast_bench.report.board.bands import on_bands
 from forecast_bench.report.board.phrases import listing, percent
 
 MOST_DATASETS = 12
-LARGE_LEAD = 0.1
 
 
-def verdict(board: Board) -> list[str]:
+def verdict(board: Board, with_paths: bool = False) -> list[str]:
+    """A file may be sent on, so without `with_paths` it names the data and not their folder."""
     overall = board.overall
     if overall.best is None:
         return ["No model has a score, so there is nothing to rank."]
     if len(board.scored) == 1:
-        return [f"Only {overall.best} has a score, so there is nothing to compare it with."]
+        alone = f"Only {overall.best} has a score, so there is nothing to compare it with."
+        return [alone, *on_bands(board.grid, overall.best)]
     sentences = [_leader(board) + _company(overall), *_beaten(overall), *_across_datasets(board)]
-    return [*sentences, *_untested(board), *_unbeaten(board.findings)]
+    sentences += [*_untested(board), *_unbeaten(board.findings)]
+    own = board.evaluation.own_data
+    if own and (model := recommended(board.findings[own.dataset])):
+        return [*sentences, *advice(board, own, model, with_paths)]
+    return [*sentences, *on_bands(board.grid, overall.best)]
 
 
 def on_dataset(name: str, findings: Findings) -> str:
@@ -50,33 +56,51 @@ def _leader(board: Board) -> str:
         text += f", with {clipped}{percent(skill, 1)} less error than {grid.evaluation.baseline}"
     same = partial(np.array_equal, grid.errors[:, best], equal_nan=True)
     level = [grid.models[at] for at in others if same(grid.errors[:, at])]
-    return text + f", level with {listing(level)}" * bool(level and not board.overall.tested)
+    text += f", level with {listing(level)}" * bool(level and not board.overall.tested)
+    return text + "." + _over_best_baseline(board.overall)
+
+
+def _over_best_baseline(findings: Findings) -> str:
+    """Skill against a poor baseline flatters every model."""
+    rival, errors = findings.best_baseline, findings.errors
+    if not rival or errors[rival] >= (1 - AS_GOOD) * errors.get(findings.baseline, 0):
+        return ""
+    if rival == findings.best:
+        return " It is a simple baseline itself."
+    lead = findings.lead_over(rival)
+    size = f"{'only ' * (0 <= lead < LARGE_LEAD)}{percent(abs(lead), 1)}"
+    more = "less" if lead >= 0 else "more"
+    return f" It has {size} {more} error than {rival}, the best of the simple baselines."
 
 
 def _across_datasets(board: Board) -> Iterator[str]:
-    overall, baseline = board.overall, board.evaluation.baseline
+    overall = board.overall
     if len(board.findings) == 1:
         return
     if not overall.tested:
         yield f"That order is not tested, which takes {FEWEST_UNITS} unrelated datasets."
-    elif not overall.beating(baseline):
-        yield f"Across them, there is too little evidence that any model beats {baseline}."
+    elif rival := _unbeaten_rival(overall):
+        yield f"Across them, there is too little evidence that any model beats {rival}."
 
 
 def _company(findings: Findings) -> str:
-    if not findings.tested:
-        return "."
-    if findings.tied:
-        verb = "is" if len(findings.tied) == 1 else "are"
-        return f", but {listing(findings.tied)} {verb} not significantly worse."
-    return ", and is clearly ahead of the rest."
+    if not findings.tested or findings.is_weak:
+        return ""
+    if tied := findings.tied:
+        return f" {listing(tied)} {'is' if len(tied) == 1 else 'are'} not significantly worse."
+    second = next(model for model in findings.listed if model != findings.best)
+    if (lead := findings.lead_over(second)) < LARGE_LEAD:
+        size = f"only {percent(lead, 1)}" if lead >= 0.001 else "under 0.1%"
+        return f" Its lead over {second} is more than chance, but {size}."
+    return " It is clearly ahead of the rest of the board."
 
 
 def _beaten(findings: Findings) -> Iterator[str]:
-    """Rivals that the same models beat share a clause."""
+    """Only wins that hold against the best baseline too. Rivals may share a clause."""
+    hardest = findings.best_baseline or findings.baseline
     rivals: dict[tuple[str, ...], list[str]] = {}
-    for rival in findings.p_values:
-        if winners := findings.beating(rival):
+    for rival in dict.fromkeys([findings.baseline, hardest]):
+        if winners := [one for one in findings.beating(rival) if one in findings.beating(hardest)]:
             rivals.setdefault(tuple(winners), []).append(rival)
     clauses = [
         f"{listing(models, 4)} {'beats' if len(models) == 1 else 'beat'} {listing(beaten)}"
@@ -86,13 +110,17 @@ def _beaten(findings: Findings) -> Iterator[str]:
         yield f"By more than chance, {'; '.join(clauses)}."
 
 
+def _unbeaten_rival(findings: Findings) -> str | None:
+    stands = findings.baseline in findings.errors and not findings.beating(findings.baseline)
+    return findings.simplest_baseline or (findings.baseline if stands else None)
+
+
 def _unbeaten(datasets: Mapping[str, Findings]) -> Iterator[str]:
     """A large lead that fails its test shows a lack of evidence, not that the rival is as good."""
     unproven: dict[str, list[str]] = {}
     unbeaten: dict[str, list[str]] = {}
     for name, findings in datasets.items():
-        rivals = [rival for rival in findings.p_values if not findings.beating(rival)]
-        for rival in [NAIVE] if NAIVE in rivals else rivals:  # not beating naive says enough
+        if findings.tested and (rival := _unbeaten_rival(findings)):
             if findings.lead_over(rival) > LARGE_LEAD:
                 unproven.setdefault(rival, []).append(f"{name} ({findings.basis})")
             else:
@@ -108,6 +136,6 @@ def _untested(board: Board) -> Iterator[str]:
     thin = [f"{name} ({one.basis})" for name, one in board.findings.items() if one.too_little]
     if thin:
         yield (
-            f"There is too little evidence to test on {listing(thin, MOST_DATASETS)}: that takes "
-            f"{FEWEST_UNITS} independent windows, so score more windows or a shorter horizon."
+            f"There is too little evidence to test on {listing(thin, MOST_DATASETS)}: the scored "
+            f"period must be {FEWEST_UNITS} horizons long, so lengthen it or shorten the horizon."
         )

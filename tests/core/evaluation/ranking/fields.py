@@ -56,6 +56,7 @@ FIELDS = {
     "14 windows": Field(windows=14, horizon=12, step=12),
     "250 windows, squared errors": Field(windows=250, power=2),
     "200 overlapping windows": Field(windows=200, horizon=6),
+    "61 overlapping windows of 12 steps": Field(windows=61, horizon=12),
     "8 series that move together, 100 windows": Field(8, 100, dated=True, shared=0.8),
     "100 series on one clock, 3 windows": Field(100, 3, dated=True),
     "100 series that move together, 3 windows": Field(100, 3, dated=True, shared=0.3),

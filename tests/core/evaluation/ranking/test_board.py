@@ -60,7 +60,7 @@ def test_with_no_baseline_at_all_the_errors_still_give_an_order():
     result = Experiment(walks(series=50)).fail(BASELINE).enter("bad", 3).enter("good", 1).result
     assert result.leaderboard.index.tolist() == ["good", "bad", BASELINE]
     assert result.leaderboard["skill"].isna().all()
-    assert result.verdict.startswith("good ranks first on walks, and is clearly ahead")
+    assert result.verdict.startswith("good ranks first on walks. It is clearly ahead")
 
 
 def test_a_perfect_baseline_ties_with_a_perfect_model_and_beats_the_rest():
@@ -93,7 +93,9 @@ def test_naive_is_tested_against_though_it_is_not_on_the_board():
     experiment.enter("naive", 1).evaluation.models.remove("naive")
     result = experiment.result
     assert "naive" not in result.leaderboard.index
-    assert f"net beats {BASELINE}." in result.verdict
+    assert result.significance.set_index("model").loc["net", "p_baseline"] < 0.001
+    assert "error than naive, the best of the simple baselines." in result.verdict
+    assert "By more than chance" not in result.verdict
     assert result.verdict.endswith("Nothing beats naive on eurusd by more than chance.")
 
 
@@ -102,7 +104,7 @@ def test_the_verdict_names_those_that_cannot_be_told_from_the_best():
     tests = experiment.result.significance.set_index("model")
     assert tests["among_best"].to_dict() == {"one": True, "other": True, BASELINE: False}
     assert tests["p_baseline"].max() < 0.001
-    assert f"but {tests.index[1]} is not significantly worse" in experiment.result.verdict
+    assert f". {tests.index[1]} is not significantly worse" in experiment.result.verdict
 
 
 def test_with_too_little_evidence_nothing_is_claimed():
