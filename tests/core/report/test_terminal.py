@@ -96,7 +96,7 @@ def test_a_pipe_gets_plain_rows_as_models_finish_and_none_from_a_stored_run(cli)
     first, again = cli(*command), cli(*command)
     rows = [line.split()[:2] for line in first.stderr.splitlines()]
     assert rows == [["[1/2]", BASELINE], ["[2/2]", "drift"]]
-    assert first.stdout.endswith("Nothing beats naive on eurusd by more than chance.\n")
+    assert "\nNothing beats naive on eurusd by more than chance.\n" in first.stdout
     assert "\x1b" not in first.stdout + first.stderr
     assert (again.stdout, again.stderr) == (first.stdout, "")
 

@@ -50,8 +50,8 @@ def test_the_advice_gives_the_error_in_units_and_a_command_that_runs(cli, sales)
     options = ("--compare", "plan", "--horizon", 6, "--with", "holidays=false", "--jobs", 1)
     written = ("--forecasts", "all.csv", "-o", "board.md")
     text = cli("run", "--data", sales, "-m", "theta", *options, *written).stdout
-    milk = pd.read_csv("all.csv").query("model == 'theta' and item == 'milk'")
-    error = (milk["median"] - milk["actual"]).abs().mean()
+    milk = pd.read_csv("all.csv").query("model == 'theta' and unique_id == 'milk'")
+    error = (milk["median"] - milk["y"]).abs().mean()
     said = " ".join(text.split())
     assert "Use theta: it has the least error, and its lead over" in said
     assert f"On milk, the largest series, it was off by {error:.3g} on average" in said
