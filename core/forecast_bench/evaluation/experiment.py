@@ -102,7 +102,11 @@ def evaluate(
         broken_datasets=selection.broken_datasets,
     )
     if len(evaluation.models) > 1:
-        unlisted = [name for name in BASELINES if name not in evaluation.models]
+        # A suite of point forecasts has so many of them that each further baseline is costly.
+        is_huge = any(task.points_only for task in experiment.tasks)
+        unlisted = [
+            name for name in ([NAIVE] if is_huge else BASELINES) if name not in evaluation.models
+        ]
         configs |= {name: selection.model(name) for name in unlisted}
     for task in experiment.tasks:
         if not store.intact("tasks", task.key):
