@@ -83,8 +83,8 @@ def sources(shared: Path) -> Iterator[tuple[str, Source]]:
     for family in ("m3", "tourism"):
         for name in (f"{family}-{step}" for step in ("yearly", "quarterly", "monthly")):
             yield name, partial(competition, name)
-    yield "power_daily", partial(power, "D", 28, 16, 7)
-    yield "power_weekly", partial(power, "W", 13, 4, 1)
+    yield "days", partial(power, "D", 28, 16, 7)
+    yield "weeks", partial(power, "W", 13, 4, 1)
     yield "trips", trips
     load_file, juice = shared / "data/victoria_load.csv.gz", shared / "data/orange_juice.csv.gz"
     weather, offers = ["temperature", "workday"], ["price", "rival_price", "deal", "feat"]
@@ -120,10 +120,27 @@ class Experiment:
         task = self.task(name)[0]
         config = self.selection.member(selector).with_steps(self.selection.steps, {}, False)
 
-        def run(part: Task) -> Fitted:
-            return Fitting(config, None, part.origins, part.spec(), is_part=True)(part.panel)
+        def run(part: Task, windows: range) -> Fitted:
+            origins = part.origins[:, windows.start : windows.stop]
+            return Fitting(config, None, origins, part.spec(), is_part=True)(part.panel)
 
-        return self._kept(f"{name} {selector}", lambda: (run(task.validation), run(task)))
+        def make() -> tuple[Fitted, Fitted]:
+            fits = task.fits(self.selection.registry.models["auto"].refit_growth)
+            parts = [run(task, windows) for windows in fits]
+            marks = [
+                part.set_aside.astype(np.int64) + windows.start
+                for part, windows in zip(parts, fits, strict=True)
+                if part.set_aside is not None
+            ]
+            joined = Fitted(
+                Forecasts.joined([part.forecasts for part in parts], axis=1),
+                parts[0].fit,
+                sum(part.seconds for part in parts),
+                set_aside=np.min(marks, axis=0) if marks else None,
+            )
+            return run(task.validation, range(task.validation.windows)), joined
+
+        return self._kept(f"{name} {selector}", make)
 
     def combined(self, name: str, auto: fb.Ensemble) -> fb.Floats:
         """The quantiles [series, window, horizon, level] that a run would give."""

@@ -56,6 +56,9 @@ class ModelRecord(Record):
     framework: str | None = None  # models of different frameworks never share a process
     environment: Mapping[str, str] = field(default_factory=dict)  # set before its worker starts
     chunk_size: int = 20_000  # roughly how many observations make one job of a local model
+    refit_growth: float | None = (
+        None  # it is fitted again once the history is this many times longer
+    )
     only_when_named: bool = False
     baseline: bool = False  # it sees the data as they are, with no steps unless it names them
     outside: bool = False  # another library's method, so a suite runs it plain, as any plugin's

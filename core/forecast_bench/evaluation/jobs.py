@@ -36,6 +36,7 @@ def plan_jobs(
     config: ModelConfig,
     spec: Spec,
     prober: UncertaintyRecord | None = None,
+    growth: float | None = None,
 ) -> list[Job]:
     """Chunks depend on the data alone, so the number of workers never changes a result."""
     if not (config.record.seeded or prober):
@@ -46,6 +47,6 @@ def plan_jobs(
     chunks = task.chunks(config.record.chunk_size) if config.is_chunked else whole
     return [
         Job(Part(key_of(batch, rows, windows), rows, windows), batch, task, config, spec, prober)
-        for windows in task.fits()
+        for windows in task.fits(growth)
         for rows in chunks
     ]

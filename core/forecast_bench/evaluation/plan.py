@@ -76,7 +76,8 @@ class Plan:
         )
         members = {}
         for name, config in self._configs().items():
-            scored = plan_jobs(self.task, config, self.spec, self.prober)
+            growth = self.config.record.refit_growth
+            scored = plan_jobs(self.task, config, self.spec, self.prober, growth)
             scored = [replace(job, keep=bool(self.keeper)) for job in scored]
             earlier = plan_jobs(self.task.validation, config, self.spec) if is_validated else []
             members[name] = MemberJobs(

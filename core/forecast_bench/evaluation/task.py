@@ -185,8 +185,14 @@ class Task:
         """The series that are prepared, finished and scored together."""
         return self.chunks(BLOCK_SIZE)
 
-    def fits(self) -> list[range]:
-        """The windows that each fit serves."""
+    def fits(self, growth: float | None = None) -> list[range]:
+        """The windows that each fit serves. Unless `refit` is set, a history that has grown by a
+        factor of `growth` gets a new one."""
+        if growth and not self.refit and self.windows:
+            sizes, starts = self.origins.sum(axis=0), [0]
+            while starts[-1] < self.windows:
+                starts.append(int(np.searchsorted(sizes, growth * sizes[starts[-1]], "right")))
+            return [range(first, stop) for first, stop in pairwise(starts)]
         every = self.refit or max(self.windows, 1)
         return [range(self.windows)[at : at + every] for at in range(0, self.windows, every)]
 

@@ -12,5 +12,6 @@ def register_models() -> Iterator[ModelRecord]:
         "Statistical and global models, weighted by their errors at earlier origins",
         f"{__name__}.auto:Auto",
         scope="ensemble",
+        refit_growth=1.2,
         uncertainty="native",  # it calibrates itself
     )

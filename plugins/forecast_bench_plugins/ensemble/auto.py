@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Panel, Spec
+from forecast_bench import Backtest, FitInfo, Floats, Forecast, InputError, Panel, Spec, notices
 from forecast_bench_plugins.ensemble.averaging import average
-from forecast_bench_plugins.ensemble.members import default_members, prior_weights
+from forecast_bench_plugins.ensemble.members import PRETRAINED, default_members, prior_weights
 from forecast_bench_plugins.ensemble.weights import learn_weights
 from forecast_bench_plugins.uncertainty.conformal import Band, Conformal
 from forecast_bench_plugins.uncertainty.evidence import BySeries
@@ -19,6 +19,7 @@ from forecast_bench_plugins.uncertainty.evidence import BySeries
 class Auto:
     members: Sequence[str] | None = None  # None chooses them by the shape of the data
     nonnegative: bool | None = None  # None holds it for each series that has never been negative
+    pretrained: bool = False
 
     def choose_members(
         self, history: Panel, spec: Spec, available: Collection[str]
@@ -27,14 +28,19 @@ class Auto:
             raise InputError(
                 f"'nonnegative' must be True, False or None, not {self.nonnegative!r}."
             )
+        if self.pretrained not in (True, False):
+            raise InputError(f"'pretrained' must be True or False, not {self.pretrained!r}.")
+        extra = [PRETRAINED] if self.pretrained and PRETRAINED in available else []
+        if self.pretrained and not extra:
+            notices.warning("auto goes without %s, which needs the extra 'chronos'.", PRETRAINED)
         if self.members is None:
-            return self._bounded(default_members(history, spec, available))
+            return self._bounded([*extra, *default_members(history, spec, available)])
         listed = isinstance(self.members, list | tuple)
         if not (listed and all(isinstance(member, str) for member in self.members)):
             raise InputError(
                 f"'members' must be a list like ['ets', 'theta'], not {self.members!r}."
             )
-        return self._bounded(self.members)
+        return self._bounded([*extra, *self.members])
 
     def _bounded(self, members: Sequence[str]) -> list[str]:
         """The pipeline keeps the average within its members' bounds."""

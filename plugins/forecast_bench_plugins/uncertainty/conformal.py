@@ -39,10 +39,10 @@ _PRECISION_FOR_POINTS = np.array([4.0, 4.0])
 
 # The evidence at which each correction to a model's own band is made by half.
 _ERRORS_FOR_SHIFTS = 5
-_WINDOWS_FOR_SMALL_SHIFTS = 1
+_WINDOWS_FOR_SMALL_SHIFTS = 4
 _WINDOWS_FOR_VOLATILITY = 3
 _WINDOWS_FOR_EACH_SERIES = 16
-_SMALL_SHIFT = 0.5  # of a quantile's offset
+_SMALL_SHIFT = 1.0  # of a quantile's offset
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,3 +36,15 @@ def test_a_series_that_has_never_been_negative_gets_nothing_negative(nonnegative
     ahead = fb.forecast(table, 6, model, time="t", target=["a", "b"]).groupby("unique_id")
     assert (ahead.forecast.min() == 0).tolist() == floored
     assert (ahead["q0.025"].min() == 0).tolist() == floored
+
+
+@pytest.mark.parametrize(("refit", "starts"), [(None, [0, 2, 4, 7]), (8, [0, 8])])
+def test_members_are_fitted_again_as_the_history_grows_unless_refit_is_given(refit, starts):
+    auto, data = "auto(members=['theta'])", dataset_of(seasonal_values(2, 80), 12)
+    result = fb.run([auto, "theta"], data=data, horizon=5, windows=9, refit=refit, jobs=1)
+    # The history has 35 values at the first origin, and then 45, 55 and 70.
+    growing = result.evaluation.tasks[0].fits(1.2)
+    assert [windows.start for windows in growing] == starts
+    ours, once = (forecasts_of(result, model).median for model in (auto, "theta"))
+    same = np.isclose(ours, once).all(axis=(0, 2))
+    assert same.tolist() == [bool(refit) or window < 2 for window in range(9)]

@@ -39,6 +39,15 @@ def test_one_short_series_waits_for_no_network():
     assert members_for(NOISE[:1], (12,)) == ["blend", "ets", "theta", "sarima"]
 
 
+def test_a_pretrained_member_joins_when_asked_for_and_its_absence_is_told(caplog):
+    panel, spec, auto = fb.Panel.from_series(NOISE), fb.Spec(4), Auto(pretrained=True)
+    usual = members_for(NOISE)
+    assert auto.choose_members(panel, spec, [*BASE, "chronos-2"]) == ["chronos-2", *usual]
+    assert not caplog.text
+    assert auto.choose_members(panel, spec, BASE) == usual
+    assert "chronos" in caplog.text
+
+
 def test_no_member_needs_an_extra():
     large = np.tile(NOISE, 2)
     assert members_for(large) == members_for(large, available=BASE)
@@ -140,7 +149,9 @@ def test_any_panel_gets_finite_ordered_quantiles(series, windows):
     assert (np.diff(ahead.quantiles) >= 0).all()
 
 
-@pytest.mark.parametrize("parameters", [{"members": "ets"}, {"members": [1]}, {"nonnegative": "y"}])
+@pytest.mark.parametrize(
+    "parameters", [{"members": "ets"}, {"members": [1]}, {"nonnegative": "y"}, {"pretrained": "y"}]
+)
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(fb.InputError, match=next(iter(parameters))):
         Auto(**parameters).choose_members(fb.Panel.from_series(NOISE), fb.Spec(2), BASE)

@@ -1,4 +1,4 @@
-"""`ridge` and `boosting`, and through them the forecaster that all eight models share."""
+"""`ridge`, `boosting` and `qrnn`, and the table that they share."""
 
 import pickle
 
@@ -9,12 +9,16 @@ from hypothesis import strategies as st
 from sklearn import linear_model
 from threadpoolctl import threadpool_limits
 
-from forecast_bench import Covariates, InputError, Panel, Refusal, Spec
+from forecast_bench import Covariates, FitInfo, InputError, Panel, Refusal, Spec
+from forecast_bench.forecasting.state import State
 from forecast_bench_plugins.regression.boosting import Boosting
+from forecast_bench_plugins.regression.qrnn import Qrnn
 from forecast_bench_plugins.regression.ridge import Ridge
+from forecast_bench_plugins.regression.training import TrainingTable
 from tests.panels import ragged_series, seasonal_values
 
-BOTH = pytest.mark.parametrize("model", [Ridge(), Boosting(trees=30)], ids=["ridge", "boosting"])
+MODELS = {"ridge": Ridge(), "boosting": Boosting(trees=30), "qrnn": Qrnn()}
+EACH = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -49,7 +53,7 @@ def test_plain_ridge_is_scikit_learns_on_lagged_values():
     assert forecast.mean[0] == pytest.approx(low + size * expected.predict(features[-1:]), 1e-5)
 
 
-@BOTH
+@EACH
 def test_a_known_covariate_is_used(model):
     random = np.random.default_rng(0)
     offers = random.random((10, 150)) < 0.2
@@ -66,7 +70,7 @@ def test_a_known_covariates_effect_may_turn():
     assert informed < 0.6 * error(Ridge(), Panel.from_series(values), Spec(7))
 
 
-@BOTH
+@EACH
 def test_a_past_covariate_that_leads_is_used(model):
     signal = np.random.default_rng(0).normal(size=(40, 101))
     values = signal[:, :-1]
@@ -97,7 +101,7 @@ def test_the_calendar_supplies_a_cycle_that_no_season_declares():
     assert informed < 0.7 * blind
 
 
-@BOTH
+@EACH
 def test_random_walks_get_a_random_walks_forecast_and_band(model):
     values = np.random.default_rng(0).normal(size=(300, 60)).cumsum(axis=1)
     forecast = last_window(model, Panel.from_series(values), Spec(4))
@@ -107,13 +111,34 @@ def test_random_walks_get_a_random_walks_forecast_and_band(model):
     assert held.mean() == pytest.approx(0.8, abs=0.05)
 
 
-@BOTH
+@EACH
 def test_mostly_zero_demand_has_a_median_near_zero_and_a_fair_mean(model):
     values = np.random.default_rng(0).poisson(0.25, size=(300, 60))
     forecast = last_window(model, Panel.from_series(values), Spec(4))
     assert forecast.mean.mean() == pytest.approx(0.25, rel=0.15)
     assert forecast.quantiles[..., 5].mean() < 0.08
     assert forecast.quantiles[..., 9].mean() > 0.5
+
+
+@EACH
+def test_learning_beats_the_level_that_it_starts_from(model):
+    panel, spec = Panel.from_series(seasonal_values(30)), Spec(6, (12,))
+    history = panel.until(panel.lengths - 6)
+    untrained = TrainingTable(history, spec, None, True, False).forecaster(None, FitInfo())
+    level = untrained.predict(history, panel.future(history.lengths, 6)).mean
+    assert error(model, panel, spec) < 0.5 * np.abs(level - panel.tail(6)).mean()
+
+
+@pytest.mark.parametrize(
+    "model", [*MODELS.values(), Ridge(base="blend"), Boosting(base="blend", trees=30)]
+)
+def test_a_fit_can_be_saved_and_forecasts_a_new_series_of_any_size(model):
+    values, spec = seasonal_values(10), Spec(6, (12,))
+    fitted = model.fit(Panel.from_series(values[1:]), spec)
+    State.of(fitted)
+    new = Panel.from_series([1e6 * values[0, :-6]], ids=["new"])
+    made = fitted.predict(new, new.future(new.lengths, 6)).mean[0]
+    np.testing.assert_allclose(made, 1e6 * values[0, -6:], rtol=0.1)
 
 
 def test_a_lone_short_series_is_refused_with_its_length():
@@ -160,7 +185,13 @@ def test_a_pickled_forecaster_takes_any_of_its_series(scaler):
     horizon=st.integers(1, 5),
     season=st.integers(1, 5),
     model=st.sampled_from(
-        [Ridge(), Ridge(base=None, scaler="minmax"), Ridge(lags=1), Boosting(trees=2)]
+        [
+            Ridge(),
+            Ridge(base=None, scaler="minmax"),
+            Ridge(lags=1),
+            Boosting(trees=2),
+            Qrnn(units=4),
+        ]
     ),
 )
 def test_any_panel_gets_finite_ordered_quantiles_or_a_refusal(series, horizon, season, model):
@@ -182,6 +213,7 @@ def test_any_panel_gets_finite_ordered_quantiles_or_a_refusal(series, horizon, s
         (Ridge(scaler="robust"), "'window', 'minmax', 'standard'"),
         (Ridge(alpha="big"), "alpha"),
         (Boosting(leaves=True), "leaves"),
+        (Qrnn(penalty=-1), "penalty"),
     ],
 )
 def test_a_bad_parameter_is_named(model, named):
