@@ -188,7 +188,7 @@ class Task:
     def fits(self, growth: float | None = None) -> list[range]:
         """The windows that each fit serves. Unless `refit` is set, a history that has grown by a
         factor of `growth` gets a new one."""
-        if growth and not self.refit and self.windows:
+        if growth and self.windows and not (self.refit or self.training):
             sizes, starts = self.origins.sum(axis=0), [0]
             while starts[-1] < self.windows:
                 starts.append(int(np.searchsorted(sizes, growth * sizes[starts[-1]], "right")))
