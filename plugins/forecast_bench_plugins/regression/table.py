@@ -75,6 +75,10 @@ class Table:
     def _mean(self, values: Floats, span: float, lag: int = 1) -> Floats:
         return exponential_mean(values, self.offsets, float(span), lag)
 
+    def _cycle_mean(self, width: int, period: int) -> Floats:
+        """A gap takes the last value of its phase, or a few phases would stand for the cycle."""
+        return moving_mean(self._mean(self.values, 1, period), self.offsets, width)
+
     def _before(self, values: Floats, lag: int) -> Floats:
         shifted = np.empty(len(values))
         shifted[lag:] = values[: max(len(values) - lag, 0)]
@@ -84,7 +88,7 @@ class Table:
     def _measure(self) -> None:
         values, mean, before = self.values, self._mean, self._before
         horizon, season, memory = self.features.horizon, self.features.season, self.features.memory
-        self.level = moving_mean(values, self.offsets, self._width)
+        self.level = self._cycle_mean(self._width, season)
         distances = np.abs(values - before(mean(values, max(season, horizon / 2, 2)), 1))
         spread = mean(distances, 4 * memory)
         self.unit = spread + _RECENT_SHARE * (mean(distances, memory / 2) - spread)
@@ -106,7 +110,7 @@ class Table:
 
     def _season(self, period: int) -> _Season:
         values, mean, before, memory = self.values, self._mean, self._before, self.features.memory
-        level = moving_mean(values, self.offsets, period)
+        level = self._cycle_mean(period, period)
         # The first cycle is measured against its own mean.
         first = (self.offsets[:-1] + np.minimum(period, self.lengths) - 1)[self.series]
         departures = values - level[np.maximum(np.arange(len(values)), first)]

@@ -137,7 +137,8 @@ class _Regression:
         for lag, span in [*((m, _CYCLES_REMEMBERED) for m in seasons), level]:
             expected = np.roll(exponential_mean(values, offsets, float(span), lag), lag)
             values = np.where(positions >= lag, values - expected, np.nan)
-        return np.nan_to_num(values)
+        # A steady drift is a steady surprise.
+        return np.nan_to_num(values - _each(self.history, self.history.means(values)))
 
     def _input(self, term: Term) -> Floats:
         return self._surprises(term.of(self.history.known.values)) * self.roots

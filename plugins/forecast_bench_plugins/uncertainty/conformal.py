@@ -39,10 +39,9 @@ _PRECISION_FOR_POINTS = np.array([4.0, 4.0])
 
 # The evidence at which each correction to a model's own band is made by half.
 _ERRORS_FOR_SHIFTS = 5
-_WINDOWS_FOR_SMALL_SHIFTS = 4
+_WINDOWS_FOR_SMALL_SHIFTS = 3
 _WINDOWS_FOR_VOLATILITY = 3
 _WINDOWS_FOR_EACH_SERIES = 16
-_SMALL_SHIFT = 1.0  # of a quantile's offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,6 +233,6 @@ def _shrunk(shifts: Floats, offsets: Floats, count: float, windows: float) -> Fl
     Series share their good and bad times, so many of them do not make up for few windows.
     """
     shifts = shifts * _share(count, _ERRORS_FOR_SHIFTS)
-    small = _SMALL_SHIFT * np.minimum(np.abs(offsets), np.abs(offsets + shifts))
-    doubted = shifts.clip(-small, small) * (1 - _share(windows, _WINDOWS_FOR_SMALL_SHIFTS))
+    small = np.minimum(np.abs(offsets), np.abs(offsets + shifts))
+    doubted = shifts.clip(-small, small) * (1 - _share(windows**2, _WINDOWS_FOR_SMALL_SHIFTS**2))
     return np.asarray(shifts - doubted)

@@ -3,13 +3,16 @@ import pandas as pd
 import pytest
 
 import forecast_bench as fb
+from forecast_bench.evaluation.task import Task
 from tests.panels import cell_of, dataset_of, forecasts_of, row_of, seasonal_values
 
 
 def test_it_uses_the_stored_forecasts_of_its_members_and_names_their_weights():
     auto = "auto(members=['theta', 'naive'])"
     data = dataset_of(seasonal_values(20), 12)
-    result = fb.run(["theta", auto], data=data, horizon=6, uncertainty="conformal", jobs=1)
+    result = fb.run(
+        ["theta", auto], data=data, horizon=6, windows=2, uncertainty="conformal", jobs=1
+    )
     cell = cell_of(result, auto)
     assert set(cell_of(result, "theta").sources) < set(cell.sources)
     weights = result.evaluation.store.read_fit(cell.fit).details["weights"]
@@ -43,7 +46,7 @@ def test_members_are_fitted_again_as_the_history_grows_unless_refit_is_given(ref
     auto, data = "auto(members=['theta'])", dataset_of(seasonal_values(2, 80), 12)
     result = fb.run([auto, "theta"], data=data, horizon=5, windows=9, refit=refit, jobs=1)
     # The history has 35 values at the first origin, and then 45, 55 and 70.
-    growing = result.evaluation.tasks[0].fits(1.2)
+    growing = Task.of("", data, fb.Windows(5, 9, refit=refit)).fits(1.2)
     assert [windows.start for windows in growing] == starts
     ours, once = (forecasts_of(result, model).median for model in (auto, "theta"))
     same = np.isclose(ours, once).all(axis=(0, 2))
