@@ -46,7 +46,7 @@ def test_a_price_above_any_before_lowers_sales_by_the_elasticity(error, seed, it
     assert error(random.uniform(50, 5000, (items, 1)) / shares**2, prices, random) < 0.08
 
 
-@pytest.mark.parametrize(("seed", "siblings", "known"), [(0, 3, 3), (1, 20, 6)])
+@pytest.mark.parametrize(("seed", "siblings", "known"), [(0, 3, 6), (1, 20, 10)])
 def test_a_new_item_gets_its_siblings_response(error, seed, siblings, known):
     random = np.random.default_rng(seed)
     shares = [*random.choice([1, 1, 1, 0.7], (siblings, 80)), np.ones(known + HORIZON)]
