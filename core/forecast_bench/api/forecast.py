@@ -117,6 +117,11 @@ def look_ahead(
         raise InputError(
             f"A saved model keeps its own --{flags[0]}; to change it, fit without --load."
         )
+    if files.save and data is not None:
+        raise InputError(
+            "A saved model learns nothing from new data, so --save would only copy it; to keep "
+            "one that has them, fit without --load."
+        )
     if request.horizon is not None:
         check_horizon(request.horizon)
     fitted = opened(load, request.model, execution)

@@ -28,6 +28,7 @@ class ForecastData:
     planned: int  # steps for which the known covariates were given; after them they do not change
     hierarchy: Hierarchy | None = None
     prices: Panel | None = None  # if `panel` holds their returns; later prices continue these
+    given_totals: Sequence[str] = ()  # ids of the rows that were totals; a short file cannot tell
 
     @classmethod
     def of(cls, reading: Reading, steps: int, needed: int) -> ForecastData:
@@ -53,7 +54,9 @@ class ForecastData:
             raise InputError("--hierarchy needs series whose periods begin at the same times.")
         own = {str(name): self.keys[name].to_numpy(str) for name in self.keys}
         panel, keys, hierarchy = aggregate(self.panel, own, chains, season, self.steps)
-        return replace(self, panel=panel, keys=pd.DataFrame(keys), hierarchy=hierarchy)
+        totals = np.setdiff1d(self.panel.ids, panel.ids[hierarchy.bottom]).tolist()
+        named = pd.DataFrame(keys)
+        return replace(self, panel=panel, keys=named, hierarchy=hierarchy, given_totals=totals)
 
     @property
     def origins(self) -> Ints:

@@ -135,9 +135,13 @@ def level_loadings(hierarchy: Hierarchy, forecast: Forecast) -> Any:
 
 def _scores(validation: Backtest) -> Floats:
     """[series, window, step], the errors in deviations, with a mean square of 1 in each series."""
-    made = Forecast(validation.mean, validation.quantiles)
+    errors = validation.truth.actual - validation.mean
     with np.errstate(all="ignore"):
-        scores = (validation.truth.actual - made.mean) / np.sqrt(variance(made))
+        if validation.quantiles is None:
+            variances = np.nansum(np.square(errors), axis=1) / np.isfinite(errors).sum(axis=1)
+            scores = errors / np.sqrt(variances)[:, None]
+        else:
+            scores = errors / np.sqrt(variance(Forecast(validation.mean, validation.quantiles)))
         scores = np.where(np.isfinite(scores), scores.clip(-6, 6), np.nan)
         squares = np.nansum(np.square(scores), axis=(1, 2)) / np.isfinite(scores).sum(axis=(1, 2))
         return np.asarray(scores / np.sqrt(squares)[:, None, None])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from forecast_bench.analysis.returns import log_returns
 from forecast_bench.arrays import Floats, Ints, Stamps
@@ -17,6 +18,7 @@ from forecast_bench.reading.layout.stacking import EmptyCovariate
 from forecast_bench.reading.options import ReadOptions, as_names
 from forecast_bench.reading.parse.cells import Kind, main_kind
 from forecast_bench.reading.read import Reading, Source, read_data
+from forecast_bench.timeindex.calendars import DAY
 from forecast_bench.wording import counted, listed, quoted, stamp_text
 
 
@@ -27,6 +29,10 @@ def read_update(
     if bool(given.get("returns", remembered.returns)) != bool(remembered.returns):
         fitted = "returns" if remembered.returns else "the values as they are"
         raise InputError(f"The model was fitted on {fitted}; fit another to change --returns.")
+    for name in ("hierarchy", "season"):
+        own = getattr(remembered, name)
+        if as_names(given.get(name, own)) != as_names(own):
+            raise InputError(f"A saved model keeps its own --{name}; to change it, fit another.")
     # The model keeps its own seasons, and the first return needs the last price that it keeps.
     options = replace(remembered, **{"season": 1, **given, "returns": None})
     try:
@@ -62,10 +68,15 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     """The series that were read. One that was fitted keeps its row and its first stamp, and the
     kept values come before the new ones, so that a file may hold only the latest months.
     """
+    reading = _in_kept_zone(reading, kept.timezone)
     new, old = ForecastData.of(reading, kept.steps, needed), kept.prices or kept.history
     panel = new.panel
-    if len(old) == len(panel) == 1 and panel.ids[0] == reading.name:  # named after its file
-        panel = replace(panel, ids=old.ids)
+    if len(panel) == 1 and panel.ids[0] == reading.name:  # named after its file
+        if len(old) == 1:
+            panel = replace(panel, ids=old.ids)
+        elif (column := reading.options.quantity) in old.ids:  # one column of a wide file
+            new = replace(new, keys=pd.DataFrame({"unique_id": [column]}))
+            panel = replace(panel, ids=np.array([column]))
     places = panel.locate(old.ids)
     fresh = places < 0
     past, known, static = (
@@ -77,7 +88,8 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     )
     panel = replace(panel, past=past, known=known, static=static)
     _check_spacing(reading, kept, old)
-    if not fresh.all():
+    if kept.hierarchy or not fresh.all():
+        _check_end(reading, old if kept.hierarchy else old.take(places[~fresh]))
         old = _adjusted(old, panel, places) if kept.prices else old
         panel = _continuing(old, panel, places, reading, kept.steps)
     if new.periods is not None and kept.periods is not None:
@@ -89,10 +101,61 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
             replace(new, prices=panel.until(panel.lengths - kept.steps)),
             log_returns(panel),
         )
-    whole = replace(new, panel=panel).aggregated(reading.dataset.hierarchy, season)
+    whole = replace(new, panel=panel)
+    if kept.hierarchy:
+        whole = _with_absent_parts(whole, kept).aggregated(reading.dataset.hierarchy, season)
+    elif len(absent := np.setdiff1d(old.ids, panel.ids)):
+        notices.info("Not in %s, and so not forecast: %s.", reading.source, listed(absent))
     places = whole.panel.locate(old.ids)
     rows = np.where(places < 0, old.rows.max() + np.cumsum(places < 0), old.rows[places])
     return replace(whole, panel=replace(whole.panel, rows=rows))
+
+
+def _in_kept_zone(reading: Reading, zone: str | None) -> Reading:
+    """Stamps with offsets take their zone from the last of them, which summer time changes."""
+    clock = reading.clock
+    if zone is None or clock.zone is None or reading.options.timezone:
+        return reading
+    # Hours that span less than a day cannot show that they follow local time.
+    if np.ptp(clock.moments(np.array([0, len(clock.numbers)]))) >= DAY:
+        clock = replace(clock, zone=replace(clock.zone, name=zone))
+    panel = replace(reading.dataset.panel, clock=clock.stamps())
+    return replace(
+        reading, clock=clock, dataset=replace(reading.dataset, panel=panel, timezone=zone)
+    )
+
+
+def _check_end(reading: Reading, old: Panel) -> None:
+    if reading.dataset.panel.clock[-1] < old.clock[old.ends.min() - 1]:
+        raise InputError(
+            f"{reading.source} ends before the history that the model was fitted on does, so the "
+            "model has seen what it would forecast; give the latest rows too, with their times."
+        )
+
+
+def _with_absent_parts(new: ForecastData, kept: ForecastData) -> ForecastData:
+    """A total stays the sum of all its parts, whichever of them a file holds."""
+    assert kept.hierarchy
+    parts = np.flatnonzero(~np.isin(new.panel.ids, kept.given_totals))
+    bottom = np.arange(len(kept.panel))[kept.hierarchy.bottom]
+    absent = bottom[~np.isin(kept.panel.ids[bottom], new.panel.ids)]
+    both, clock = (new.panel.take(parts), kept.panel.take(absent)), new.panel.clock
+    panel = Panel.from_flat(
+        np.concatenate([one.values for one in both]),
+        np.concatenate([one.lengths for one in both]),
+        ids=np.concatenate([one.ids for one in both]),
+        clock=clock,
+        starts=np.concatenate([np.searchsorted(clock, one.clock[one.starts]) for one in both]),
+        dated=new.panel.dated,
+        **{
+            kind: replace(
+                getattr(new.panel, kind), values=np.vstack([getattr(p, kind).values for p in both])
+            )
+            for kind in ("past", "known", "static")
+        },
+    )
+    keys = pd.concat([new.keys.iloc[parts].astype(str), kept.keys.iloc[absent]], ignore_index=True)
+    return replace(new, panel=panel, keys=keys)
 
 
 def _in_columns(given: Covariates, fitted: Covariates) -> Covariates:
@@ -155,10 +218,11 @@ def _continuing(old: Panel, new: Panel, places: Ints, reading: Reading, steps: i
     lengths = ahead + new.lengths
     if (early := lengths <= steps).any():
         raise InputError(f"{quoted(new.ids[early][0])} ends before the model's own history begins.")
-    if holes := int(np.count_nonzero((places >= 0) & (ahead > old.lengths[places]))):
+    zeros, late = reading.options.missing == "zero", (places >= 0) & (ahead > old.lengths[places])
+    if (holes := int(np.count_nonzero(late))) and (not zeros or late[places >= 0].all()):
         notices.warning(
             f"{reading.source} starts some time after the model's history ends, for "
-            f"{counted(holes, 'series')}; the steps between are gaps."
+            f"{counted(holes, 'series')}; the steps between are {'zeros' if zeros else 'gaps'}."
         )
     joined = Panel.from_flat(np.empty(lengths.sum()), lengths)
     series, positions = np.repeat(np.arange(len(new)), lengths), joined.positions
@@ -168,8 +232,9 @@ def _continuing(old: Panel, new: Panel, places: Ints, reading: Reading, steps: i
     new_cells = (new.offsets[series] + positions - ahead[series])[from_new]
     old_cells = (old.offsets[places][series] + positions)[from_old]
 
-    def merged(earlier: Floats, later: Floats) -> Floats:
+    def merged(earlier: Floats, later: Floats, between: float = np.nan) -> Floats:
         values = np.full((len(series), *later.shape[1:]), np.nan)
+        values[~(from_new | from_old)] = between
         values[from_new] = later[new_cells]
         values[from_old] = np.where(
             np.isnan(values[from_old]), earlier[old_cells], values[from_old]
@@ -178,7 +243,7 @@ def _continuing(old: Panel, new: Panel, places: Ints, reading: Reading, steps: i
 
     return replace(
         new,
-        values=merged(old.values, new.values),
+        values=merged(old.values, new.values, 0.0 if zeros else np.nan),
         offsets=joined.offsets,
         clock=clock,
         starts=starts,

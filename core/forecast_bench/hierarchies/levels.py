@@ -17,6 +17,8 @@ ALL = "(all)"
 MOST_LEVELS = 64
 _TOTAL_LABELS = (ALL, "all", "total", "grand total", "subtotal")
 _ROUNDING = 1e-3  # of a total, by which it may differ from the sum of its parts
+_LABELLED_ROUNDING = 0.05  # the same, if its label says that it is one
+_SHORTFALL = 0.25  # a series that lies so far below its supposed parts is no total
 
 
 def level_keys(chains: Sequence[Sequence[str]], keys: Sequence[str]) -> dict[str, list[str]]:
@@ -54,14 +56,11 @@ def structure(
 
 def totals_among(keys: pd.DataFrame, values: Floats, levels: Mapping[str, list[str]]) -> Bools:
     """[series], the sums of others, by their labels or by their `values` [series, tick]."""
-    found = (
-        keys.map(lambda label: label.casefold() in _TOTAL_LABELS).any(axis=1).to_numpy(copy=True)
-    )
-    found &= not found.all()
+    found = _labelled_totals(keys, values)
     sums = np.nansum(np.abs(values), axis=1)
     for used in reversed([*levels.values()]):
         groups = np.where(found, -1, _groups(keys, used))
-        sizes, counts = (np.bincount(groups + 1, terms)[groups + 1] for terms in (sums, None))
+        sizes, counts = (np.bincount(groups + 1, terms)[groups + 1] for terms in (sums, sums > 0))
         # A total is about half of its group, and has two parts at the least.
         for series in np.flatnonzero(~found & (counts > 2) & (np.abs(sums - sizes / 2) < sums / 4)):
             others = np.nansum(values[groups == groups[series]], axis=0) - values[series]
@@ -74,6 +73,30 @@ def totals_among(keys: pd.DataFrame, values: Floats, levels: Mapping[str, list[s
         notices.info(
             f"Took {counted(len(names), 'series')} for totals of others, which are summed anew: "
             f"{listed(names)}."
+        )
+    return found
+
+
+def _labelled_totals(keys: pd.DataFrame, values: Floats) -> Bools:
+    """A label such as "All" may be a brand's. A total is never less than its parts."""
+    marks = keys.map(lambda label: label.casefold() in _TOTAL_LABELS).to_numpy(np.bool_)
+    found, plain = np.zeros(len(keys), np.bool_), ~marks.any(axis=1)
+    for summed in np.unique(marks[~plain], axis=0):
+        groups = _groups(keys, list(keys.columns[~summed]))
+        own = (marks == summed).all(axis=1) & np.isin(groups, groups[plain])
+        parts = pd.DataFrame(values[plain]).groupby(groups[plain]).sum().loc[groups[own]]
+        excess, size = np.nan_to_num(values[own] - parts.to_numpy()), np.nansum(abs(values[own]))
+        if np.abs(excess).sum() <= _LABELLED_ROUNDING * size:
+            found |= own
+        elif -excess.clip(max=0).sum() <= _SHORTFALL * size:
+            raise InputError(
+                f"--hierarchy: {quoted('/'.join(keys[own].iloc[0]))} is named like a total, but "
+                "is not the sum of its parts; remove its rows, or rename it if it is no total."
+            )
+    if (clash := ~found & (keys == ALL).any(axis=1).to_numpy()).any():
+        raise InputError(
+            f"--hierarchy: {quoted('/'.join(keys[clash].iloc[0]))} is no sum of other series, and "
+            f"{ALL} names the totals; rename it."
         )
     return found
 

@@ -143,3 +143,64 @@ def test_a_backtest_with_a_gap_scores_the_same_steps_from_earlier_origins():
     assert result.scores[["horizon", "mae"]].to_numpy().tolist() == [[2, 5.5]]
     result.save("page.html")
     assert "5 to 6 steps ahead" in Path("page.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("frequency", ["D", "h"])
+@pytest.mark.parametrize("change", ["2021-03-28", "2021-10-31"])
+def test_a_later_file_may_have_the_other_offset_of_summer_time(frequency, change):
+    last = pd.Timestamp(change, tz="Europe/Berlin") + pd.Timedelta(days=2)
+    times = pd.date_range(end=last.normalize(), periods=200, freq=frequency)
+    line = pd.DataFrame({"time": times, "load": np.arange(200.0)})
+    for name, rows in {"first": line[:120], "rest": line[120:], "whole": line}.items():
+        rows.to_csv(f"{name}.csv", index=False)
+    model = fb.fit("first.csv", 2, "mean", jobs=1)
+    expected = fb.forecast("whole.csv", 2, "mean", jobs=1).ds
+    for later in (model.predict("rest.csv"), model.predict("whole.csv")):
+        if frequency == "D":
+            assert later.ds.dt.date.tolist() == expected.dt.date.tolist()
+        else:
+            assert later.ds.tolist() == expected.tolist()
+        assert later.forecast.tolist() == pytest.approx([99.5] * 2)
+
+
+def test_absent_rows_between_the_files_are_zeros_if_that_is_what_they_mean(capsys):
+    sold = SALES[(SALES.shop == "south") | ~SALES.month.between("2023-07", "2023-09")]
+    model = fb.fit(EARLIER, 2, "mean", missing="zero", jobs=1)
+    later = model.predict(sold[sold.month >= "2023-07"])
+    assert later.forecast[0] == pytest.approx(sold.sales[sold.shop == "north"].sum() / 60)
+    assert "steps between" not in capsys.readouterr().err
+
+
+def test_one_column_of_a_wide_file_continues_its_series(capsys):
+    wide = SALES.pivot_table("sales", "month", "shop").reset_index()
+    model = fb.fit(wide[:54], 2, "mean", jobs=1)
+    later = model.predict(wide[["month", "south"]][54:])
+    assert later.unique_id[0] == "south"
+    assert later.forecast[0] == pytest.approx(wide.south.mean())
+    assert "not forecast: 'north'" in capsys.readouterr().err
+
+
+def test_a_file_that_ends_inside_the_fitted_history_is_refused():
+    with pytest.raises(fb.InputError, match="has seen what it would forecast"):
+        fb.fit(SALES, 2, "mean", jobs=1).predict(EARLIER)
+    undated = SALES[["sales"]]
+    with pytest.raises(fb.InputError, match="with their times"):
+        fb.fit(undated[:54], 2, "mean", jobs=1).predict(undated[54:60])
+
+
+@pytest.mark.parametrize("asked", [{"hierarchy": "shop"}, {"season": 4}, {"save": "again"}])
+def test_what_a_loaded_model_cannot_change_is_refused(asked):
+    fb.fit(EARLIER, 2, "mean", jobs=1).save("m")
+    with pytest.raises(fb.InputError, match=f"--{next(iter(asked))}"):
+        fb.forecast(SALES, load="m", jobs=1, **asked)
+
+
+@pytest.mark.parametrize(("months", "uncertainty"), [(60, "perturbation"), (2, None)])
+def test_totals_and_paths_need_no_bands_at_the_validation_origins(months, uncertainty):
+    def last(y):
+        return y[-1]
+
+    model = fb.fit(monthly(months=months), 3, last, uncertainty=uncertainty, jobs=1)
+    totals, paths = model.totals(), model.paths(2000)
+    sums = paths.groupby(["unique_id", "path"]).value.sum().groupby("unique_id")
+    assert sums.quantile(0.9).tolist() == pytest.approx(totals["q0.9"][2::3].tolist(), rel=0.05)

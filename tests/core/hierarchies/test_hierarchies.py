@@ -60,6 +60,44 @@ def test_rows_that_are_totals_are_not_counted_twice(label):
     assert_frame_equal(forecast(data), forecast())
 
 
+def test_a_later_file_of_one_week_has_the_same_rows_of_totals():
+    states = SALES.groupby(["week", "state", "product"], as_index=False).units.sum()
+    data = pd.concat([SALES, states.assign(zone="Everywhere")])
+    fb.fit(data[data.week < data.week.max()], 1, "naive", jobs=1, **HIERARCHY).save("m")
+    ahead = fb.load("m", jobs=1).predict(data[data.week == data.week.max()])
+    assert ahead.forecast[0] == pytest.approx(SALES.groupby("week").units.sum().iloc[-1])
+
+
+def test_a_series_that_is_only_named_like_a_total_is_kept():
+    expected = forecast().forecast[:3].tolist()
+    for names in ({"cocoa": "All"}, {"s3": "Total"}):
+        assert forecast(SALES.replace(names)).forecast[:3].tolist() == pytest.approx(expected)
+    with pytest.raises(fb.InputError, match="'north/n1/All' is named like a total, but is not"):
+        forecast(SALES.replace({"tea": "All"}))
+    with pytest.raises(fb.InputError, match="is no sum of other series"):
+        forecast(SALES.replace({"cocoa": ALL}))
+
+
+def test_twins_beside_a_series_of_zeros_are_no_totals():
+    data = SALES.query("state == 'south' and product == 'tea'")
+    data = data.assign(units=(data.index % 80 + 1.0) * (data.zone != "s3"))
+    assert history_of(data)[0]["(all)/(all)/(all)"][-1] == 160
+
+
+def test_a_file_with_some_of_the_series_leaves_the_totals_whole(capsys):
+    data = SALES.assign(price=1.0 + SALES.index % 3, size=SALES.zone.str[1].astype(int))
+    last = data.week == data.week.max()
+    data = data.assign(units=data.units.mask(last))
+    model = fb.fit(data, 1, "theta", known="price", static="size", jobs=1, **HIERARCHY)
+    some, whole = (t.sort_values(KEYS) for t in (model.predict(data[-20:]), model.predict()))
+    assert some.forecast.tolist() == pytest.approx(whole.forecast.tolist())
+    model = fb.fit(SALES[~last], 1, "naive", jobs=1, **HIERARCHY)
+    assert_frame_equal(
+        model.predict(SALES[last][:-1]), model.predict(SALES[:-1]), check_exact=False
+    )
+    assert "1 series stopped early" in capsys.readouterr().err
+
+
 def test_a_key_that_does_not_nest_is_refused_by_name():
     with pytest.raises(fb.InputError, match=r"'state' does not nest in 'zone'.*write state/zone"):
         forecast(hierarchy=["zone/state", "product"])
