@@ -70,7 +70,7 @@ def with_command(task: Task, verb: str, given: Mapping[str, Any], reads: bool = 
         values = _files(value, "data") if name in ("data", "actual") else _each(value)
         flag = f"--{name.replace('_', '-')}"
         words += [flag] * value if isinstance(value, bool) else _flagged(flag, values)
-    if suite := keywords.get("suite"):
+    if isinstance(suite := keywords.get("suite"), str | os.PathLike):
         words += ["--suite", Path(suite).name, *_flagged("-d", _each(keywords["datasets"]))]
     words += _flagged("--with", (f"{name}={value!r}" for name, value in steps.items()))
     words += ["--plain"] * task.plain
@@ -116,8 +116,8 @@ def repeat(evaluation: Evaluation, typed: str, metric: object) -> Repeat:
         runs.append(["forecast-bench", "leaderboard", *named])
     commands = [*runs[:-1], *([*run, *ranking, "-o", "report.html"] for run in runs[-1:])]
     shelf = Registry().datasets
-    names = {n.partition("(")[0] for n, task in evaluation.tasks.items() if task.about.summary}
-    if fetched := [name for name in shelf if name in names and shelf[name].downloads]:
+    summaries = {task.about.summary for task in evaluation.tasks.values()}  # a suite renames tasks
+    if fetched := [n for n, one in shelf.items() if one.summary in summaries and one.downloads]:
         commands.insert(0, ["forecast-bench", "download", *fetched])
     notes = []
     if any(word in ("--data", "--actual") or ".py:" in word for word in chain(*commands)):
