@@ -49,19 +49,19 @@ def test_across_datasets_a_claim_must_hold_against_the_best_baseline_too():
 def test_the_advice_gives_the_error_in_units_and_a_command_that_runs(cli, sales):
     options = ("--compare", "plan", "--horizon", 6, "--with", "holidays=false", "--jobs", 1)
     written = ("--forecasts", "all.csv", "-o", "board.md")
-    text = cli("run", "--data", sales, "-m", "theta", *options, *written).stdout
-    milk = pd.read_csv("all.csv").query("model == 'theta' and unique_id == 'milk'")
-    error = (milk["median"] - milk["y"]).abs().mean()
+    text = cli("run", "--data", sales, "-m", "sarima", *options, *written).stdout
+    milk = pd.read_csv("all.csv").query("model == 'sarima' and unique_id == 'milk'")
+    error = (milk["q0.5"] - milk["y"]).abs().mean()
     said = " ".join(text.split())
-    assert "Use theta: it has the least error, and its lead over" in said
+    assert "Use sarima: it has the least error, and its lead over" in said
     assert f"On milk, the largest series, it was off by {error:.3g} on average" in said
     command = shlex.split(text.splitlines()[-1])
-    assert command[:5] == ["forecast-bench", "forecast", str(sales), "-m", "theta"]
+    assert command[:5] == ["forecast-bench", "forecast", str(sales), "-m", "sarima"]
     assert command[-2:] == ["--with", "holidays=False"]
     cli(*command[1:], "-o", "next.csv", "--jobs", 1)
     assert len(pd.read_csv("next.csv")) == 2 * 6
     sent_on = Path("board.md").read_text()
-    assert "\n    forecast-bench forecast 'my sales.csv' -m theta" in sent_on
+    assert "\n    forecast-bench forecast 'my sales.csv' -m sarima" in sent_on
 
 
 def test_a_small_lead_is_not_called_clear_however_sure_it_is():

@@ -39,6 +39,11 @@ def beats(evidence: Evidence, challengers: list[int]) -> Floats:
         if not tries or least[tries[0], rival] == 1:
             continue
         gains = losses[..., rival, None] - losses[..., tries]
+        if len(groups) == 1:  # no size is telling, as across datasets: the clearest win goes first
+            order = np.argsort(least[tries, rival], kind="stable")
+            tries, gains = [tries[at] for at in order], gains[..., order]
+            gains /= np.abs(gains).max(axis=0).clip(min=np.finfo(float).tiny)
+            gains /= np.linalg.norm(gains, axis=0).clip(min=1)
         corrected[tries, rival] = step_down(least[tries, rival], gains)
     return np.minimum(2 * corrected[challengers], 1.0)
 

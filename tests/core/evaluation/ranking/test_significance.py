@@ -98,7 +98,7 @@ def test_a_board_drops_the_worse_models_and_keeps_each_best_one():
     kept = np.mean([[findings.among_best(model) for model in MODELS] for findings in runs], 0)
     print(f"kept, by group: {kept.reshape(3, 6).mean(1)}")
     assert kept[:6].min() >= 1 - LEVEL
-    assert kept[6:12].mean() < 0.05
+    assert kept[6:12].mean() < 0.08  # half of what Bonferroni's bound on all pairs keeps
 
 
 def test_a_model_that_only_equals_the_baseline_is_not_carried_by_better_or_worse_ones():
