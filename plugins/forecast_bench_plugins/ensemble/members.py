@@ -21,7 +21,8 @@ _PRIOR_WEIGHTS = {"theta": 1.3, "blend": 2.0, "boosting": 3.0, "qrnn": 4.0, PRET
 
 def default_members(history: Panel, spec: Spec, available: Collection[str]) -> list[str]:
     """Those with slow imports come first, so that they start first."""
-    size, longest = len(history.values), int(history.lengths.max())
+    # Zeros, as before a launch, and gaps teach little.
+    size, longest = np.count_nonzero(np.abs(history.values) > 0), int(history.lengths.max())
     # A model that trains needs a horizon to learn from, before the one that it is weighed on.
     trains, short, dense = (
         longest > max(2 * spec.horizon, 5),

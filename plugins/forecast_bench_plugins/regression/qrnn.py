@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecast_bench import FitInfo, Ints, Panel, Spec
+from forecast_bench import FitInfo, Floats, Ints, Panel, Spec
 from forecast_bench_plugins.regression.table import TableInputs
 from forecast_bench_plugins.regression.training import (
     GRID,
@@ -28,6 +28,7 @@ _BATCH = 256
 _STEPS = (30, 3000)  # the fewest and the most
 _STEPS_PER_ROOT = 10  # of the number of independent errors
 _LEARNING_RATE = 0.005
+_LINEAR_PENALTY = 50.0
 _GATE = 0.04  # slows the learning of coefficients beside that of offsets
 _MIRRORED = 38  # rows of a batch that are turned upside down: what goes for rises goes for falls
 # At 10,000 independent errors, none of which a linear fit explains.
@@ -96,7 +97,7 @@ class Qrnn(Settings):
     ) -> tuple[_Layers, list[float]]:
         """AdamW on the pinball loss. Scarce and noisy data get more decay and noisier inputs."""
         (values, signed), levels = rows.inputs, np.array(GRID, np.float32)
-        unexplained, scarcity = _unexplained(rows, evidence), (1e4 / evidence) ** 0.5
+        (linear, unexplained), scarcity = _linear_fit(rows, evidence), (1e4 / evidence) ** 0.5
         decay = min(self.penalty * _WEIGHT_DECAY * scarcity * unexplained**2, 100)
         noise = rng.standard_normal((16 * _BATCH, values.shape[1]), np.float32)
         noise *= min(self.penalty**0.5 * _INPUT_NOISE * scarcity * unexplained, 3)
@@ -108,7 +109,9 @@ class Qrnn(Settings):
         gradient, slopes = self._blank(rows.inputs)
         for matrix in (layers.first, layers.second):
             matrix[:] = rng.normal(size=matrix.shape) / len(matrix) ** 0.5
-        layers.last_bias[signed:] = SCORES
+        # It starts nearer to the linear fit the more that explains.
+        start = max(1 - unexplained, 0)
+        layers.last_bias[:] = np.append(start * linear / _GATE, SCORES * unexplained**start)
         mean, square, losses = np.zeros_like(weights), np.zeros_like(weights), []
         for step, batch in enumerate(rng.permutation(drawn).reshape(steps, -1), 1):
             clean, targets = values[batch], rows.targets[batch, None]
@@ -143,11 +146,12 @@ class Qrnn(Settings):
         return flat, _Layers(*map(np.reshape, np.split(flat, edges[:-1]), shapes))
 
 
-def _unexplained(rows: Rows, evidence: float) -> float:
-    """The share of the targets' size that a cautious linear fit leaves."""
+def _linear_fit(rows: Rows, evidence: float) -> tuple[Floats, float]:
+    """Cautious coefficients to start from, and the share of the targets' size that they leave."""
     some = slice(None, None, len(rows.targets) // 20_000 + 1)
     values = rows.inputs.values[some, : rows.inputs.signed].astype(np.float64)
     targets = rows.targets[some].clip(-6, 6)
-    gram = values.T @ values + 50 * len(values) / evidence * np.eye(values.shape[1])
-    errors = targets - values @ np.linalg.solve(gram, values.T @ targets)
-    return float(np.abs(errors).mean() / (np.abs(targets).mean() + 1e-9))
+    gram = values.T @ values + _LINEAR_PENALTY * len(values) / evidence * np.eye(values.shape[1])
+    coefficients = np.linalg.solve(gram, values.T @ targets)
+    errors = targets - values @ coefficients
+    return coefficients, float(np.abs(errors).mean() / (np.abs(targets).mean() + 1e-9))
