@@ -94,7 +94,7 @@ def _usual(values: Floats, seasons: Sequence[int]) -> Floats:
     patterns = np.zeros_like(values)
     for season in sorted(s for s in seasons if 1 < s <= length // _FEWEST_CYCLES):
         rest = values - patterns
-        rest -= _running_median(rest, 2 * season + 1)
+        rest -= _running_median(rest, 2 * season + 1, sloping=True)
         cycles = -(-length // season)
         # The last cycle is completed from the one before.
         grid = np.hstack([rest, rest[:, length - season : (cycles - 1) * season]])
@@ -105,12 +105,16 @@ def _usual(values: Floats, seasons: Sequence[int]) -> Floats:
         nearest = (np.arange(cycles) - width // 2).clip(0, cycles - width)
         medians = medians[:, nearest].reshape(count, season, cycles)
         patterns += medians.transpose(0, 2, 1).reshape(count, -1)[:, :length]
-    return patterns + _running_median(values - patterns, _NEIGHBOURS)
+    return patterns + _running_median(values - patterns, _NEIGHBOURS, sloping=True)
 
 
-def _running_median(rows: Floats, width: int) -> Floats:
+def _running_median(rows: Floats, width: int, sloping: bool = False) -> Floats:
     """Each row is mirrored at its ends. SciPy's quick method takes one dimension only."""
     half = min(width, 2 * rows.shape[1] - 1) // 2
     padded = np.pad(rows, ((0, 0), (half, half)), mode="reflect")
+    if sloping:  # a trend goes on, where its mirror image would turn back
+        slopes, away = (rows[:, half:] - rows[:, :-half]) / half, 2 * np.arange(1, half + 1)
+        padded[:, :half] -= np.median(slopes[:, : 2 * half + 1], axis=1)[:, None] * away[::-1]
+        padded[:, -half:] += np.median(slopes[:, -2 * half - 1 :], axis=1)[:, None] * away
     medians: Floats = median_filter(padded.ravel(), 2 * half + 1).reshape(padded.shape)
     return medians[:, half : half + rows.shape[1]]

@@ -195,6 +195,7 @@ class FittedModel:
     ) -> Any:
         """The table that `forecast` returns. `horizon` may be shorter than the fitted one."""
         levels = checked_levels(quantiles)
+        check_horizon(self.horizon if horizon is None else horizon)
         outlook = self.outlook(data, ReadOptions.from_keywords(reading, self.predict), horizon)
         return outlook.like_source(outlook.table(levels))
 

@@ -10,7 +10,7 @@ import pandas as pd
 from forecast_bench.analysis.anomalies import expectation
 from forecast_bench.arrays import Floats, Texts
 from forecast_bench.execution.executors import Executor
-from forecast_bench.forecasting.data import ForecastData
+from forecast_bench.forecasting.data import ForecastData, with_columns
 from forecast_bench.forecasting.fitted import FittedStages
 from forecast_bench.forecasting.predicting import run_all
 from forecast_bench.model import Spec
@@ -36,7 +36,9 @@ def anomalies(learnt: FittedStages, data: ForecastData, executor: Executor) -> p
     is_replaced = ~np.isnan(used) & (actions != "kept")
     usual = np.where(is_replaced, used, expected) + effects
     table = data.labels(series[found], history.positions[found])
-    return table.assign(y=history.values[found], expected=usual[found], action=actions[found])
+    return with_columns(
+        table, y=history.values[found], expected=usual[found], action=actions[found]
+    )
 
 
 def _prepared(config: ModelConfig, spec: Spec, history: Panel) -> tuple[Floats, Floats, Texts]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,11 @@ class ForecastData:
         """A row for each series and each of the `wanted` steps."""
         series = np.repeat(np.arange(len(self.panel)), len(wanted))
         return self.labels(series, (self.origins[:, None] + np.asarray(wanted)).ravel())
+
+
+def with_columns(labels: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+    """A key that has the name of one of them gains "_id"."""
+    return labels.rename(columns={name: f"{name}_id" for name in columns}).assign(**columns)
 
 
 def is_flag(values: Floats) -> bool:

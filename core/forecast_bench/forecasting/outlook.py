@@ -15,7 +15,7 @@ from forecast_bench.arrays import Floats
 from forecast_bench.distribution import quantiles_at
 from forecast_bench.errors import InputError
 from forecast_bench.execution.executors import Execution
-from forecast_bench.forecasting.data import ForecastData
+from forecast_bench.forecasting.data import ForecastData, with_columns
 from forecast_bench.forecasting.fitted import FitSettings, FittedStages
 from forecast_bench.forecasting.predicting import own_paths
 from forecast_bench.model import LEVELS, Forecast
@@ -112,8 +112,10 @@ class Outlook:
         for some in drawn if own is None else [own]:
             numbers = np.arange(done + 1, (done := done + some.shape[1]) + 1)
             rows = labels.iloc[np.tile(np.arange(len(labels)), len(numbers))].reset_index(drop=True)
-            yield rows.assign(
-                path=numbers.repeat(len(labels)), value=some[..., wanted].swapaxes(0, 1).ravel()
+            yield with_columns(
+                rows,
+                path=numbers.repeat(len(labels)),
+                value=some[..., wanted].swapaxes(0, 1).ravel(),
             )
 
     def _own_paths(self, count: int) -> Floats | None:

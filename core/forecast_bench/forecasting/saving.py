@@ -49,7 +49,7 @@ class SavedModel:
     def entry(self) -> dict[str, Any]:
         keys = self.data.keys
         named = {
-            name: [*(keys[name] if keys[name].dtype.kind in "iufb" else map(str, keys[name]))]
+            name: [key if isinstance(key, int | float) else str(key) for key in keys[name].tolist()]
             for name in keys
         }
         return {

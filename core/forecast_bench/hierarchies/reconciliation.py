@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from forecast_bench.backtest import Backtest
 from forecast_bench.distribution import variance
 from forecast_bench.errors import InputError
 from forecast_bench.hierarchies.structure import BaseForecasts, Hierarchy, Reconciler
+from forecast_bench.metric import Truth
 from forecast_bench.model import LEVELS, Forecast
 from forecast_bench.panel import Panel
 
@@ -41,6 +42,8 @@ class Reconciliation:
         fitted = cls(alike, panel.ids, np.zeros((len(panel), 0)), np.ones(len(hierarchy.names)))
         if not validation.windows:
             return fitted
+        validation = _without_late_series(validation, hierarchy)
+        truth = validation.truth
         errors, firsts = _latest_errors(validation)
         losses, answers = np.zeros(len(reconcilers)), []
         for window, first in enumerate(firsts):
@@ -91,6 +94,30 @@ class Reconciliation:
                 [np.minimum(bounds[..., 0], mean), np.maximum(bounds[..., 1], mean)], -1
             )
         return Forecast(mean, quantiles, forecast.fallback).within(bounds)
+
+
+def _without_late_series(validation: Backtest, hierarchy: Hierarchy) -> Backtest:
+    """Series that began too late to have validation forecasts are taken out of their totals too.
+
+    Or the other parts would be pushed to make up for them, and their bands blamed for it.
+    """
+    truth, panel = validation.truth, validation.truth.panel
+    present = panel.rows >= hierarchy.bottom.start
+    if np.count_nonzero(present) == hierarchy.members.shape[1]:
+        return validation
+    summing, width = hierarchy.summing[panel.rows], int(panel.lengths.max())
+    parts = summing[:, panel.rows[present] - hierarchy.bottom.start]
+    values = np.nan_to_num(panel.filled(truth.spec.season).tail(width))
+    late = (values - parts @ values[present]) * (summing.sum(axis=1) > parts.sum(axis=1))[:, None]
+    begun = np.arange(width) >= width - panel.lengths[:, None]
+    last = late[:, truth.origins[0] - 1 + width - panel.lengths[0], None]  # stands for its forecast
+    assert validation.quantiles is not None
+    return replace(
+        validation,
+        truth=Truth(panel.with_values(panel.values - late[begun]), truth.origins, truth.spec),
+        mean=validation.mean - last,
+        quantiles=validation.quantiles - last[..., None],
+    )
 
 
 def _base(hierarchy: Hierarchy, places: Ints, forecast: Forecast, errors: Floats) -> BaseForecasts:

@@ -104,3 +104,14 @@ def test_ordinary_series_have_few_anomalies(kind):
     }[kind]
     for seasons in ((1,), (12,)):
         assert expectation(fb.Panel.from_series(values), seasons).unusual.mean() < 0.004
+
+
+@pytest.mark.parametrize("season", [1, 12])
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_the_ends_of_a_steep_trend_are_not_unusual_but_a_spike_there_is(season, noise):
+    line = 100 + 5 * np.arange(60) + np.random.default_rng(0).normal(0, noise, 60)
+    data = pd.DataFrame({"month": pd.date_range("2020", periods=60, freq="MS"), "sales": line})
+    model = fb.fit(data, 1, "naive", season=season, jobs=1)
+    assert model.anomalies().empty
+    spiked = data.assign(sales=line + 80 * (data.index == 59))
+    assert model.anomalies(spiked).ds.tolist() == [data.month[59]]

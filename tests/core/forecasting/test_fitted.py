@@ -204,3 +204,17 @@ def test_totals_and_paths_need_no_bands_at_the_validation_origins(months, uncert
     totals, paths = model.totals(), model.paths(2000)
     sums = paths.groupby(["unique_id", "path"]).value.sum().groupby("unique_id")
     assert sums.quantile(0.9).tolist() == pytest.approx(totals["q0.9"][2::3].tolist(), rel=0.05)
+
+
+def test_a_horizon_of_zero_is_refused(fitted):
+    with pytest.raises(fb.InputError, match="--horizon is 0"):
+        fitted.predict(horizon=0)
+
+
+def test_keys_keep_their_values_in_a_saved_model_and_beside_columns_of_the_same_name():
+    data = SALES.assign(path="home", action=pd.Categorical(1 + SALES.index // 60))
+    fb.fit(data, 1, "theta", id=["path", "action"], target="sales", jobs=1).save("m")
+    model = fb.load("m", jobs=1)
+    assert model.predict().action.tolist() == [1, 2]
+    assert model.paths(1)[["path_id", "path"]].to_numpy().tolist() == [["home", 1]] * 2
+    assert "action_id" in model.anomalies()

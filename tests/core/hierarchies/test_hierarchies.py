@@ -128,6 +128,16 @@ def test_a_late_start_adds_nothing_a_gap_is_bridged_and_an_end_is_zero():
     assert_adds_up(forecast(data))
 
 
+@pytest.mark.parametrize("start", [60, 66])
+def test_a_launch_among_the_validation_origins_leaves_the_other_bands_alone(start):
+    launched = SALES[(SALES.zone != "n1") | (SALES.index % 80 >= start)]
+    widths = [
+        forecast(data).query("zone == 's1' and product == 'tea'").eval("`q0.9` - `q0.1`").mean()
+        for data in (SALES, launched)
+    ]
+    assert widths[1] == pytest.approx(widths[0], rel=0.15)
+
+
 def test_a_totals_covariate_is_the_mean_of_its_parts():
     _, panel = history_of(SALES.assign(offer=(SALES.zone == "n1") * 1.0), known="offer")
     offers = dict(zip(panel.ids, panel.known.values[panel.offsets[:-1], 0], strict=True))
