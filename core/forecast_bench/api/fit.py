@@ -244,7 +244,7 @@ class FittedModel:
                 f"The model was fitted for a horizon of {self.horizon}; give that or a shorter "
                 f"one, or fit it again for {horizon}."
             )
-        settings = settings if horizon is None else replace(settings, horizon=horizon)
+        settings = settings if horizon is None else replace(settings, horizon=int(horizon))
         needed = settings.wanted.stop if settings.horizon else 0
         if source is not None:
             given = {name: value for name, value in asdict(options).items() if value is not None}

@@ -117,7 +117,7 @@ def _closed_days(exchange: str, years: range, weekends: bool = False) -> Ints:
 
 def _steps_of_days(steps: Steps, days: Ints) -> Ints:
     """[day, 2], the first step stamped on or after each day, and the same for the day after."""
-    return steps.locate((days[:, None] + [0, 1]) * DAY + steps.step - 1 - steps.lead)
+    return steps.locate(np.column_stack([days, days + 1]) * DAY + steps.step - 1 - steps.lead)
 
 
 def _year(day: np.integer) -> int:
