@@ -73,8 +73,8 @@ seatbelts:
   past: [kms, PetrolPrice]
   season: 12
   horizon: 3
-  windows: 24  # the last six years
-  refit: 18  # again five months into the law, so that its effect can be learnt
+  windows: 20  # as many as a lone series gets by default
+  refit: 14  # again five months into the law, so that its effect can be learnt
 
 m1-yearly: &m1
   summary: The 181 yearly series of the M1 competition

@@ -94,8 +94,8 @@ def test_the_large_datasets_are_fetched_only_when_named(monkeypatch):
     fetched = []
     monkeypatch.setattr(api, "fetch", fetched.append)
     small = {"sp500", "eurusd-15min", "london-rainfall", "sunspots-wolfer", "bike-sharing"}
-    assert set(fb.download()) == small
-    assert len(fetched) == 11
+    assert set(fb.download()) == small | {"bike-sharing-hourly"}
+    assert len(fetched) == 12
     assert set(fb.download("m4-*")) == {"m4-hourly", "m4-weekly"}
 
 
