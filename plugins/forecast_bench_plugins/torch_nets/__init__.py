@@ -1,4 +1,4 @@
-"""Dilated convolutions, a stacked LSTM and attention, on PyTorch."""
+"""Dilated convolutions, a stacked LSTM, attention and a GAN, on PyTorch."""
 
 from collections.abc import Iterator
 
@@ -27,3 +27,17 @@ def register_models() -> Iterator[ModelRecord]:
             uncertainty="native",
             framework="torch",
         )
+    yield ModelRecord(
+        "gan",
+        "Draws from a conditional GAN, steadied by a CRPS term (PyTorch)",
+        f"{__name__}.gan.model:Gan",
+        requires=("torch",),
+        extra="torch",
+        scope="global",
+        covariates=("past", "known", "static"),
+        gaps=True,
+        any_rows=True,
+        new_series=True,
+        uncertainty="native",
+        framework="torch",
+    )
