@@ -36,7 +36,7 @@ def probe_peaks(seed):
     return np.histogram(draws, [43, 47, 53, 57])[0] / draws.size
 
 
-@pytest.mark.parametrize("seed", [10, 11])
+@pytest.mark.parametrize("seed", [10, 11, 12])
 def test_a_future_with_two_peaks_gets_mass_on_both(apart, seed):
     low, between, high = apart(probe_peaks, seed)
     assert min(low, high) > 0.3  # the best bell curve has 0.19 on each, and 0.45 between

@@ -23,10 +23,10 @@ _TOLERANCE = 1.03  # of the best CRPS, which hardly notices that a shape is stil
 _PATIENCE = 3  # rounds beyond that
 _MOMENTUM, _MEMORY = 0.5, 0.99  # Adam's usual ones make the two players circle each other
 _DECAY = 0.1
-_HEAD_START = 2.0  # the discriminator learns so much faster
+_HEAD_START = 4.0  # the discriminator learns so much faster
 _DRAWS = 4  # generated futures beside each real one
 _CHECK_DRAWS = 19  # a further one falls between their second and last but one 8 times in 10
-_BLUR = 50  # independent errors at which the noise on the windows is as large as they are
+_BLUR = 30  # independent errors at which the noise on the windows is as large as they are
 _PRIOR_ERRORS = 10  # independent errors that weigh as much as the generator's own spread
 
 
@@ -68,7 +68,7 @@ class Game:
         self._check_noise = torch.randn(held, _CHECK_DRAWS, shape.noise, device=device)
 
     def train(self, steps: int, rate: float) -> TrainedGenerator:
-        """Up to the last good round on the held-out end, and from there a few more on all windows."""
+        """Up to the last good round on the held-out end, then a few more on all windows."""
         data, held, each = self.data, self.data.validation, steps // ROUNDS
         players, training, scores = (self.generator, self.discriminator, self.average), [], []
         best: list[Tensor] = []
