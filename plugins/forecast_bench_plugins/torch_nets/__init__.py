@@ -38,6 +38,7 @@ def register_models() -> Iterator[ModelRecord]:
         gaps=True,
         any_rows=True,
         new_series=True,
+        only_when_named=True,  # it takes several times as long as the other networks
         uncertainty="native",
         framework="torch",
     )

@@ -7,6 +7,7 @@ import pytest
 import forecast_bench as fb
 from forecast_bench.forecasting.state import State
 from forecast_bench.registry import Registry
+from forecast_bench.testing import assert_conforms
 from tests.panels import row_of, seasonal_values
 from tests.plugins.shared.apart import interpreter_for
 
@@ -77,6 +78,11 @@ def test_a_saved_model_gives_paths_that_hang_together(tmp_path):
     pd.testing.assert_frame_equal(paths, model.paths(300))
     by_step = paths.pivot(index="path", columns="ds", values="value").to_numpy()
     assert np.corrcoef(by_step.T)[4, 5] > 0.6  # 0.91 in a random walk
+
+
+@pytest.mark.acceptance
+def test_it_conforms():
+    assert_conforms("gan")
 
 
 @pytest.mark.acceptance

@@ -133,12 +133,7 @@ class WindowForecaster:
             mean[series], quantiles[series], empty[series] = self._predict_chunk(
                 history, scales, series, future.take(series)
             )
-        fallback = empty | (history.lengths < shortest_length(horizon))
-        ends = (f.reduceat(history.values, history.offsets[:-1]) for f in (np.fmin, np.fmax))
-        low, high = (end[:, None, None] for end in ends)
-        margin = _MOST_RANGES * (high - low)
-        quantiles = quantiles.clip(low - margin, high + margin)
-        return plausible(Forecast(mean, quantiles, fallback), history)
+        return near_history(history, mean, quantiles, empty)
 
     def _order(self, history: Panel) -> Ints:
         """Mixed series go in as they stood in the fit."""
@@ -172,6 +167,15 @@ class WindowForecaster:
         noise = np.minimum(windows.unit / np.sqrt(1 + self.cutter.based), _deviation(quantiles))
         mean, quantiles = windows.roots.undo(mean, quantiles, noise)
         return mean, quantiles[..., : -len(MEAN_WEIGHTS)], windows.empty
+
+
+def near_history(history: Panel, mean: Floats, quantiles: Floats, empty: Bools) -> Forecast:
+    """Series whose windows were `empty`, or that are too short for one, fall back."""
+    fallback = empty | (history.lengths < shortest_length(mean.shape[1]))
+    ends = (f.reduceat(history.values, history.offsets[:-1]) for f in (np.fmin, np.fmax))
+    low, high = (end[:, None, None] for end in ends)
+    margin = _MOST_RANGES * (high - low)
+    return plausible(Forecast(mean, quantiles.clip(low - margin, high + margin), fallback), history)
 
 
 def _deviation(quantiles: Floats) -> Floats:

@@ -11,13 +11,11 @@ from scipy.special import ndtri
 from torch.nn.utils import vector_to_parameters
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.extent import plausible
 from forecast_bench_plugins.shared.devices import torch_device
 from forecast_bench_plugins.shared.windows.base_forecast import BaseForecast
 from forecast_bench_plugins.shared.windows.cutter import Cutter
 from forecast_bench_plugins.shared.windows.inputs import Singles, Standardiser
-from forecast_bench_plugins.shared.windows.model import TrainingData
-from forecast_bench_plugins.shared.windows.sampling import shortest_length
+from forecast_bench_plugins.shared.windows.model import TrainingData, near_history
 from forecast_bench_plugins.shared.windows.settings import WindowSettings
 from forecast_bench_plugins.torch_nets.gan.players import Condition, GanShape, Generator
 from forecast_bench_plugins.torch_nets.gan.training import ROUNDS, Game
@@ -77,13 +75,13 @@ class GanForecaster:
     def predict(self, history: Panel, future: Future) -> Forecast:
         mean = np.empty((len(history), self.spec.horizon))
         quantiles = np.empty((*mean.shape, len(self.spec.levels)))
-        fallback = history.lengths < shortest_length(self.spec.horizon)
+        empty = np.empty(len(history), np.bool_)
         places = (np.array(self.spec.levels) * self.draws).astype(np.int64)
-        for series, paths, empty in self._paths(history, future, None):
+        for series, paths, is_empty in self._paths(history, future, None):
             mean[series] = paths.mean(axis=1)
             quantiles[series] = np.sort(paths.swapaxes(1, 2))[..., places]
-            fallback[series] |= empty
-        return plausible(Forecast(mean, quantiles, fallback), history)
+            empty[series] = is_empty
+        return near_history(history, mean, quantiles, empty)
 
     def sample(self, history: Panel, future: Future, count: int) -> Floats:
         return np.concatenate([paths for _, paths, _ in self._paths(history, future, count)])

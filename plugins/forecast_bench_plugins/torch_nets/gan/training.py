@@ -18,7 +18,7 @@ from forecast_bench_plugins.torch_nets.gan.players import (
 )
 
 ROUNDS = 12  # of steps, after each of which the generator is judged on the held-out end
-_FINISH = (0.5, 0.33, 0.17)  # of the rate, in the last rounds, which see that end too
+_FINISH = (0.5, 0.25, 0.1)  # of the rate, in the last rounds, which see that end too
 _TOLERANCE = 1.03  # of the best CRPS, which hardly notices that a shape is still being learnt
 _PATIENCE = 3  # rounds beyond that
 _MOMENTUM, _MEMORY = 0.5, 0.99  # Adam's usual ones make the two players circle each other
