@@ -58,9 +58,9 @@ class TradingSteps(Steps):
         return super().moments(numbers + self._skipped[passed])
 
     def __str__(self) -> str:
-        return f"{super().__str__()}, except when {' and '.join(self.exchanges)} " + (
-            "are closed" if self.exchanges[1:] else "is closed"
-        )
+        *others, last = self.exchanges
+        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        return f"{super().__str__()}, except when {names} closed"
 
 
 def find_exchanges(steps: Steps, traded: Ints) -> tuple[str, ...]:

@@ -45,15 +45,17 @@ class Gan(WindowSettings):
     def fit(self, history: Panel, spec: Spec) -> GanForecaster:
         data = TrainingData(history, spec, self)
         one = data.complete.inputs.take(slice(1))
-        shape = GanShape(one.flat().shape[1], *one.ahead.shape[1:], self.units, self.latent)
+        shape = GanShape(
+            one.flat().shape[1], spec.horizon, one.ahead.shape[2], self.units, self.latent
+        )
         game = Game(data, shape, self.supervised, torch_device(spec.device))
         usual = round(max(_STEPS_PER_ROOT * data.complete.size**0.5, _FEWEST_STEPS))
         weights, stretch, steps, curves = game.train(self.steps or usual, self.learning_rate)
         details = {"lags": data.cutter.lags, "windows": data.complete.size, "steps": steps}
-        details |= {"parameters": len(weights), "stretch": round(stretch, 2)}
+        sizes = {"parameters": len(weights), "stretch": round(stretch, 2)}
         return GanForecaster(
             *(data.cutter, data.standardiser, data.base, shape, weights, stretch, self.draws, spec),
-            FitInfo(curves=curves, details=details),
+            FitInfo(curves=curves, details={**details, **sizes}),
         )
 
 
