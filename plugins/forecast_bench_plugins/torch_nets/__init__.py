@@ -38,7 +38,7 @@ def register_models() -> Iterator[ModelRecord]:
         gaps=True,
         any_rows=True,
         new_series=True,
-        only_when_named=True,  # it takes several times as long as the other networks
+        only_when_named=True,  # it is the slowest network, and seldom the best
         uncertainty="native",
         framework="torch",
     )
