@@ -116,7 +116,8 @@ class Boosting(WindowSettings):
 
     def _fit_on_windows(self, data: TrainingData) -> Forecaster:
         """The networks' windows, for a base forecast or a fixed scale."""
-        lags, count, unseen, curve = self.lags or _WINDOW_LAGS, self.trees, None, []
+        lags, count, unseen = self.lags or _WINDOW_LAGS, self.trees, None
+        curve: list[float] = []
         every = _window_sample(data, data.complete, lags)
         leaf = int(np.clip(len(every.targets) ** 0.5 / 2, 5, 200))
         options = {"min_data_in_leaf": leaf, "seed": data.spec.seed}

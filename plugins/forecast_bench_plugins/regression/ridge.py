@@ -105,7 +105,7 @@ class Ridge(WindowSettings):
 
 
 def _size(logarithm: Singles | Floats) -> Floats:
-    return np.exp(logarithm.clip(-5, 2), dtype=np.float64)
+    return np.asarray(np.exp(logarithm.clip(-5, 2)), np.float64)
 
 
 def _with_ones(values: Singles) -> Singles:
@@ -113,7 +113,7 @@ def _with_ones(values: Singles) -> Singles:
 
 
 def _ridge(
-    values: Singles, targets: Singles, weights: Singles, penalties: Floats
+    values: Singles, targets: Singles, weights: Singles | Floats, penalties: Floats
 ) -> tuple[Floats, float]:
     """The coefficients, and the degrees of freedom that they use. `penalties` are for one row."""
     weighted = values.T * (weights / weights.sum())

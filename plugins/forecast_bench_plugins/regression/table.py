@@ -70,7 +70,7 @@ class Table:
     @property
     def ends(self) -> Ints:
         """[series], the cell of each one's last value."""
-        return self.offsets[:-1] + self.lengths - 1
+        return np.asarray(self.offsets[:-1] + self.lengths - 1)
 
     def _mean(self, values: Floats, span: float, lag: int = 1) -> Floats:
         return exponential_mean(values, self.offsets, float(span), lag)

@@ -128,7 +128,7 @@ class TableForecaster:
             for rows in np.split(np.arange(len(history)), edges)
         ]
         made = np.concatenate(parts) @ self.readout
-        unseen = np.isnan(history.tail(4 * self.features.memory)).all(axis=1)
+        unseen = np.asarray(np.isnan(history.tail(4 * self.features.memory)).all(axis=1))
         forecast = plausible(Forecast(made[..., 0], made[..., 1:], unseen), history)
         return prepared.restore(forecast, future) if prepared and prepared.restore else forecast
 

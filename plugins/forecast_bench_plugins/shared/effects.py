@@ -203,10 +203,11 @@ class _Regression:
     def _solved(self) -> Floats:
         """Least squares, and then with less weight on the largest errors."""
         weights, used = np.ones_like(self.target), self.target != 0
-        coefficients = np.zeros(len(self.terms))
+        coefficients: Floats = np.zeros(len(self.terms))
         for _ in range(3 * bool(self.terms)):
             weighted = self.inputs * weights
-            coefficients = np.linalg.solve(weighted @ self.inputs.T, weighted @ self.target)
+            gram, moments = weighted @ self.inputs.T, weighted @ self.target
+            coefficients = np.asarray(np.linalg.solve(gram, moments), np.float64)
             errors = np.abs(self.target - coefficients @ self.inputs) + 1e-12
             weights = np.minimum(1, 2 * errors[used].mean() / errors)
         return coefficients
