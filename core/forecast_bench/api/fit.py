@@ -248,7 +248,9 @@ class FittedModel:
         needed = settings.wanted.stop if settings.horizon else 0
         if source is not None:
             given = {name: value for name, value in asdict(options).items() if value is not None}
-            reading = read_update(source, described.options, given, described.frequency, data.panel)
+            reading = read_update(
+                source, described.options, given, described.frequency, data.bottom_history
+            )
             data, forecast, like_source = (
                 updated(data, reading, needed, settings.seasons[0]),
                 None,

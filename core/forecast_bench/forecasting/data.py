@@ -68,6 +68,16 @@ class ForecastData:
         return self.panel.until(self.origins)
 
     @property
+    def bottom(self) -> slice:
+        """The series that are no totals."""
+        return self.hierarchy.bottom if self.hierarchy else slice(0, len(self.panel))
+
+    @property
+    def bottom_history(self) -> Panel:
+        """Its flags are 0 or 1, where a total has the mean of its parts'."""
+        return self.panel.take(np.arange(len(self.panel))[self.bottom], self.origins[self.bottom])
+
+    @property
     def future(self) -> Future:
         return self.panel.future(self.origins, self.steps)
 

@@ -76,7 +76,9 @@ def explain(
                 if not (tried[..., column] != everywhere[..., column]).any():
                     tried = _trial(data, reset, columns, column)
                     made = forecast(tried, removed)
-                effects += _effect(data, column, tried, reset, made, otherwise)
+                effects += _effect(
+                    data, column, *(a[data.bottom] for a in (tried, reset, made, otherwise))
+                )
         base = forecast(everywhere, removed) if covariates else plain
     seasons = learnt.spec.seasons
     width = min(history_needed(seasons), int(data.origins.max()))
@@ -111,6 +113,7 @@ def _usual_values(data: ForecastData) -> Floats:
     recent = history.positions >= (history.lengths - max(52, 8 * data.steps))[series]
     grouped = pd.DataFrame(known.values[recent]).groupby(series[recent])
     usual: Floats = grouped.median().fillna(0.0).to_numpy(copy=True)
+    known = data.bottom_history.known
     for columns in _groups(known.names).values():
         if is_flag(known.values[:, columns]):
             commonest = np.nan_to_num(known.values[:, columns]).sum(axis=0).argmax()
@@ -122,7 +125,7 @@ def _trial(data: ForecastData, usual: Floats, group: list[int], column: int) -> 
     """For an effect that the plan does not show: an unusual value that the history has seen."""
     tried, history = usual.copy(), data.history
     values = history.known.values[:, column]
-    if is_flag(values):
+    if is_flag(values[history.offsets[data.bottom.start] :]):
         tried[:, _TRIAL_STEPS, group] = np.equal(group, column)
         return tried
     series = np.repeat(np.arange(len(history)), history.lengths)
@@ -136,7 +139,9 @@ def _trial(data: ForecastData, usual: Floats, group: list[int], column: int) -> 
 def _effect(
     data: ForecastData, column: int, tried: Floats, usual: Floats, made: Floats, otherwise: Floats
 ) -> Iterator[Effect]:
-    name, values = data.panel.known.names[column], data.panel.known.values[:, column]
+    """Of the bottom series."""
+    name, first = data.panel.known.names[column], data.panel.offsets[data.bottom.start]
+    values = data.panel.known.values[first:, column]
     new, old = tried[..., column], usual[..., column]
     if is_flag(values):
         if (raised := new > old).any():

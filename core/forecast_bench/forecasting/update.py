@@ -69,7 +69,7 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
     kept values come before the new ones, so that a file may hold only the latest months.
     """
     reading = _in_kept_zone(reading, kept.timezone)
-    new, old = ForecastData.of(reading, kept.steps, needed), kept.prices or kept.history
+    new, old = ForecastData.of(reading, kept.steps, needed), kept.prices or kept.bottom_history
     panel = new.panel
     if len(panel) == 1 and panel.ids[0] == reading.name:  # named after its file
         if len(old) == 1:
@@ -106,8 +106,8 @@ def updated(kept: ForecastData, reading: Reading, needed: int, season: int) -> F
         whole = _with_absent_parts(whole, kept).aggregated(reading.dataset.hierarchy, season)
     elif len(absent := np.setdiff1d(old.ids, panel.ids)):
         notices.info("Not in %s, and so not forecast: %s.", reading.source, listed(absent))
-    places = whole.panel.locate(old.ids)
-    rows = np.where(places < 0, old.rows.max() + np.cumsum(places < 0), old.rows[places])
+    places, own = whole.panel.locate(kept.panel.ids), kept.panel.rows
+    rows = np.where(places < 0, own.max() + np.cumsum(places < 0), own[places])
     return replace(whole, panel=replace(whole.panel, rows=rows))
 
 
@@ -135,9 +135,8 @@ def _check_end(reading: Reading, old: Panel) -> None:
 
 def _with_absent_parts(new: ForecastData, kept: ForecastData) -> ForecastData:
     """A total stays the sum of all its parts, whichever of them a file holds."""
-    assert kept.hierarchy
     parts = np.flatnonzero(~np.isin(new.panel.ids, kept.given_totals))
-    bottom = np.arange(len(kept.panel))[kept.hierarchy.bottom]
+    bottom = np.arange(len(kept.panel))[kept.bottom]
     absent = bottom[~np.isin(kept.panel.ids[bottom], new.panel.ids)]
     both, clock = (new.panel.take(parts), kept.panel.take(absent)), new.panel.clock
     panel = Panel.from_flat(

@@ -144,6 +144,18 @@ def test_a_totals_covariate_is_the_mean_of_its_parts():
     assert [offers[f"{state}/(all)/(all)"] for state in (ALL, "north", "south")] == [0.2, 0.5, 0]
 
 
+def test_a_label_stays_one_though_a_total_has_the_mean_of_its_parts():
+    offer = np.random.default_rng(0).choice(["leaflet", "shelf"], len(SALES), p=[0.2, 0.8])
+    data = SALES.assign(offer=np.where(SALES.index % 80 < 77, offer, "shelf"))
+    data["units"] *= np.where(data.offer == "leaflet", 1.5, 1)
+    data["units"] = data.units.mask(data.week == data.week.max())
+    model = fb.fit(data, 1, "sarima", known="offer", jobs=1, **HIERARCHY)
+    assert_frame_equal(model.predict(data[data.index % 80 >= 77]), model.predict())
+    [effect] = model.effects().to_dict("records")
+    assert (effect["name"], effect["kind"]) == ("offer=leaflet", "per cent")
+    assert effect["size"] == pytest.approx(50, rel=0.1)
+
+
 def test_a_saved_model_reconciles_later_data_and_its_paths_add_up(capsys):
     fb.fit(SALES[SALES.week < "2016-06"], 3, "theta", jobs=1, **HIERARCHY).save("m")
     model = fb.load("m", jobs=1)
