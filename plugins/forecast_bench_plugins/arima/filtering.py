@@ -8,8 +8,8 @@ import numpy as np
 
 from forecast_bench import Floats
 from forecast_bench_plugins.arima.polynomials import autocovariances, divide
-from forecast_bench_plugins.numerics.compilation import jitable
-from forecast_bench_plugins.numerics.linear import copy_into
+from forecast_bench_plugins.shared.numerics.compilation import jitable
+from forecast_bench_plugins.shared.numerics.linear import copy_into
 
 _SETTLED = 1e-7  # the gain moves by the square of this
 

@@ -13,8 +13,13 @@ from forecast_bench_plugins.arima.estimation import Engine, Estimate, Estimator
 from forecast_bench_plugins.arima.orders import Order
 from forecast_bench_plugins.arima.selection import OrderSelector, WeightedEstimate, normalised
 from forecast_bench_plugins.arima.settings import ArimaSettings
-from forecast_bench_plugins.numerics.logarithms import compounds
-from forecast_bench_plugins.numerics.profile import Profile, fit_profiles, repeat_profiles, widening
+from forecast_bench_plugins.shared.numerics.logarithms import compounds
+from forecast_bench_plugins.shared.numerics.profile import (
+    Profile,
+    fit_profiles,
+    repeat_profiles,
+    widening,
+)
 
 _TOLERANCE = 0.02  # of the log-likelihood, during a search
 _OBSERVATIONS_PER_COVARIATE = 3

@@ -9,8 +9,8 @@ import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, InputError, Panel, Spec
 from forecast_bench_plugins.arima.fitting import Branch
-from forecast_bench_plugins.numerics.extent import is_tame, plausible
-from forecast_bench_plugins.numerics.logarithms import compounds, from_logarithms
+from forecast_bench_plugins.shared.numerics.extent import is_tame, plausible
+from forecast_bench_plugins.shared.numerics.logarithms import compounds, from_logarithms
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -12,7 +12,7 @@ import numpy as np
 from forecast_bench import Floats
 from forecast_bench_plugins.arima.filtering import add_error_variances, project, whiten
 from forecast_bench_plugins.arima.polynomials import divide, expand, roots_beyond
-from forecast_bench_plugins.numerics.compilation import (
+from forecast_bench_plugins.shared.numerics.compilation import (
     FLOAT,
     INT,
     compile_kernels,
@@ -21,8 +21,8 @@ from forecast_bench_plugins.numerics.compilation import (
     reads,
     writes,
 )
-from forecast_bench_plugins.numerics.least_squares import levenberg_marquardt
-from forecast_bench_plugins.numerics.linear import copy_into, dot
+from forecast_bench_plugins.shared.numerics.least_squares import levenberg_marquardt
+from forecast_bench_plugins.shared.numerics.linear import copy_into, dot
 
 Counts: TypeAlias = tuple[int, int, int, int, int]
 

@@ -16,7 +16,7 @@ from forecast_bench_plugins.arima.forecaster import (
     fill_covariates,
 )
 from forecast_bench_plugins.arima.settings import ArimaSettings
-from forecast_bench_plugins.numerics.profile import own_seasons
+from forecast_bench_plugins.shared.numerics.profile import own_seasons
 
 _MOST_COVARIATES = 200  # the time grows with their square
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.numerics.compilation import jitable
-from forecast_bench_plugins.numerics.linear import copy_into
+from forecast_bench_plugins.shared.numerics.compilation import jitable
+from forecast_bench_plugins.shared.numerics.linear import copy_into
 
 
 @jitable

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from forecast_bench import InputError, Refusal, Spec
-from forecast_bench_plugins.numerics.profile import carried_season
+from forecast_bench_plugins.shared.numerics.profile import carried_season
 
 _LARGEST = {
     "order": (50, 3, 50),

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Future, Panel, Spec, seasonal_naive
-from forecast_bench_plugins.numerics.extent import plausible
 from forecast_bench_plugins.shared.naive2 import naive2
+from forecast_bench_plugins.shared.numerics.extent import plausible
 
 
 @dataclass(frozen=True)

@@ -50,15 +50,15 @@ class Auto:
         bounds = f"bounds={(0, None) if self.nonnegative else False}"
         return [n.replace("(", f"({bounds}, ", 1) if "(" in n else f"{n}({bounds})" for n in names]
 
-    def learn(self, backtests: Mapping[str, Backtest]) -> _Combination:
+    def learn(self, backtests: Mapping[str, Backtest]) -> _WeightedAverage:
         names, members = tuple(backtests), list(backtests.values())
         weights = learn_weights(members, prior_weights(names))
         band = Conformal().calibrate(_averaged_backtest(members, weights.default))
-        return _Combination(names, weights, band)
+        return _WeightedAverage(names, weights, band)
 
 
 @dataclass(frozen=True, eq=False)
-class _Combination:
+class _WeightedAverage:
     names: tuple[str, ...]
     weights: BySeries  # [member]
     band: Band

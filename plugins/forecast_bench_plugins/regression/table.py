@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from forecast_bench import Floats, Future, Ints, Panel
 from forecast_bench_plugins.regression.features import DAY, WEEK, CovariateScaler, Features
+from forecast_bench_plugins.shared.clock import local
 from forecast_bench_plugins.shared.filters import exponential_mean, moving_mean
 from forecast_bench_plugins.shared.windows.inputs import Singles
-from forecast_bench_plugins.steps.clock import local
 
 _LINEAR_UP_TO = 10.0  # units; larger distances are drawn in, so that none decides a fit
 _FARTHEST = 100.0
@@ -44,7 +44,7 @@ class _Season(NamedTuple):
     zeros: Floats  # their share at this phase
 
 
-class Table:
+class FeatureTable:
     """The last `reach` values of each series and a horizon of gaps, laid end to end in cells."""
 
     def __init__(self, features: Features, history: Panel, reach: int, future: Future | None):

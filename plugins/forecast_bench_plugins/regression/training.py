@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.extent import plausible
 from forecast_bench_plugins.regression.features import Features
-from forecast_bench_plugins.regression.table import Table, TableInputs
+from forecast_bench_plugins.regression.table import FeatureTable, TableInputs
 from forecast_bench_plugins.shared.effects import Effects, FittedEffects
+from forecast_bench_plugins.shared.numerics.extent import plausible
 from forecast_bench_plugins.shared.windows.inputs import Singles
 from forecast_bench_plugins.shared.windows.sampling import refuse_if_short
 
@@ -60,7 +60,7 @@ class TrainingTable:
         cells = np.minimum(history.lengths, reach).sum() + len(history) * spec.horizon
         if (kept := int(len(history) * 2 * _MOST_VALUES // cells) + 1) < len(history):
             history = history.take(np.sort(self.rng.choice(len(history), kept, replace=False)))
-        self._table = table = Table(self.features, history, reach, None)
+        self._table = table = FeatureTable(self.features, history, reach, None)
         warm = np.minimum(max(self.features.season, 3), table.lengths // 3)[table.series]
         self._origins = np.flatnonzero((table.places >= warm) & (table.ages > 0) & (table.unit > 0))
         # An error counts as it does in MASE, within limits.
@@ -133,7 +133,7 @@ class TableForecaster:
         return prepared.restore(forecast, future) if prepared and prepared.restore else forecast
 
     def _predict(self, history: Panel, future: Future) -> Floats:
-        table = Table(self.features, history, self.features.reach, future)
+        table = FeatureTable(self.features, history, self.features.reach, future)
         steps = np.tile(np.arange(1, self.features.horizon + 1), (len(history), 1))
         if self.regressor is None:
             outputs = (np.sqrt(steps.reshape(-1, 1)) * SCORES).astype(np.float32)

@@ -3,7 +3,13 @@
 import numpy as np
 
 from forecast_bench import Floats, Ints
-from forecast_bench_plugins.numerics.compilation import FLOAT, INT, compile_kernels, kernel, reads
+from forecast_bench_plugins.shared.numerics.compilation import (
+    FLOAT,
+    INT,
+    compile_kernels,
+    kernel,
+    reads,
+)
 
 
 @kernel(reads(FLOAT), reads(INT), FLOAT, INT)

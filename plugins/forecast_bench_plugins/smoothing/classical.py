@@ -3,7 +3,7 @@
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.numerics.compilation import (
+from forecast_bench_plugins.shared.numerics.compilation import (
     BOOL,
     FLOAT,
     compile_kernels,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Floats, InputError, Panel, Refusal, Spec
-from forecast_bench_plugins.numerics.extent import is_tame
-from forecast_bench_plugins.numerics.profile import repeats
+from forecast_bench_plugins.shared.numerics.extent import is_tame
+from forecast_bench_plugins.shared.numerics.profile import repeats
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.ets_forms import LONG_SEASON, Form, candidate_forms

@@ -3,7 +3,7 @@
 import numpy as np
 
 from forecast_bench import Floats, Ints
-from forecast_bench_plugins.numerics.compilation import (
+from forecast_bench_plugins.shared.numerics.compilation import (
     FLOAT,
     INT,
     compile_kernels,
@@ -12,8 +12,8 @@ from forecast_bench_plugins.numerics.compilation import (
     reads,
     writes,
 )
-from forecast_bench_plugins.numerics.least_squares import levenberg_marquardt
-from forecast_bench_plugins.numerics.linear import copy_into
+from forecast_bench_plugins.shared.numerics.least_squares import levenberg_marquardt
+from forecast_bench_plugins.shared.numerics.linear import copy_into
 
 # A form is two of these, for the error and the season. The trend needs only its parameters.
 NONE, ADDITIVE, MULTIPLICATIVE = range(3)

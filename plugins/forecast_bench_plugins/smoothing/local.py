@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from forecast_bench import FitInfo, Floats, Forecast, Future, Panel, Spec
-from forecast_bench_plugins.numerics.extent import is_tame, plausible
-from forecast_bench_plugins.numerics.logarithms import compounds, from_logarithms
-from forecast_bench_plugins.numerics.profile import own_seasons
+from forecast_bench_plugins.shared.numerics.extent import is_tame, plausible
+from forecast_bench_plugins.shared.numerics.logarithms import compounds, from_logarithms
+from forecast_bench_plugins.shared.numerics.profile import own_seasons
 
 _RECENT_VALUES = 2_000
 _RECENT_SEASONS = 12

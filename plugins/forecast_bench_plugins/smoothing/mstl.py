@@ -9,7 +9,7 @@ import numpy as np
 from statsmodels.tsa.seasonal import STL
 
 from forecast_bench import Floats, InputError, Panel, Spec
-from forecast_bench_plugins.numerics.logarithms import compounds, suits_logarithms
+from forecast_bench_plugins.shared.numerics.logarithms import compounds, suits_logarithms
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing.ets import ETS, Smoother
 from forecast_bench_plugins.smoothing.local import (

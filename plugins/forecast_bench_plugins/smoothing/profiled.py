@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.numerics.logarithms import suits_factors, suits_logarithms
-from forecast_bench_plugins.numerics.profile import (
+from forecast_bench_plugins.shared.numerics.logarithms import suits_factors, suits_logarithms
+from forecast_bench_plugins.shared.numerics.profile import (
     Profile,
     carried_season,
     fit_profiles,

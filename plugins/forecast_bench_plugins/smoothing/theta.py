@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from forecast_bench import Floats, InputError, Panel, Spec
-from forecast_bench_plugins.numerics.logarithms import suits_factors
+from forecast_bench_plugins.shared.numerics.logarithms import suits_factors
 from forecast_bench_plugins.smoothing import classical
 from forecast_bench_plugins.smoothing import ets_kernels as k
 from forecast_bench_plugins.smoothing.local import FormSummary, LocalForecaster, Normal, fit_growth

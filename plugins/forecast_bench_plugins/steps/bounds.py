@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 
 from forecast_bench import Bools, Floats, Forecast, Future, InputError, Note, Panel, Prepared, Spec
-from forecast_bench_plugins.steps.clock import steps_in_year
+from forecast_bench_plugins.shared.clock import steps_in_year
 from forecast_bench_plugins.steps.closures import find_closures
 from forecast_bench_plugins.steps.grids import grids
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Bools, Floats, Future, Ints, Panel, Spec
-from forecast_bench_plugins.steps.clock import local
+from forecast_bench_plugins.shared.clock import local
 from forecast_bench_plugins.steps.grids import at_cells
 
 _CYCLES, _FEWEST_CYCLES = 10, 3  # to look back over, and in a history that is shorter

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from forecast_bench import Bools, InputError, Note, Panel, Prepared, Spec
-from forecast_bench_plugins.steps.clock import local, ticks_of
+from forecast_bench_plugins.shared.clock import local, ticks_of
 
 _NUMBER = re.compile(r"-?\d{1,18}")
 _QUARTER = re.compile(r"(\d{4})-?Q([1-4])", re.IGNORECASE)

@@ -19,7 +19,7 @@ from forecast_bench import (
     Spec,
     Texts,
 )
-from forecast_bench_plugins.numerics.quantiles import quantile
+from forecast_bench_plugins.shared.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.grids import grids
 
 _NAMES = {

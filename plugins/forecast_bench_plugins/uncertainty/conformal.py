@@ -12,7 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from forecast_bench import Backtest, Floats, Forecast, Ints, Panel, Spec
-from forecast_bench_plugins.numerics.extent import plausible_limits
+from forecast_bench_plugins.shared.numerics.extent import plausible_limits
 from forecast_bench_plugins.uncertainty.evidence import BySeries, independent_windows
 from forecast_bench_plugins.uncertainty.uncalibrated import (
     UncalibratedInterval,

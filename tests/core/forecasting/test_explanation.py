@@ -18,6 +18,7 @@ def assert_sums(parts):
 @pytest.mark.parametrize("planned", [True, False])
 def test_a_promotion_and_a_price_come_back_whether_or_not_the_plan_has_them(planned):
     data = shop()
+    data.loc[data.index[[-9, -3]], "promo"] = 1
     if not planned:
         data.loc[data.sales.isna(), ["promo", "price"]] = [0, 10]
     model = fb.fit(data, 14, jobs=1, **READING)
@@ -34,8 +35,9 @@ def test_a_promotion_and_a_price_come_back_whether_or_not_the_plan_has_them(plan
 @pytest.mark.parametrize("with_covariates", [False, True])
 def test_a_holiday_effect_comes_back(with_covariates):
     data = shop(days=1050)  # to the middle of December
+    fixed = ["01-01", "06-19", "07-04", "11-11", "12-25"]  # pandas lists only the days in lieu
     off = USFederalHolidayCalendar().holidays("2022", "2025", return_name=True)
-    data.loc[data.date.isin(off.index), "sales"] *= 0.5
+    data.loc[data.date.isin(off.index) | data.date.dt.strftime("%m-%d").isin(fixed), "sales"] *= 0.5
     if not with_covariates:
         data["sales"] /= LIFT**data.promo * (data.price / 10) ** ELASTICITY
     reading = READING if with_covariates else {"target": "sales"}

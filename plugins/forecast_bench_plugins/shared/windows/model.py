@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from forecast_bench import Bools, FitInfo, Floats, Forecast, Future, Ints, Panel, Refusal, Spec
-from forecast_bench_plugins.numerics.extent import plausible
+from forecast_bench_plugins.shared.numerics.extent import plausible
 from forecast_bench_plugins.shared.windows.base_forecast import BaseForecast
 from forecast_bench_plugins.shared.windows.calibration import MEAN_WEIGHTS, Calibration
 from forecast_bench_plugins.shared.windows.covariates import SeriesScales

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecast_bench import Bools, Future, Ints, Panel, Refusal
-from forecast_bench_plugins.numerics.quantiles import quantile
+from forecast_bench_plugins.shared.numerics.quantiles import quantile
 from forecast_bench_plugins.shared.windows.cutter import Cutter
 from forecast_bench_plugins.shared.windows.inputs import Inputs, Singles, ratio
 

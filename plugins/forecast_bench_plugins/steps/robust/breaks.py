@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
-from forecast_bench_plugins.numerics.quantiles import quantile
+from forecast_bench_plugins.shared.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.robust.spikes import at
 
 _SCREEN = 10.0  # times the lower quartile of the changes over a cycle; noise seldom gets so far

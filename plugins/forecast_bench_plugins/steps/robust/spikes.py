@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
-from forecast_bench_plugins.numerics.quantiles import autocorrelation, quantile
+from forecast_bench_plugins.shared.numerics.quantiles import autocorrelation, quantile
 from forecast_bench_plugins.steps.grids import from_levels, log_offsets, to_levels
 
 _STEEP = 3.0  # times a row's mean change; only such steps are looked into

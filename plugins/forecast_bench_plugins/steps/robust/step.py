@@ -19,8 +19,8 @@ from forecast_bench import (
     Prepared,
     Spec,
 )
-from forecast_bench_plugins.numerics.quantiles import quantile
-from forecast_bench_plugins.steps.clock import local, steps_in_year
+from forecast_bench_plugins.shared.clock import local, steps_in_year
+from forecast_bench_plugins.shared.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.grids import from_levels, grids, log_offsets, to_levels
 from forecast_bench_plugins.steps.rescaling import rescaled
 from forecast_bench_plugins.steps.robust.breaks import find_breaks

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecast_bench import Bools, Covariates, Floats, Ints, Panel
-from forecast_bench_plugins.numerics.quantiles import median_across, quantile
-from forecast_bench_plugins.steps.clock import local_days, once_per_clock
+from forecast_bench_plugins.shared.clock import local_days, once_per_clock
+from forecast_bench_plugins.shared.numerics.quantiles import median_across, quantile
 from forecast_bench_plugins.steps.grids import CELLS_AT_ONCE, at_cells
 from forecast_bench_plugins.steps.special_days.calendars import weekdays
 

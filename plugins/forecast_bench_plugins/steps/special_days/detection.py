@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from forecast_bench import Bools, Floats
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
+from forecast_bench_plugins.shared.numerics.quantiles import chi_square_score, quantile
 from forecast_bench_plugins.steps.special_days.calendars import Calendar
 from forecast_bench_plugins.steps.special_days.day_grid import Block, daily_means
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Floats, Ints
-from forecast_bench_plugins.numerics.quantiles import quantile
+from forecast_bench_plugins.shared.numerics.quantiles import quantile
 from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role, weekdays
 from forecast_bench_plugins.steps.special_days.day_grid import Block, bounds_of_usual, usual
 

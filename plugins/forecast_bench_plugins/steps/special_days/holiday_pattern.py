@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from forecast_bench import Floats, Forecast, Ints, Panel
-from forecast_bench_plugins.steps.clock import ticks_of
+from forecast_bench_plugins.shared.clock import ticks_of
 from forecast_bench_plugins.steps.special_days.calendars import Calendar, Role, weekdays
 from forecast_bench_plugins.steps.special_days.day_grid import (
     NEARLY_ALL,

@@ -3,7 +3,11 @@
 import numpy as np
 
 from forecast_bench import Bools, Floats, Ints
-from forecast_bench_plugins.numerics.quantiles import autocorrelation, chi_square_score, quantile
+from forecast_bench_plugins.shared.numerics.quantiles import (
+    autocorrelation,
+    chi_square_score,
+    quantile,
+)
 from forecast_bench_plugins.steps.special_days.countings import (
     FROM_THE_END,
     FROM_THE_START,

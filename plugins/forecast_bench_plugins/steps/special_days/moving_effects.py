@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecast_bench import Floats, Forecast, Future, Ints, Note, Panel, Prepared, Spec, Texts
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, quantile
-from forecast_bench_plugins.steps.clock import local_days, once_per_clock, ticks_of
+from forecast_bench_plugins.shared.clock import local_days, once_per_clock, ticks_of
+from forecast_bench_plugins.shared.numerics.quantiles import chi_square_score, quantile
 from forecast_bench_plugins.steps.grids import CELLS_AT_ONCE
 from forecast_bench_plugins.steps.rescaling import rescaled
 from forecast_bench_plugins.steps.special_days.calendars import Calendar, weekdays

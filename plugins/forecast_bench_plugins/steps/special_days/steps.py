@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecast_bench import Forecast, Future, InputError, Ints, Note, Panel, Prepared, Spec, Texts
-from forecast_bench_plugins.steps.clock import local_days
+from forecast_bench_plugins.shared.clock import local_days
 from forecast_bench_plugins.steps.special_days.calendars import Calendar
 from forecast_bench_plugins.steps.special_days.day_grid import Block, Coming, DayGrid
 from forecast_bench_plugins.steps.special_days.holiday_pattern import Holidays, learn_holidays

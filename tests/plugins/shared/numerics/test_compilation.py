@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 CALLEE = """
-from forecast_bench_plugins.numerics.compilation import jitable
+from forecast_bench_plugins.shared.numerics.compilation import jitable
 
 @jitable
 def miss(point, target, out):
@@ -19,7 +19,9 @@ def call(function, point, target, out):
 KERNELS = """
 import numpy as np
 from callee import call, miss
-from forecast_bench_plugins.numerics.compilation import FLOAT, compile_kernels, kernel, writes
+from forecast_bench_plugins.shared.numerics.compilation import (
+    FLOAT, compile_kernels, kernel, writes
+)
 
 @kernel(writes(FLOAT), FLOAT)
 def first(point, target):

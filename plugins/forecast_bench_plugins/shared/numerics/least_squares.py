@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from forecast_bench import Floats
-from forecast_bench_plugins.numerics.compilation import jitable
-from forecast_bench_plugins.numerics.linear import copy_into, dot, solve_positive
+from forecast_bench_plugins.shared.numerics.compilation import jitable
+from forecast_bench_plugins.shared.numerics.linear import copy_into, dot, solve_positive
 
 Data = TypeVar("Data")
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
-from forecast_bench_plugins.numerics.least_squares import levenberg_marquardt
-from forecast_bench_plugins.numerics.linear import solve_positive
+from forecast_bench_plugins.shared.numerics.least_squares import levenberg_marquardt
+from forecast_bench_plugins.shared.numerics.linear import solve_positive
 
 
 def minimise(residuals, count, start, lower=-np.inf, upper=np.inf):

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from forecast_bench_plugins.numerics.quantiles import chi_square_score, median_across, quantile
+from forecast_bench_plugins.shared.numerics.quantiles import (
+    chi_square_score,
+    median_across,
+    quantile,
+)
 
 
 @pytest.mark.filterwarnings("ignore:All-NaN")
