@@ -10,6 +10,7 @@ import pytest
 
 import forecast_bench as fb
 from forecast_bench.evaluation import task
+from forecast_bench.evaluation.experiment import BASELINES
 from tests.panels import cell_of, dataset_of, forecasts_of
 
 PLUGIN = """
@@ -117,7 +118,7 @@ def test_its_keyword_can_be_tuned():
 def test_a_plain_run_and_a_prepared_one_never_share_a_board():
     run(zero)
     run(one, plain=True)
-    assert set(fb.leaderboard().scores.model) == {"seasonal-naive", "naive", "one"}
+    assert set(fb.leaderboard().scores.model) == {"one", *BASELINES}
 
 
 def test_a_global_model_gets_the_steps_of_every_block(monkeypatch):

@@ -60,11 +60,11 @@ def test_a_different_question_is_fitted_afresh(change):
 
 
 def test_the_leaderboard_ranks_only_results_of_the_latest_task():
-    fb.run(["drift", "mean"], "walks", horizon=2)
+    fb.run(["drift", "croston"], "walks", horizon=2)
     fb.run("drift", "walks", horizon=3)
     scores = fb.leaderboard().scores
     assert set(scores["horizon"]) == {3}
-    assert "mean" not in set(scores["model"])
+    assert "croston" not in set(scores["model"])
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
