@@ -39,7 +39,9 @@ class NoSpread:
 def scores(datasets):
     """The built-in model's scores and those with no spread, each by dataset."""
     models = ["seasonal-naive", NoSpread]
-    result = fb.run(models=models, datasets=list(datasets), uncertainty="native", jobs=1)
+    result = fb.run(
+        models=models, datasets=list(datasets), uncertainty="native", plain=True, jobs=1
+    )
     table = result.scores.set_index(["model", "dataset"])
     return table.loc["seasonal-naive"], table.loc["NoSpread"]
 

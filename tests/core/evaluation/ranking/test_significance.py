@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from forecast_bench.evaluation.experiment import BASELINES
 from forecast_bench.evaluation.ranking.bootstrap import across_datasets, deviations
@@ -22,6 +23,13 @@ from forecast_bench.evaluation.ranking.significance import LEVEL, beats, diebold
 from tests.core.evaluation.ranking.fields import FIELDS, Field
 
 MODELS = ["base", "naive", *"abcdefghijklmnop"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread():
+    """BLAS threads wait on each other through thousands of small products when cores are busy."""
+    with threadpool_limits(1):
+        yield
 
 
 def evidence_of(losses):
