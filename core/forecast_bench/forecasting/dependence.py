@@ -17,12 +17,8 @@ from forecast_bench.model import Forecast
 from forecast_bench.panel import Panel
 
 _MEMORIES = (0.5, 0.9)  # of errors that fade
-_UNTESTED = (
-    0.3,
-    0.0,
-    0.3,
-    0.0,
-)  # shares of a random walk, a lasting offset and those, with no errors to go by
+# The shares of a random walk, a lasting offset and those, with no errors to go by.
+_UNTESTED = (0.3, 0.0, 0.3, 0.0)
 _WINDOWS_FOR_HALF = 4  # at so many, a series' own dependence counts as much as its peers'
 _STEPS_COMPARED = 48
 _MOST_FACTORS, _FACTOR_ROUNDS = 20, 8
@@ -62,7 +58,10 @@ class StepDependence:
                 validation.truth.panel.lengths - validation.truth.origins[:, 0]
             ).mean() / horizon
             factors = np.divide(found, typical, out=np.ones_like(found), where=typical > 0).clip(0)
-            shares[tested] *= 1 + (factors[:, None] - 1) * spans / (spans + _WINDOWS_FOR_HALF)
+            # The less of a sum's variance the dependence makes, the less the sums say about it.
+            evidence = spans * np.square(typical / np.maximum(typical + counted.sum((1, 2)), 1))
+            trust = evidence / (evidence + _WINDOWS_FOR_HALF)
+            shares[tested] *= 1 + ((factors - 1) * trust)[:, None]
         return cls(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1))
 
     def mixed(self, series: slice, sources: list[Floats]) -> Floats:
