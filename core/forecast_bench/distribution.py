@@ -11,8 +11,7 @@ from forecast_bench.errors import InputError
 from forecast_bench.model import LEVELS, Forecast
 
 LOWEST_LEVEL, HIGHEST_LEVEL = 0.001, 0.999
-# The shape of a generalised Pareto tail. Forecast errors have heavier tails than a normal's; this
-# fits those of the M3 and Tourism sets, at the origins before their test windows.
+# The shape of a generalised Pareto tail. Forecast errors have heavier tails than a normal's.
 TAIL_SHAPE = 0.25
 _RESOLUTION = 10_000  # of the levels that are drawn
 _normal_scores = np.vectorize(NormalDist().inv_cdf, otypes=[np.float64])

@@ -31,7 +31,7 @@ def on_the_six(model, store):
 
 def test_auto_is_well_ahead_of_seasonal_naive_and_chronos_2(store):
     auto, baseline = on_the_six("auto", store), on_the_six("seasonal-naive", store)
-    assert geometric_mean(auto["mase"]) <= 0.81 * geometric_mean(baseline["mase"])
+    assert geometric_mean(auto["mase"]) <= 0.79 * geometric_mean(baseline["mase"])
     assert geometric_mean(auto["sql"]) <= 0.95 * geometric_mean(CHRONOS_2_SQL)
 
 
@@ -44,7 +44,7 @@ def test_smoothing_is_as_accurate_as_statsforecast(model, store):
 @pytest.mark.parametrize(
     ("model", "percent", "distance"),
     [
-        pytest.param("auto", 80, 0.03, marks=pytest.mark.xfail(strict=True, reason="a known miss")),
+        ("auto", 80, 0.03),
         ("auto", 95, 0.025),
         *((model, 80, 0.05) for model in ["sarima", "ets", "theta", *NETWORKS]),
     ],
