@@ -108,6 +108,7 @@ def evaluate(
             name for name in ([NAIVE] if is_huge else BASELINES) if name not in evaluation.models
         ]
         configs |= {name: selection.model(name) for name in unlisted}
+        by_label([*configs.values(), selection.model(NAIVE)])  # no other model may pass for it
     for task in experiment.tasks:
         if not store.intact("tasks", task.key):
             store.write("tasks", task.key, task)

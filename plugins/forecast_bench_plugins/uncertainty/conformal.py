@@ -93,13 +93,14 @@ class _Errors:
         own = None if backtest.quantiles is None else backtest.quantiles[:, latest]
         usual = both.usual[:, :-1]
         interval = UncalibratedInterval.of(backtest.mean[:, latest], own, usual, origins, spec)
-        # A step or a launch has widened today's interval already. Measured against the calm
-        # before it, its error would be counted twice.
-        surprise = np.maximum(both.deviation[:, -1:] - _NEW_REGIME * both.deviation[:, :-1], 0)
-        scale = interval.scale + surprise[..., None] * random_walk_growth(spec)
         errors = truth.actual[:, latest] - interval.centre
         steady = bias.at(panel)[:, None, None]
         errors -= errors.clip(-steady, steady)
+        # A step or a launch has widened today's interval already. Measured against the calm
+        # before it, its error would be counted twice. The calm's own errors keep their scale.
+        surprise = np.maximum(both.deviation[:, -1:] - _NEW_REGIME * both.deviation[:, :-1], 0)
+        outside = np.abs(errors) > np.abs(interval.offsets).max(axis=-1)
+        scale = interval.scale + outside * surprise[..., None] * random_walk_growth(spec)
         usable = np.isfinite(errors) & ~backtest.fallback[:, latest, None]
         usable &= scale > _ROUNDING * np.abs(interval.centre)
         if not usable.any():
