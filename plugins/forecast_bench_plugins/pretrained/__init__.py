@@ -9,6 +9,9 @@ from forecast_bench import ModelRecord, hookimpl
 # arXiv:2510.15821 for Chronos-2, and the authors' in-domain benchmark for Chronos-Bolt.
 # Chronos-3's package does not list its data, so it is taken to have seen the same.
 TRAINED_ON = ("m4-hourly", "m4-daily", "m4-weekly", "m4-monthly")
+# A covariate such as a load forecast shows holidays too. These models do not train on the adjusted
+# history, so they would follow it and the step would count the holiday again.
+_NO_HOLIDAYS = {"holidays": False}
 
 _chronos = partial(
     ModelRecord,
@@ -34,12 +37,14 @@ def register_models() -> Iterator[ModelRecord]:
         "Amazon's pretrained Chronos-3, with covariates",
         f"{__name__}.chronos_models:Chronos3",
         covariates=("past", "known"),
+        parameters=_NO_HOLIDAYS,
     )
     yield _chronos(
         "chronos-2",
         "Amazon's pretrained Chronos-2, with covariates",
         f"{__name__}.chronos_models:Chronos2",
         covariates=("past", "known"),
+        parameters=_NO_HOLIDAYS,
     )
     yield _chronos(
         "chronos-bolt",
